@@ -1,0 +1,77 @@
+//! The caps that keep any code from exhausting the stack or memory.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::error::{Outcome, Unwind};
+
+pub const MAX_TEXT: usize = 16 << 20;
+pub const MAX_ITEMS: usize = 1 << 20;
+pub const MAX_LOCALS: usize = 256;
+/// Reading, printing, comparing and dropping all recurse this deep.
+pub const MAX_NESTING: usize = 64;
+/// Nested evaluations and calls; sized for a debug build on a 2 MB stack.
+pub const MAX_CALL_DEPTH: usize = 256;
+const MAX_WEIGHT: usize = 2 * MAX_TEXT;
+const MAX_HEAP: usize = 1 << 30;
+
+/// The size of a value as a tree. Sharing would otherwise let a small one take years to print.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    depth: usize,
+    pub weight: usize,
+}
+
+impl Extent {
+    pub fn leaf(bytes: usize) -> Self {
+        Self {
+            depth: 0,
+            weight: bytes + 8,
+        }
+    }
+
+    pub fn enclosing(parts: impl IntoIterator<Item = Self>) -> Outcome<Self> {
+        let mut whole = Self::leaf(0);
+        for part in parts {
+            whole.depth = whole.depth.max(part.depth + 1);
+            whole.weight += part.weight;
+            at_most(whole.weight, MAX_WEIGHT)?;
+        }
+        if whole.depth > MAX_NESTING {
+            return Err(Unwind::stack_overflow());
+        }
+        Ok(whole)
+    }
+}
+
+pub fn at_most(size: usize, limit: usize) -> Outcome<()> {
+    if size > limit {
+        return Err(Unwind::out_of_memory());
+    }
+    Ok(())
+}
+
+static HEAP_IN_USE: AtomicUsize = AtomicUsize::new(0);
+
+/// A share of the process's allowance for live values, returned on drop. Capping each value is
+/// not enough, since code can hold many.
+pub struct Lease(usize);
+
+impl Lease {
+    pub fn new(bytes: usize) -> Outcome<Self> {
+        let before = HEAP_IN_USE.fetch_add(bytes, Ordering::Relaxed);
+        let lease = Self(bytes);
+        at_most(before + bytes, MAX_HEAP)?;
+        Ok(lease)
+    }
+
+    pub fn for_values(count: usize) -> Outcome<Self> {
+        const BYTES_EACH: usize = 64;
+        Self::new((count + 1) * BYTES_EACH)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        HEAP_IN_USE.fetch_sub(self.0, Ordering::Relaxed);
+    }
+}
