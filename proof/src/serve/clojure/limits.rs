@@ -9,8 +9,8 @@ pub const MAX_ITEMS: usize = 1 << 20;
 pub const MAX_LOCALS: usize = 256;
 /// Reading, printing, comparing and dropping all recurse this deep.
 pub const MAX_NESTING: usize = 64;
-/// Nested evaluations and calls; sized for a debug build on a 2 MB stack.
-pub const MAX_CALL_DEPTH: usize = 256;
+/// Nested evaluations and calls; a debug build takes about half of a 2 MB stack for them.
+pub const MAX_CALL_DEPTH: usize = 128;
 const MAX_WEIGHT: usize = 2 * MAX_TEXT;
 const MAX_HEAP: usize = 1 << 30;
 
