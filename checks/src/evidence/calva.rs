@@ -2,15 +2,10 @@
 
 use proof::{Client, Reference, Repository};
 
-pub const CLIENT: Client = Client {
-    id: "calva",
-    name: "Calva",
-};
-const SOURCE: Repository = Repository::github(
-    "BetterThanTomorrow/calva",
-    "453b4d60d6c99f09025e74d290e6cf980d7fb215",
-)
-.of(&CLIENT);
+pub const CLIENT: Client = Client { id: "calva", name: "Calva" };
+const SOURCE: Repository =
+    Repository::github("BetterThanTomorrow/calva", "453b4d60d6c99f09025e74d290e6cf980d7fb215")
+        .of(&CLIENT);
 
 pub const BENCODE: Reference = SOURCE.lines(
     "src/nrepl/bencode.ts",
@@ -24,12 +19,8 @@ pub const NIL_AS_ZERO: Reference = SOURCE.lines(
     16,
     "encodes null, undefined and false as the integer 0",
 );
-pub const UNSORTED_KEYS: Reference = SOURCE.lines(
-    "src/nrepl/bencode.ts",
-    26,
-    30,
-    "writes dict keys without sorting them",
-);
+pub const UNSORTED_KEYS: Reference =
+    SOURCE.lines("src/nrepl/bencode.ts", 26, 30, "writes dict keys without sorting them");
 pub const HANDSHAKE: Reference = SOURCE.lines(
     "src/nrepl/index.ts",
     156,
@@ -42,42 +33,26 @@ pub const DESCRIBE: Reference = SOURCE.lines(
     185,
     "is not connected until `describe` has been answered",
 );
-pub const OP_SUPPORTED: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    239,
-    241,
-    "looks an op up in the `ops` dict",
-);
-pub const EVAL_OP: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    460,
-    475,
-    "sends no eval unless `ops` has `eval`",
-);
+pub const OP_SUPPORTED: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 239, 241, "looks an op up in the `ops` dict");
+pub const EVAL_OP: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 460, 475, "sends no eval unless `ops` has `eval`");
 pub const CLONE: Reference = SOURCE.lines(
     "src/nrepl/index.ts",
     167,
     176,
     "takes its session from `new-session` while it connects",
 );
-pub const SESSION: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    408,
-    415,
-    "sends each eval in the session that it cloned",
-);
+pub const SESSION: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 408, 415, "sends each eval in the session that it cloned");
 pub const SESSION_ECHO: Reference = SOURCE.lines(
     "src/nrepl/index.ts",
     177,
     182,
     "drops a reply that does not name one of its sessions",
 );
-pub const ROUTE_BY_ID: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    305,
-    314,
-    "finds a reply's handler by `id`",
-);
+pub const ROUTE_BY_ID: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 305, 314, "finds a reply's handler by `id`");
 pub const UNKNOWN_OP: Reference = SOURCE.lines(
     "src/nrepl/index.ts",
     35,
@@ -108,48 +83,24 @@ pub const EVAL_NS: Reference = SOURCE.lines(
     415,
     "sends `ns` with every eval, `user` if it knows no other",
 );
-pub const EVAL_LOCATION: Reference = SOURCE.lines(
-    "src/evaluate.ts",
-    118,
-    121,
-    "sends `file`, `line` and `column` with an eval",
-);
+pub const EVAL_LOCATION: Reference =
+    SOURCE.lines("src/evaluate.ts", 118, 121, "sends `file`, `line` and `column` with an eval");
 pub const PROMPT_NS: Reference = SOURCE.lines(
     "src/evaluate.ts",
     245,
     245,
     "takes the prompt's namespace from the `ns` of a reply",
 );
-pub const PRINT_OPTIONS: Reference = SOURCE.lines(
-    "src/printer.ts",
-    37,
-    51,
-    "sends a print function and its options",
-);
-pub const VALUE: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    1158,
-    1160,
-    "keeps the last `value` as the result",
-);
-pub const STDOUT: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    1139,
-    1141,
-    "passes an eval's `out` on for display",
-);
-pub const STDERR: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    1142,
-    1144,
-    "passes an eval's `err` on for display",
-);
-pub const DONE: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    1191,
-    1213,
-    "delivers an eval's result only on `done`",
-);
+pub const PRINT_OPTIONS: Reference =
+    SOURCE.lines("src/printer.ts", 37, 51, "sends a print function and its options");
+pub const VALUE: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 1158, 1160, "keeps the last `value` as the result");
+pub const STDOUT: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 1139, 1141, "passes an eval's `out` on for display");
+pub const STDERR: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 1142, 1144, "passes an eval's `err` on for display");
+pub const DONE: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 1191, 1213, "delivers an eval's result only on `done`");
 pub const EX: Reference = SOURCE.lines(
     "src/nrepl/index.ts",
     1148,
@@ -162,12 +113,8 @@ pub const NEED_INPUT: Reference = SOURCE.lines(
     1190,
     "prompts for input only when `need-input` is the whole status",
 );
-pub const STDIN: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    505,
-    516,
-    "sends the user's input as `stdin`, with no `id`",
-);
+pub const STDIN: Reference =
+    SOURCE.lines("src/nrepl/index.ts", 505, 516, "sends the user's input as `stdin`, with no `id`");
 pub const INTERRUPT: Reference = SOURCE.lines(
     "src/nrepl/index.ts",
     1114,

@@ -2,15 +2,10 @@
 
 use proof::{Client, Reference, Repository};
 
-pub const CLIENT: Client = Client {
-    id: "cider",
-    name: "CIDER",
-};
-const SOURCE: Repository = Repository::github(
-    "clojure-emacs/cider",
-    "315bbd902fb5464b1a6278e8241d8d143ff4a6aa",
-)
-.of(&CLIENT);
+pub const CLIENT: Client = Client { id: "cider", name: "CIDER" };
+const SOURCE: Repository =
+    Repository::github("clojure-emacs/cider", "315bbd902fb5464b1a6278e8241d8d143ff4a6aa")
+        .of(&CLIENT);
 
 pub const BENCODE: Reference = SOURCE.lines(
     "lisp/nrepl-bencode.el",
@@ -24,24 +19,16 @@ pub const DICT_GET: Reference = SOURCE.lines(
     98,
     "signals an error when it reads a key from anything but a dict",
 );
-pub const NIL_AS_LIST: Reference = SOURCE.lines(
-    "lisp/nrepl-bencode.el",
-    236,
-    239,
-    "encodes nil as an empty list",
-);
+pub const NIL_AS_LIST: Reference =
+    SOURCE.lines("lisp/nrepl-bencode.el", 236, 239, "encodes nil as an empty list");
 pub const DESCRIBE: Reference = SOURCE.lines(
     "lisp/nrepl-client.el",
     705,
     712,
     "waits for the reply to `describe` while it connects",
 );
-pub const OP_SUPPORTED: Reference = SOURCE.lines(
-    "lisp/nrepl-client.el",
-    240,
-    244,
-    "looks an op up in the `ops` dict",
-);
+pub const OP_SUPPORTED: Reference =
+    SOURCE.lines("lisp/nrepl-client.el", 240, 244, "looks an op up in the `ops` dict");
 pub const RUNTIME: Reference = SOURCE.lines(
     "lisp/cider-session.el",
     279,
@@ -108,46 +95,30 @@ pub const ONE_PAYLOAD: Reference = SOURCE.lines(
     831,
     "handles only the first of `value`, `out` and `err` in a message",
 );
-pub const STATUS_LIST: Reference = SOURCE.lines(
-    "lisp/nrepl-client.el",
-    836,
-    845,
-    "searches `status` as a list of strings",
-);
+pub const STATUS_LIST: Reference =
+    SOURCE.lines("lisp/nrepl-client.el", 836, 845, "searches `status` as a list of strings");
 pub const EVAL_ERROR: Reference = SOURCE.lines(
     "lisp/nrepl-client.el",
     841,
     842,
     "runs its error handler only on the status `eval-error`",
 );
-pub const EVAL_NS: Reference = SOURCE.lines(
-    "lisp/nrepl-client.el",
-    1062,
-    1064,
-    "sends `ns` with an eval",
-);
+pub const EVAL_NS: Reference =
+    SOURCE.lines("lisp/nrepl-client.el", 1062, 1064, "sends `ns` with an eval");
 pub const EVAL_LOCATION: Reference = SOURCE.lines(
     "lisp/nrepl-client.el",
     1065,
     1069,
     "sends `file`, `line` and `column` with an eval",
 );
-pub const VALUE: Reference = SOURCE.lines(
-    "lisp/cider-repl.el",
-    1331,
-    1332,
-    "prints each `value` in the REPL",
-);
+pub const VALUE: Reference =
+    SOURCE.lines("lisp/cider-repl.el", 1331, 1332, "prints each `value` in the REPL");
 pub const STDOUT: Reference =
     SOURCE.lines("lisp/cider-repl.el", 1333, 1336, "prints `out` in the REPL");
 pub const STDERR: Reference =
     SOURCE.lines("lisp/cider-repl.el", 1337, 1340, "prints `err` in the REPL");
-pub const DONE: Reference = SOURCE.lines(
-    "lisp/cider-repl.el",
-    1341,
-    1344,
-    "shows the next prompt when the eval is `done`",
-);
+pub const DONE: Reference =
+    SOURCE.lines("lisp/cider-repl.el", 1341, 1344, "shows the next prompt when the eval is `done`");
 pub const SPINNER: Reference = SOURCE.lines(
     "lisp/cider-client.el",
     112,
@@ -172,12 +143,8 @@ pub const NAMESPACE_NOT_FOUND: Reference = SOURCE.lines(
     269,
     "tells the user of a missing namespace on `namespace-not-found`",
 );
-pub const NEED_INPUT: Reference = SOURCE.lines(
-    "lisp/cider-eval.el",
-    270,
-    271,
-    "prompts for input on `need-input`",
-);
+pub const NEED_INPUT: Reference =
+    SOURCE.lines("lisp/cider-eval.el", 270, 271, "prompts for input on `need-input`");
 pub const STDIN: Reference = SOURCE.lines(
     "lisp/cider-client.el",
     1271,

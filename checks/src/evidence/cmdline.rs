@@ -2,10 +2,7 @@
 
 use proof::{Client, Reference, Repository};
 
-pub const CLIENT: Client = Client {
-    id: "cmdline",
-    name: "nrepl.cmdline",
-};
+pub const CLIENT: Client = Client { id: "cmdline", name: "nrepl.cmdline" };
 const SOURCE: Repository =
     Repository::github("nrepl/nrepl", "9b2a680383c0387bd9e1c9865738bf5844389ffe").of(&CLIENT);
 

@@ -2,10 +2,7 @@
 
 use proof::{Client, Reference, Repository};
 
-pub const CLIENT: Client = Client {
-    id: "conjure",
-    name: "Conjure",
-};
+pub const CLIENT: Client = Client { id: "conjure", name: "Conjure" };
 const SOURCE: Repository =
     Repository::github("Olical/conjure", "2ddd752d43b35d72aa3e339c3ae051b8dbad8549").of(&CLIENT);
 
@@ -27,12 +24,8 @@ pub const UNSORTED_KEYS: Reference = SOURCE.lines(
     134,
     "writes dict keys in table order",
 );
-pub const STATUS_LIST: Reference = SOURCE.lines(
-    "fnl/conjure/remote/nrepl.fnl",
-    18,
-    26,
-    "reads `status` as a list of strings",
-);
+pub const STATUS_LIST: Reference =
+    SOURCE.lines("fnl/conjure/remote/nrepl.fnl", 18, 26, "reads `status` as a list of strings");
 pub const SESSION: Reference = SOURCE.lines(
     "fnl/conjure/remote/nrepl.fnl",
     52,
@@ -141,12 +134,8 @@ pub const VALUE: Reference = SOURCE.lines(
     46,
     "writes each `value` to its log",
 );
-pub const STDOUT: Reference = SOURCE.lines(
-    "fnl/conjure/client/clojure/nrepl/ui.fnl",
-    29,
-    36,
-    "writes `out` to its log",
-);
+pub const STDOUT: Reference =
+    SOURCE.lines("fnl/conjure/client/clojure/nrepl/ui.fnl", 29, 36, "writes `out` to its log");
 pub const STDERR: Reference = SOURCE.lines(
     "fnl/conjure/client/clojure/nrepl/ui.fnl",
     38,
@@ -195,12 +184,8 @@ pub const DEFINITION: Reference = SOURCE.lines(
     223,
     "jumps to a definition by its `file`, `line` and `column`",
 );
-pub const COLUMN: Reference = SOURCE.lines(
-    "fnl/conjure/editor.fnl",
-    31,
-    35,
-    "counts a definition's `column` from one",
-);
+pub const COLUMN: Reference =
+    SOURCE.lines("fnl/conjure/editor.fnl", 31, 35, "counts a definition's `column` from one");
 pub const PORT_FILE: Reference = SOURCE.lines(
     "fnl/conjure/client/clojure/nrepl/action.fnl",
     33,

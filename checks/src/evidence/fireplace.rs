@@ -2,15 +2,10 @@
 
 use proof::{Client, Reference, Repository};
 
-pub const CLIENT: Client = Client {
-    id: "fireplace",
-    name: "vim-fireplace",
-};
-const SOURCE: Repository = Repository::github(
-    "tpope/vim-fireplace",
-    "5e66509599de92550762cf2681338fc4cd1e71cf",
-)
-.of(&CLIENT);
+pub const CLIENT: Client = Client { id: "fireplace", name: "vim-fireplace" };
+const SOURCE: Repository =
+    Repository::github("tpope/vim-fireplace", "5e66509599de92550762cf2681338fc4cd1e71cf")
+        .of(&CLIENT);
 
 pub const BENCODE: Reference = SOURCE.lines(
     "pythonx/fireplace.py",
@@ -18,12 +13,8 @@ pub const BENCODE: Reference = SOURCE.lines(
     149,
     "drops the connection on a frame that it cannot decode",
 );
-pub const UTF8: Reference = SOURCE.lines(
-    "pythonx/fireplace.py",
-    67,
-    73,
-    "decodes every string as strict UTF-8",
-);
+pub const UTF8: Reference =
+    SOURCE.lines("pythonx/fireplace.py", 67, 73, "decodes every string as strict UTF-8");
 pub const DICT: Reference = SOURCE.lines(
     "autoload/fireplace/transport.vim",
     125,
@@ -54,12 +45,8 @@ pub const DESCRIBE: Reference = SOURCE.lines(
     206,
     "waits for the reply to `describe` while it connects",
 );
-pub const OP_SUPPORTED: Reference = SOURCE.lines(
-    "autoload/fireplace/transport.vim",
-    258,
-    260,
-    "looks an op up in the `ops` dict",
-);
+pub const OP_SUPPORTED: Reference =
+    SOURCE.lines("autoload/fireplace/transport.vim", 258, 260, "looks an op up in the `ops` dict");
 pub const HANDSHAKE: Reference = SOURCE.lines("autoload/fireplace/transport.vim", 212, 220, "connects by evaluating several forms with no session and indexing their values, unless the server offers `classpath`");
 pub const SPLIT_VALUES: Reference = SOURCE.lines(
     "autoload/fireplace/transport.vim",
@@ -79,12 +66,8 @@ pub const PIPELINING: Reference = SOURCE.lines(
     304,
     "sends a request without waiting for earlier ones to finish",
 );
-pub const CLONE: Reference = SOURCE.lines(
-    "autoload/fireplace/session.vim",
-    19,
-    22,
-    "takes its session from `new-session`",
-);
+pub const CLONE: Reference =
+    SOURCE.lines("autoload/fireplace/session.vim", 19, 22, "takes its session from `new-session`");
 pub const SESSION: Reference = SOURCE.lines(
     "autoload/fireplace/session.vim",
     72,
@@ -101,18 +84,10 @@ pub const VALUE: Reference =
     SOURCE.lines("autoload/fireplace.vim", 1244, 1249, "echoes each `value`");
 pub const STDOUT: Reference = SOURCE.lines("autoload/fireplace.vim", 1238, 1240, "echoes `out`");
 pub const STDERR: Reference = SOURCE.lines("autoload/fireplace.vim", 1241, 1243, "echoes `err`");
-pub const EX: Reference = SOURCE.lines(
-    "autoload/fireplace.vim",
-    1371,
-    1376,
-    "learns that an eval failed from `ex`",
-);
-pub const DONE: Reference = SOURCE.lines(
-    "autoload/fireplace.vim",
-    1346,
-    1364,
-    "holds the editor until the eval is `done`",
-);
+pub const EX: Reference =
+    SOURCE.lines("autoload/fireplace.vim", 1371, 1376, "learns that an eval failed from `ex`");
+pub const DONE: Reference =
+    SOURCE.lines("autoload/fireplace.vim", 1346, 1364, "holds the editor until the eval is `done`");
 pub const STDIN: Reference = SOURCE.lines(
     "autoload/fireplace.vim",
     1347,

@@ -41,12 +41,8 @@ pub const SORTED_KEYS: Reference = SOURCE.lines(
     343,
     "sorts a dict's keys before it writes them",
 );
-pub const UTF8: Reference = SOURCE.lines(
-    "src/clojure/nrepl/transport.clj",
-    87,
-    89,
-    "decodes strings as UTF-8",
-);
+pub const UTF8: Reference =
+    SOURCE.lines("src/clojure/nrepl/transport.clj", 87, 89, "decodes strings as UTF-8");
 pub const SESSION_LOOKUP: Reference = SOURCE.lines("src/clojure/nrepl/middleware/session.clj", 344, 349, "finds a session from any connection, makes a temporary one if none is named, and otherwise answers `unknown-session`");
 pub const SESSION_CLOSED: Reference = SOURCE.lines(
     "src/clojure/nrepl/middleware/session.clj",
@@ -144,9 +140,5 @@ pub const BANNER: Reference = SOURCE.lines(
     465,
     "announces its address in a banner that tools parse",
 );
-pub const PORT_FILE: Reference = SOURCE.lines(
-    "src/clojure/nrepl/cmdline.clj",
-    467,
-    477,
-    "writes its port to `.nrepl-port`",
-);
+pub const PORT_FILE: Reference =
+    SOURCE.lines("src/clojure/nrepl/cmdline.clj", 467, 477, "writes its port to `.nrepl-port`");

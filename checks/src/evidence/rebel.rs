@@ -2,15 +2,10 @@
 
 use proof::{Client, Reference, Repository};
 
-pub const CLIENT: Client = Client {
-    id: "rebel-readline",
-    name: "rebel-readline",
-};
-const SOURCE: Repository = Repository::github(
-    "bhauman/rebel-readline",
-    "d8573a61aad5cbbd83532e2050b6595cfb5b13bb",
-)
-.of(&CLIENT);
+pub const CLIENT: Client = Client { id: "rebel-readline", name: "rebel-readline" };
+const SOURCE: Repository =
+    Repository::github("bhauman/rebel-readline", "d8573a61aad5cbbd83532e2050b6595cfb5b13bb")
+        .of(&CLIENT);
 
 pub const CLONE: Reference = SOURCE.lines(
     "rebel-readline-nrepl/src/rebel_readline/nrepl/service/nrepl.clj",

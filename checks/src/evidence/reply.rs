@@ -2,15 +2,9 @@
 
 use proof::{Client, Reference, Repository};
 
-pub const CLIENT: Client = Client {
-    id: "reply",
-    name: "REPLy",
-};
-const SOURCE: Repository = Repository::github(
-    "trptcolin/reply",
-    "2ee3e3a193e9df62d5dc965d25efd0521a289b70",
-)
-.of(&CLIENT);
+pub const CLIENT: Client = Client { id: "reply", name: "REPLy" };
+const SOURCE: Repository =
+    Repository::github("trptcolin/reply", "2ee3e3a193e9df62d5dc965d25efd0521a289b70").of(&CLIENT);
 
 pub const BENCODE: Reference = SOURCE.lines(
     "src/clj/reply/eval_modes/nrepl.clj",
@@ -30,12 +24,8 @@ pub const SESSION: Reference = SOURCE.lines(
     79,
     "sends each eval in a session that it cloned",
 );
-pub const SESSION_ECHO: Reference = SOURCE.lines(
-    "src/clj/reply/eval_modes/nrepl.clj",
-    191,
-    193,
-    "queues a reply by its `session`",
-);
+pub const SESSION_ECHO: Reference =
+    SOURCE.lines("src/clj/reply/eval_modes/nrepl.clj", 191, 193, "queues a reply by its `session`");
 pub const ONE_PAYLOAD: Reference = SOURCE.lines(
     "src/clj/reply/eval_modes/nrepl.clj",
     189,

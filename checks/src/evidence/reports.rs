@@ -86,3 +86,8 @@ pub const NREPL_509: Reference = Reference::report(
     "nrepl#509: a client vanishing mid-eval",
     "https://github.com/nrepl/nrepl/issues/509",
 );
+
+pub const JANK_1169: Reference = Reference::report(
+    "jank#1169: a frame that is not a dict ends the server",
+    "https://github.com/jank-lang/jank/issues/1169",
+);

@@ -28,12 +28,7 @@ pub const fn function(
     doc: &'static str,
     body: Immediate,
 ) -> Builtin {
-    Builtin {
-        name,
-        arglists,
-        doc,
-        body: Body::Immediate(body),
-    }
+    Builtin { name, arglists, doc, body: Body::Immediate(body) }
 }
 
 pub const fn waiting(
@@ -42,12 +37,7 @@ pub const fn waiting(
     doc: &'static str,
     body: Waiting,
 ) -> Builtin {
-    Builtin {
-        name,
-        arglists,
-        doc,
-        body: Body::Waiting(body),
-    }
+    Builtin { name, arglists, doc, body: Body::Waiting(body) }
 }
 
 impl Builtin {

@@ -71,9 +71,7 @@ impl Closure {
     ) -> Outcome<Arc<Self>> {
         let arities = match Arity::parse(forms) {
             Some(only) => Some(vec![only]),
-            None => (forms.iter())
-                .map(|form| Arity::parse(form.items_of(Shape::List)?))
-                .collect(),
+            None => (forms.iter()).map(|form| Arity::parse(form.items_of(Shape::List)?)).collect(),
         };
         let arities = arities.filter(|it| !it.is_empty());
         let mut captured = Locals::default();

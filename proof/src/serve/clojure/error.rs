@@ -55,13 +55,7 @@ impl Throwable {
 
     fn raised(phase: Phase, class: &'static str, message: &str) -> Arc<Self> {
         let message = Value::excerpt(message);
-        Arc::new(Self {
-            extent: message.extent(),
-            class,
-            message,
-            data: Value::Nil,
-            phase,
-        })
+        Arc::new(Self { extent: message.extent(), class, message, data: Value::Nil, phase })
     }
 
     pub fn report(&self, ns: &str, file: Option<&str>, position: Position) -> Exception {

@@ -67,23 +67,12 @@ impl Machine {
         file: Option<Arc<str>>,
         position: Position,
     ) -> Self {
-        Self {
-            world,
-            host,
-            bindings,
-            file,
-            position,
-            depth: 0,
-            effort: 0,
-        }
+        Self { world, host, bindings, file, position, depth: 0, effort: 0 }
     }
 
     /// A machine for a `future`, which has a stack of its own.
     pub fn fork(&self) -> Self {
-        Self {
-            depth: 0,
-            ..self.clone()
-        }
+        Self { depth: 0, ..self.clone() }
     }
 
     pub fn eval<'a>(&'a mut self, form: &'a Value, locals: &'a Locals) -> BoxFuture<'a, Outcome> {
@@ -191,24 +180,16 @@ impl Machine {
     }
 
     fn value_of(&self, symbol: &str, locals: &Locals) -> Outcome {
-        match locals
-            .get(symbol)
-            .cloned()
-            .or_else(|| interop::member(symbol))
-        {
+        match locals.get(symbol).cloned().or_else(|| interop::member(symbol)) {
             Some(value) => Ok(value),
             None => self.value_in(self.resolve(symbol)?),
         }
     }
 
     pub fn resolve(&self, symbol: &str) -> Outcome<Var> {
-        self.world
-            .resolve(&self.bindings.ns, symbol)
-            .ok_or_else(|| {
-                Unwind::syntax(&format!(
-                    "Unable to resolve symbol: {symbol} in this context"
-                ))
-            })
+        self.world.resolve(&self.bindings.ns, symbol).ok_or_else(|| {
+            Unwind::syntax(&format!("Unable to resolve symbol: {symbol} in this context"))
+        })
     }
 
     pub fn deref(&self, name: &VarName) -> Outcome {
@@ -222,9 +203,7 @@ impl Machine {
             Root::Dynamic(name) => Ok(self.bindings.get(name)),
             Root::SpecialForm => {
                 let name = Value::Var(var.name).readable();
-                Err(Unwind::syntax(&format!(
-                    "Can't take value of a macro: {name}"
-                )))
+                Err(Unwind::syntax(&format!("Can't take value of a macro: {name}")))
             }
         }
     }

@@ -10,30 +10,16 @@ use super::number::{Number, Operator};
 use super::value::{Shape, Value};
 
 pub static ALL: &[Builtin] = &[
-    function("+", &["& xs"], "Adds.", |_, args| {
-        fold(Operator::Add, 0, args)
-    }),
+    function("+", &["& xs"], "Adds.", |_, args| fold(Operator::Add, 0, args)),
     function("-", &["x & ys"], "Subtracts or negates.", |_, args| {
         fold(Operator::Subtract, 0, args)
     }),
-    function("*", &["& xs"], "Multiplies.", |_, args| {
-        fold(Operator::Multiply, 1, args)
-    }),
-    function("/", &["x & ys"], "Divides or inverts.", |_, args| {
-        fold(Operator::Divide, 1, args)
-    }),
-    function("inc", &["x"], "Adds one.", |_, args| {
-        fold(Operator::Add, 1, args)
-    }),
-    function("dec", &["x"], "Subtracts one.", |_, args| {
-        fold(Operator::Add, -1, args)
-    }),
-    function("<", &["x & ys"], "Whether numbers rise.", |_, args| {
-        ordered(Ordering::Less, args)
-    }),
-    function(">", &["x & ys"], "Whether numbers fall.", |_, args| {
-        ordered(Ordering::Greater, args)
-    }),
+    function("*", &["& xs"], "Multiplies.", |_, args| fold(Operator::Multiply, 1, args)),
+    function("/", &["x & ys"], "Divides or inverts.", |_, args| fold(Operator::Divide, 1, args)),
+    function("inc", &["x"], "Adds one.", |_, args| fold(Operator::Add, 1, args)),
+    function("dec", &["x"], "Subtracts one.", |_, args| fold(Operator::Add, -1, args)),
+    function("<", &["x & ys"], "Whether numbers rise.", |_, args| ordered(Ordering::Less, args)),
+    function(">", &["x & ys"], "Whether numbers fall.", |_, args| ordered(Ordering::Greater, args)),
     function("=", &["x & ys"], "Whether all are equal.", |_, args| {
         Ok(Value::Bool(args.windows(2).all(|it| it[0] == it[1])))
     }),
@@ -44,21 +30,10 @@ pub static ALL: &[Builtin] = &[
         Value::text(join(args, "", Value::display)?)
     }),
     function("count", &["coll"], "The number of items.", count),
-    function(
-        "get",
-        &["map key", "map key not-found"],
-        "The value under a key.",
-        |_, args| {
-            Ok(args[0]
-                .get(&args[1])
-                .or(args.get(2))
-                .cloned()
-                .unwrap_or_default())
-        },
-    ),
-    function("list", &["& items"], "A list of the items.", |_, args| {
-        Value::list(args.to_vec())
+    function("get", &["map key", "map key not-found"], "The value under a key.", |_, args| {
+        Ok(args[0].get(&args[1]).or(args.get(2)).cloned().unwrap_or_default())
     }),
+    function("list", &["& items"], "A list of the items.", |_, args| Value::list(args.to_vec())),
     function("vec", &["coll"], "A vector of its items.", |_, args| {
         Value::collection(Shape::Vector, args[0].elements()?)
     }),
@@ -69,24 +44,18 @@ pub static ALL: &[Builtin] = &[
         range,
     ),
     function("repeat", &["n x"], "A list of n times x.", repeat),
-    waiting(
-        "map",
-        &["f coll"],
-        "Calls f on each item.",
-        |machine, args| Box::pin(map(machine, args)),
-    ),
+    waiting("map", &["f coll"], "Calls f on each item.", |machine, args| {
+        Box::pin(map(machine, args))
+    }),
     waiting(
         "apply",
         &["f args", "f x & args"],
         "Calls f, spreading the last argument.",
         |machine, args| Box::pin(apply(machine, args)),
     ),
-    function(
-        "ex-info",
-        &["msg map"],
-        "An exception with data.",
-        |_, args| Throwable::value(EXCEPTION_INFO, args[0].clone(), args[1].clone()),
-    ),
+    function("ex-info", &["msg map"], "An exception with data.", |_, args| {
+        Throwable::value(EXCEPTION_INFO, args[0].clone(), args[1].clone())
+    }),
     function("ex-data", &["ex"], "The data of an exception.", ex_data),
     function("ex-message", &["ex"], "Its message.", ex_message),
 ];

@@ -10,9 +10,7 @@ use super::functions::ex_message;
 use super::value::Value;
 
 static METHODS: &[Builtin] = &[
-    waiting("Thread/sleep", &["millis"], "Waits.", |_, args| {
-        Box::pin(sleep(args))
-    }),
+    waiting("Thread/sleep", &["millis"], "Waits.", |_, args| Box::pin(sleep(args))),
     function("Thread/activeCount", &[""], "Counts tasks.", active_count),
     function("System/getProperty", &["key"], "A property.", property),
     function(
@@ -23,18 +21,11 @@ static METHODS: &[Builtin] = &[
     ),
     function(".print", &["writer x"], "Prints.", write),
     function(".write", &["writer x"], "Prints.", write),
-    function(
-        ".println",
-        &["writer x"],
-        "Prints a line.",
-        |machine, args| machine.write(&args[0], &(args[1].display() + "\n")),
-    ),
-    function(".flush", &["writer"], "Does nothing.", |_, _| {
-        Ok(Value::Nil)
+    function(".println", &["writer x"], "Prints a line.", |machine, args| {
+        machine.write(&args[0], &(args[1].display() + "\n"))
     }),
-    function(".close", &["stream"], "Does nothing.", |_, _| {
-        Ok(Value::Nil)
-    }),
+    function(".flush", &["writer"], "Does nothing.", |_, _| Ok(Value::Nil)),
+    function(".close", &["stream"], "Does nothing.", |_, _| Ok(Value::Nil)),
     function(".getMessage", &["ex"], "Its message.", ex_message),
     function("Exception.", &["message"], "An exception.", |_, args| {
         Throwable::value("java.lang.Exception", args[0].clone(), Value::Nil)
@@ -45,10 +36,7 @@ pub fn member(symbol: &str) -> Option<Value> {
     match symbol.strip_prefix("java.lang.").unwrap_or(symbol) {
         "System/out" => Some(Value::Writer(Stream::Out)),
         "System/err" => Some(Value::Writer(Stream::Err)),
-        name => METHODS
-            .iter()
-            .find(|it| it.name == name)
-            .map(Value::Builtin),
+        name => METHODS.iter().find(|it| it.name == name).map(Value::Builtin),
     }
 }
 
@@ -70,11 +58,9 @@ fn property(_: &mut Machine, args: &[Value]) -> Outcome {
     match args[0].as_text() {
         Some("path.separator") => Value::text(if cfg!(windows) { ";" } else { ":" }),
         Some("java.class.path") => Value::text("src"),
-        Some("user.dir") => Value::text(
-            std::env::current_dir()
-                .unwrap_or_default()
-                .to_string_lossy(),
-        ),
+        Some("user.dir") => {
+            Value::text(std::env::current_dir().unwrap_or_default().to_string_lossy())
+        }
         _ => Ok(Value::Nil),
     }
 }

@@ -23,10 +23,7 @@ pub struct Extent {
 
 impl Extent {
     pub fn leaf(bytes: usize) -> Self {
-        Self {
-            depth: 0,
-            weight: bytes + 8,
-        }
+        Self { depth: 0, weight: bytes + 8 }
     }
 
     pub fn enclosing(parts: impl IntoIterator<Item = Self>) -> Outcome<Self> {

@@ -71,10 +71,7 @@ pub struct Evaluation<'a> {
 
 impl<'a> Evaluation<'a> {
     pub fn new(world: World, host: Arc<dyn Host>, source: Source<'a>) -> Self {
-        let start = Position {
-            line: source.line,
-            column: source.column,
-        };
+        let start = Position { line: source.line, column: source.column };
         Self {
             world,
             host,

@@ -19,11 +19,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(code: &'a str, position: Position) -> Self {
-        Self {
-            rest: code,
-            position,
-            depth: 0,
-        }
+        Self { rest: code, position, depth: 0 }
     }
 
     /// The next form and where it starts, or an error and where it was noticed.
@@ -114,9 +110,9 @@ impl<'a> Reader<'a> {
             '\'' => self.wrapped("quote"),
             '@' => self.wrapped("clojure.core/deref"),
             '^' => self.annotated(),
-            closer @ (')' | ']' | '}') => Err(Unwind::unreadable(&format!(
-                "Unmatched delimiter: {closer}"
-            ))),
+            closer @ (')' | ']' | '}') => {
+                Err(Unwind::unreadable(&format!("Unmatched delimiter: {closer}")))
+            }
             other => Err(Unwind::unreadable(&format!("Unsupported syntax: {other}"))),
         }
     }

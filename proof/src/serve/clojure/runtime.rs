@@ -12,64 +12,36 @@ pub static ALL: &[Builtin] = &[
     function("pr", &["& xs"], "Prints readably.", |machine, args| {
         emit(machine, printer(machine), args, "")
     }),
-    function(
-        "prn",
-        &["& xs"],
-        "Like pr, then a newline.",
-        |machine, args| emit(machine, printer(machine), args, "\n"),
-    ),
+    function("prn", &["& xs"], "Like pr, then a newline.", |machine, args| {
+        emit(machine, printer(machine), args, "\n")
+    }),
     function("print", &["& xs"], "Prints for people.", |machine, args| {
         emit(machine, printer(machine).for_people(), args, "")
     }),
-    function(
-        "println",
-        &["& more"],
-        "Like print, then a newline.",
-        |machine, args| emit(machine, printer(machine).for_people(), args, "\n"),
-    ),
-    function(
-        "pr-str",
-        &["& xs"],
-        "What pr would print.",
-        |machine, args| {
-            let printer = printer(machine);
-            Value::text(join(args, " ", |it| printer.print(it))?)
-        },
-    ),
+    function("println", &["& more"], "Like print, then a newline.", |machine, args| {
+        emit(machine, printer(machine).for_people(), args, "\n")
+    }),
+    function("pr-str", &["& xs"], "What pr would print.", |machine, args| {
+        let printer = printer(machine);
+        Value::text(join(args, " ", |it| printer.print(it))?)
+    }),
     function("flush", &[""], "Does nothing.", |_, _| Ok(Value::Nil)),
-    waiting(
-        "read-line",
-        &[""],
-        "The next line of input, or nil at its end.",
-        |machine, _| Box::pin(read_line(machine)),
-    ),
-    waiting("slurp", &["f"], "The rest of *in*.", |machine, args| {
-        Box::pin(slurp(machine, args))
+    waiting("read-line", &[""], "The next line of input, or nil at its end.", |machine, _| {
+        Box::pin(read_line(machine))
     }),
-    function(
-        "in-ns",
-        &["name"],
-        "Enters a namespace.",
-        |machine, args| machine.enter_namespace(&args[0]),
-    ),
+    waiting("slurp", &["f"], "The rest of *in*.", |machine, args| Box::pin(slurp(machine, args))),
+    function("in-ns", &["name"], "Enters a namespace.", |machine, args| {
+        machine.enter_namespace(&args[0])
+    }),
     function("ns-name", &["ns"], "The name of a namespace.", ns_name),
-    function("require", &["& libs"], "Does nothing.", |_, _| {
-        Ok(Value::Nil)
-    }),
+    function("require", &["& libs"], "Does nothing.", |_, _| Ok(Value::Nil)),
     function("resolve", &["sym"], "The var so named, or nil.", resolve),
-    function(
-        "deref",
-        &["var"],
-        "The value of a var.",
-        |machine, args| match &args[0] {
-            Value::Var(name) => machine.deref(name),
-            other => Err(Unwind::cast(other, "clojure.lang.Var")),
-        },
-    ),
-    function("meta", &["obj"], "The metadata of a var or symbol.", meta),
-    function("clojure-version", &[""], "The version imitated.", |_, _| {
-        Value::text("1.12.0")
+    function("deref", &["var"], "The value of a var.", |machine, args| match &args[0] {
+        Value::Var(name) => machine.deref(name),
+        other => Err(Unwind::cast(other, "clojure.lang.Var")),
     }),
+    function("meta", &["obj"], "The metadata of a var or symbol.", meta),
+    function("clojure-version", &[""], "The version imitated.", |_, _| Value::text("1.12.0")),
 ];
 
 fn printer(machine: &Machine) -> Printer {

@@ -228,9 +228,7 @@ async fn extend(machine: &mut Machine, bindings: &Value, locals: &Locals) -> Out
 fn pairs(bindings: &Value) -> Outcome<&[[Value; 2]]> {
     match bindings.items_of(Shape::Vector).map(<[_]>::as_chunks) {
         Some((pairs, [])) => Ok(pairs),
-        _ => Err(Unwind::syntax(
-            "Bindings must be a vector of names and values",
-        )),
+        _ => Err(Unwind::syntax("Bindings must be a vector of names and values")),
     }
 }
 

@@ -36,12 +36,7 @@ struct Repl {
 
 impl Repl {
     async fn run(&mut self, code: &str) -> Vec<Result<Value, Exception>> {
-        let source = Source {
-            code,
-            file: Some("src/a.clj"),
-            line: 3,
-            column: 5,
-        };
+        let source = Source { code, file: Some("src/a.clj"), line: 3, column: 5 };
         let mut evaluation = Evaluation::new(self.world.clone(), self.terminal.clone(), source);
         let mut results = Vec::new();
         while let Some(result) = evaluation.next(&mut self.bindings).boxed().await {
@@ -62,33 +57,18 @@ impl Repl {
 #[tokio::test(start_paused = true)]
 async fn evaluates_as_clojure_does() {
     for (code, wanted) in [
-        (
-            "[(+ 1 2) (- 1) (/ 2 4) (* 2 1.5) (dec 0)]",
-            "[3 -1 1/2 3.0 -1]",
-        ),
+        ("[(+ 1 2) (- 1) (/ 2 4) (* 2 1.5) (dec 0)]", "[3 -1 1/2 3.0 -1]"),
         ("(/ 1 0)", "java.lang.ArithmeticException"),
         ("(- -9223372036854775808)", "java.lang.ArithmeticException"),
         (r#""\u00e9\ud83d\ude00\n→""#, r#""é😀\n→""#),
         ("[#_1 #?(:cljs 2) #?(:bb 3 :clj 4) #_#_5 6]", "[4]"),
         ("1 2 3 [*1 *2 *3]", "[3 2 1]"),
-        (
-            r#"(throw (ex-info "a" {:b 1})) [(ex-message *e) (ex-data *e)]"#,
-            r#"["a" {:b 1}]"#,
-        ),
-        (
-            "(ns a.b (:require c)) [(str *ns*) (ns-name *ns*) (def x)]",
-            r#"["a.b" a.b #'a.b/x]"#,
-        ),
-        (
-            "(defn f ([] 0) ([a & b] b)) [(f) (f 1) (f 1 2)]",
-            "[0 nil (2)]",
-        ),
+        (r#"(throw (ex-info "a" {:b 1})) [(ex-message *e) (ex-data *e)]"#, r#"["a" {:b 1}]"#),
+        ("(ns a.b (:require c)) [(str *ns*) (ns-name *ns*) (def x)]", r#"["a.b" a.b #'a.b/x]"#),
+        ("(defn f ([] 0) ([a & b] b)) [(f) (f 1) (f 1 2)]", "[0 nil (2)]"),
         ("(let [n 2] (map (fn [x] (* n x)) (range 3)))", "(0 2 4)"),
         ("(loop [n 0] (if (< n 5000) (recur (inc n)) n))", "5000"),
-        (
-            "[(:a {:a 1}) (get [1] 1 2) (= {1 2 3 4} {3 4 1 2})]",
-            "[1 2 true]",
-        ),
+        ("[(:a {:a 1}) (get [1] 1 2) (= {1 2 3 4} {3 4 1 2})]", "[1 2 true]"),
         ("(set! *print-length* 2) (range 5)", "(0 1 ...)"),
         ("(set! *print-level* 1) [1 [2]]", "[1 #]"),
         ("(def ^:private x 1) (:private (meta #'x))", "true"),
@@ -106,18 +86,12 @@ async fn reports_errors_and_stops_at_a_read_error() {
     let errors = results.into_iter().map(|it| it.err().unwrap());
     let errors: Vec<_> = errors.map(|it| (it.report, it.unreadable)).collect();
     let wanted = [
-        (
-            "Execution error (ArithmeticException) at user/eval (a.clj:3).\nDivide by zero\n",
-            false,
-        ),
+        ("Execution error (ArithmeticException) at user/eval (a.clj:3).\nDivide by zero\n", false),
         (
             "Syntax error compiling at (a.clj:4:2).\nUnable to resolve symbol: nope in this context\n",
             false,
         ),
-        (
-            "Syntax error reading source at (a.clj:4:8).\nUnmatched delimiter: )\n",
-            true,
-        ),
+        ("Syntax error reading source at (a.clj:4:8).\nUnmatched delimiter: )\n", true),
     ];
     assert_eq!(errors, wanted.map(|(text, flag)| (text.to_owned(), flag)));
 }
@@ -131,11 +105,7 @@ async fn input_output_and_futures_go_through_the_host() {
     assert_eq!(repl.last(code).await, r#"["a" "b\nc" nil]"#);
     let work = repl.terminal.deferred.lock().unwrap().remove(0);
     work.await;
-    let wanted = [
-        (Stream::Err, "1"),
-        (Stream::Out, "2 :x\n"),
-        (Stream::Out, "3\n"),
-    ];
+    let wanted = [(Stream::Err, "1"), (Stream::Out, "2 :x\n"), (Stream::Out, "3\n")];
     assert_eq!(
         *repl.terminal.output.lock().unwrap(),
         wanted.map(|(stream, text)| (stream, text.to_owned()))
@@ -145,8 +115,7 @@ async fn input_output_and_futures_go_through_the_host() {
 #[tokio::test]
 async fn describes_definitions() {
     let mut repl = Repl::default();
-    repl.run(r#"(defn printle "Doc." {:a 1} [{:keys [a]} & b])"#)
-        .await;
+    repl.run(r#"(defn printle "Doc." {:a 1} [{:keys [a]} & b])"#).await;
     let wanted = Symbol {
         name: "printle".into(),
         ns: "user".into(),
@@ -173,11 +142,7 @@ async fn pretty_breaks_only_what_is_too_wide() {
 
 #[tokio::test]
 async fn endless_loops_yield_and_leave_no_trace_when_dropped() {
-    for endless in [
-        "(while true)",
-        "(loop [] (recur))",
-        "(dotimes [_ 9000000000])",
-    ] {
+    for endless in ["(while true)", "(loop [] (recur))", "(dotimes [_ 9000000000])"] {
         let mut repl = Repl::default();
         let code = format!("(binding [*print-length* 1] {endless})");
         assert!(repl.run(&code).now_or_never().is_none());
@@ -193,22 +158,8 @@ async fn runaway_code_throws() {
         ("(defn f [] (f)) (f)", stack),
         ("(defn f [x] (map f [x])) (f 1)", stack),
         ("(def f #'inc) (def f #'f) (f)", stack),
-        (
-            &format!(
-                "(defn f [] {}(f){}) (f)",
-                "(loop [a ".repeat(25),
-                "])".repeat(25)
-            ),
-            stack,
-        ),
-        (
-            &format!(
-                "(defn f [] {}(f){}) (f)",
-                "(defn g {:a ".repeat(25),
-                "} [])".repeat(25)
-            ),
-            stack,
-        ),
+        (&format!("(defn f [] {}(f){}) (f)", "(loop [a ".repeat(25), "])".repeat(25)), stack),
+        (&format!("(defn f [] {}(f){}) (f)", "(defn g {:a ".repeat(25), "} [])".repeat(25)), stack),
         ("(loop [x 1] (recur [x]))", stack),
         ("(loop [x 1] (recur (fn [] x)))", stack),
         ("(loop [x 1] (recur [x x]))", heap),

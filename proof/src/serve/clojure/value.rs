@@ -102,18 +102,12 @@ impl Value {
     pub(super) fn text(content: impl Into<String>) -> Outcome {
         let content = content.into();
         at_most(content.len(), MAX_TEXT)?;
-        Ok(Self::Text(Arc::new(Text {
-            _lease: Some(Lease::new(content.len())?),
-            content,
-        })))
+        Ok(Self::Text(Arc::new(Text { _lease: Some(Lease::new(content.len())?), content })))
     }
 
     /// The start of a message. Takes no lease, so that running out of memory can be reported.
     pub(super) fn excerpt(message: &str) -> Self {
-        Self::Text(Arc::new(Text {
-            content: message.chars().take(1000).collect(),
-            _lease: None,
-        }))
+        Self::Text(Arc::new(Text { content: message.chars().take(1000).collect(), _lease: None }))
     }
 
     pub(super) fn symbol(name: &str) -> Self {

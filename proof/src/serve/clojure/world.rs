@@ -62,14 +62,8 @@ pub enum Root {
 impl Default for Shared {
     fn default() -> Self {
         let builtins = functions::ALL.iter().chain(runtime::ALL);
-        let builtins = builtins.map(|it| {
-            (
-                it.name,
-                it.arglists,
-                it.doc,
-                Root::Value(Value::Builtin(it)),
-            )
-        });
+        let builtins =
+            builtins.map(|it| (it.name, it.arglists, it.doc, Root::Value(Value::Builtin(it))));
         let forms = special::ALL.iter();
         let forms = forms.map(|it| (it.name, it.arglists, it.doc, Root::SpecialForm));
         let dynamic = DYNAMIC_VARS.iter();
@@ -126,10 +120,9 @@ impl World {
                 visible.entry(name).or_insert(var);
             }
         }
-        let candidates = visible.into_iter().map(|(name, var)| Symbol {
-            name: format!("{qualifier}{name}"),
-            ..var.describe()
-        });
+        let candidates = visible
+            .into_iter()
+            .map(|(name, var)| Symbol { name: format!("{qualifier}{name}"), ..var.describe() });
         candidates.collect()
     }
 
@@ -180,10 +173,7 @@ fn homes<'a>(ns: &'a str, symbol: &'a str) -> ([&'a str; 2], &'a str) {
 
 impl Var {
     pub fn new(ns: &str, name: &str, root: Root, meta: Value) -> Self {
-        let name = Arc::new(VarName {
-            ns: ns.into(),
-            name: name.into(),
-        });
+        let name = Arc::new(VarName { ns: ns.into(), name: name.into() });
         Self { name, root, meta }
     }
 

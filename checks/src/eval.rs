@@ -1,0 +1,218 @@
+//! `eval`: values, output and errors.
+
+use proof::prelude::*;
+
+use crate::evidence::{
+    calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
+};
+use crate::session;
+use crate::steps::{controlled_session, expect_status, expect_working, plain_eval, shown};
+
+/// Evaluating gives the value
+///
+/// It is what a REPL is for.
+#[check(
+    severity = Fail,
+    symptom = "no result is shown",
+    requires = [session::clone],
+    snippets = [value],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, reply::VALUE, rebel::VALUE, cmdline::VALUE, spec::VALUE],
+)]
+pub async fn value(cx: &Context) -> Outcome {
+    expect_working(cx, &cx.session().await?, "").await.map(drop)
+}
+
+/// Printed text arrives as `out`, before `done`
+///
+/// Otherwise it goes to a terminal that the user isn't looking at, or sits in a buffer.
+#[check(
+    severity = Fail,
+    symptom = "printed output is lost",
+    requires = [value],
+    snippets = [stdout],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, reply::OUTPUT, rebel::OUTPUT, cmdline::OUTPUT, reports::BABASHKA_NREPL_8],
+)]
+pub async fn stdout(cx: &Context) -> Outcome {
+    let snippet = cx.snippet("stdout");
+    let reply = cx.session().await?.eval(&snippet.code).await?;
+    expect_eq!(reply.out(), snippet.out, "evaluating {:?} printed", snippet.code);
+    Ok(())
+}
+
+/// Output comes before the value
+///
+/// Clients show messages as they come, so late output appears below the result.
+#[check(severity = Warn, requires = [stdout], snippets = [stdout], refs = [nrepl::OUTPUT_BEFORE_VALUE, spec::OUTPUT])]
+pub async fn stdout_order(cx: &Context) -> Outcome {
+    let reply = cx.session().await?.eval(&cx.snippet("stdout").code).await?;
+    let late = Seen::join(
+        reply.messages.iter().skip_while(|message| !message.has("value")).skip(1),
+        "out",
+    );
+    expect!(late.is_empty(), "the output {late:?} came after the value, want it before");
+    Ok(())
+}
+
+/// Text printed to standard error arrives as `err`
+///
+/// Warnings and logs go there, and the user never sees them otherwise.
+#[check(
+    severity = Fail,
+    symptom = "stderr is lost",
+    requires = [value],
+    snippets = [stderr],
+    refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR, reply::OUTPUT, rebel::OUTPUT, cmdline::OUTPUT, reports::BABASHKA_NREPL_28],
+)]
+pub async fn stderr(cx: &Context) -> Outcome {
+    let snippet = cx.snippet("stderr");
+    let reply = cx.session().await?.eval(&snippet.code).await?;
+    expect_eq!(reply.err(), snippet.err, "evaluating {:?} gave the `err`", snippet.code);
+    Ok(())
+}
+
+async fn throw(cx: &Context) -> Outcome<Reply> {
+    Ok(cx.session().await?.eval(&cx.snippet("throw").code).await?)
+}
+
+/// An eval that throws still gets `done`
+///
+/// Until it does, editors show no prompt, and fireplace holds Vim.
+#[check(
+    severity = Fail,
+    symptom = "an error hangs the REPL",
+    requires = [value],
+    snippets = [throw],
+    refs = [cider::DONE, calva::DONE, conjure::DONE, fireplace::DONE, cmdline::DONE, spec::DONE],
+)]
+pub async fn error_finishes(cx: &Context) -> Outcome {
+    throw(cx).await.map(drop)
+}
+
+/// An eval that throws has the status `eval-error`
+///
+/// Only on that status does CIDER show its error buffer and mark the place.
+#[check(severity = Fail, symptom = "errors are not flagged", requires = [error_finishes], snippets = [throw], refs = [cider::EVAL_ERROR, nrepl::EVAL_ERROR])]
+pub async fn error_status(cx: &Context) -> Outcome {
+    let reply = throw(cx).await?;
+    if !reply.values().is_empty() {
+        cx.note(format!("it also gave the values {:?}", reply.values()));
+    }
+    expect_status(&reply, "eval-error", "an eval that throws")
+}
+
+/// An exception is reported in plain `err`, and named in `ex`
+///
+/// Clients show `err` as it is, colour codes and all, and several tell a failure by `ex`.
+#[check(
+    severity = Warn,
+    symptom = "failure looks like success",
+    requires = [error_finishes],
+    snippets = [throw],
+    refs = [nrepl::EVAL_ERROR, spec::EX, calva::EX, fireplace::EX, conjure::STDERR],
+)]
+pub async fn error_report(cx: &Context) -> Outcome {
+    let reply = throw(cx).await?;
+    cx.note(format!("`ex` is {}", shown(reply.get("ex"))));
+    let err = reply.err();
+    expect!(!err.is_empty(), "an eval that throws sent no `err`, want a report of the exception");
+    expect!(
+        !err.contains("\x1b["),
+        "the report is {}, want it without terminal escape codes",
+        Value::from(err)
+    );
+    expect!(
+        reply.get("ex").is_some(),
+        "an eval that throws sent no `ex`, want the kind of exception"
+    );
+    Ok(())
+}
+
+/// A session still evaluates code after an error
+///
+/// Editors keep one session per REPL. If an exception ends it, a single typo costs the user that REPL.
+#[check(
+    severity = Fail,
+    symptom = "the REPL dies after an error",
+    requires = [error_finishes],
+    snippets = [throw, value],
+    refs = [cider::SESSION, calva::SESSION, conjure::SESSION, fireplace::SESSION, reply::SESSION, rebel::SESSION, reports::NBB_306],
+)]
+pub async fn survives_error(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    session.eval(&cx.snippet("throw").code).await.set_up()?;
+    expect_working(cx, &session, "after an error, ").await.map(drop)
+}
+
+/// Each of several forms gives its value
+///
+/// Users send regions and whole buffers, and fireplace reads several values from one eval as it connects.
+#[check(
+    severity = Fail,
+    symptom = "results are missing",
+    requires = [value],
+    snippets = [multiple],
+    refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE, reports::NBB_294, reports::NREPL_147],
+)]
+pub async fn multiple_forms(cx: &Context) -> Outcome {
+    let snippet = cx.snippet("multiple");
+    let reply = cx.session().await?.eval(&snippet.code).await?;
+    expect_eq!(reply.values(), snippet.values, "evaluating {:?} gave", snippet.code);
+    Ok(())
+}
+
+/// An eval without `code` gets `no-code`
+///
+/// It tells the author of a client what is wrong with the request.
+#[check(severity = Warn, requires = [value], snippets = [value], refs = [nrepl::NO_CODE])]
+pub async fn no_code(cx: &Context) -> Outcome {
+    let reply = controlled_session(cx).await?.request(Message::request("eval")).await?;
+    expect_status(&reply, "no-code", "an eval without `code`")
+}
+
+/// A value comes with its namespace
+///
+/// Clients take the prompt from `ns`.
+#[check(
+    severity = Warn,
+    symptom = "the prompt shows the wrong namespace",
+    requires = [value],
+    snippets = [value],
+    capabilities = [namespaces],
+    refs = [nrepl::VALUE_NS, cider::PROMPT_NS, calva::PROMPT_NS, fireplace::SPLIT_VALUES, reply::PROMPT_NS, rebel::PROMPT_NS, cmdline::PROMPT_NS, reports::NREPL_171],
+)]
+pub async fn ns(cx: &Context) -> Outcome {
+    let reply = cx.session().await?.request(plain_eval(cx)).await?;
+    let ns = shown(reply.get("ns"));
+    expect!(reply.text("ns").is_some(), "the reply's `ns` is {ns}, want the current namespace");
+    cx.note(format!("`ns` is {ns}"));
+    Ok(())
+}
+
+/// An eval in an unknown namespace gets `namespace-not-found`, and doesn't run
+///
+/// Editors then tell the user to load the file first. Otherwise the code runs, and defines things,
+/// somewhere else.
+#[check(
+    severity = Fail,
+    symptom = "a missing namespace goes unreported",
+    requires = [value],
+    snippets = [value],
+    capabilities = [namespaces],
+    refs = [cider::NAMESPACE_NOT_FOUND, conjure::NAMESPACE_NOT_FOUND, fireplace::NAMESPACE_NOT_FOUND, reports::BABASHKA_NREPL_45, reports::NBB_190],
+)]
+pub async fn unknown_ns(cx: &Context) -> Outcome {
+    let session = controlled_session(cx).await?;
+    let pending = session.send(plain_eval(cx).with("ns", "proof.no-such-namespace")).await?;
+    let reply = pending.done().await?;
+    // A session answers in order, so after this, anything more for the first eval has arrived.
+    session.request(plain_eval(cx)).await?;
+    expect_status(
+        &reply,
+        "namespace-not-found",
+        "an eval in the namespace proof.no-such-namespace",
+    )?;
+    let Reply { messages, late, .. } = pending.so_far();
+    let value = messages.iter().chain(&late).find_map(|message| message.get("value"));
+    expect!(value.is_none(), "the code ran anyway and gave {}, want no value", shown(value));
+    Ok(())
+}

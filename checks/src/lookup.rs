@@ -1,0 +1,228 @@
+//! Documentation and definitions, through nREPL's `lookup` and cider-nrepl's `info` and `eldoc`.
+
+use proof::Reference;
+use proof::prelude::*;
+
+use crate::evidence::{calva, cider, conjure, fireplace, rebel, spec};
+use crate::steps::{Tooling, cider_op, shown};
+use crate::{describe, eval};
+
+pub(crate) const NO_SUCH_SYMBOL: &str = "proof-no-such-thing";
+const TEXT_FIELDS: [&str; 7] = ["name", "ns", "doc", "arglists-str", "file", "added", "deprecated"];
+
+/// What would keep an editor from showing this description of a symbol.
+pub(crate) fn flaw_in(info: &Dict) -> Option<String> {
+    if !info.has("name") && !info.has("ns") {
+        return Some(format!("the symbol is described as {info}, want its `name` or `ns`"));
+    }
+    let typed = TEXT_FIELDS.map(|key| (key, "a string")).into_iter();
+    let mut typed =
+        typed.chain([("line", "an integer"), ("column", "an integer"), ("see-also", "a list")]);
+    typed.find_map(|(key, kind)| {
+        let found = info.get(key).filter(|found| found.kind() != kind)?;
+        Some(format!("`{key}` is {found}, want {kind} or no such key"))
+    })
+}
+
+/// `users` are the clients that send this request.
+fn grade_info(cx: &Context, info: &Dict, users: &[Reference]) {
+    if let Some(flaw) = flaw_in(info) {
+        cx.fault(users, flaw);
+    }
+    if let Some(column @ ..1) = info.get("column").and_then(Value::as_int) {
+        let conjure = users.contains(&conjure::INFO).then_some(conjure::COLUMN);
+        cx.fault(conjure.as_slice(), format!("`column` is {column}, want it counted from 1"));
+    }
+}
+
+fn lookup_request(symbol: &str) -> Message {
+    Message::request("lookup").with("sym", symbol)
+}
+
+/// CIDER sends `lookup` only to a server without `info`.
+fn cider_if_it_looks_up(cx: &Context) -> Option<Reference> {
+    cider_op(cx, "info").is_err().then_some(cider::LOOKUP)
+}
+
+/// `lookup` describes a symbol
+///
+/// It is where documentation and "go to definition" come from in rebel-readline, and in CIDER and
+/// Conjure on a server without `info`.
+#[check(
+    severity = Fail,
+    symptom = "no docs or definitions",
+    requires = [describe::ops_dict, eval::value],
+    ops = [lookup],
+    snippets = [lookup, value],
+    refs = [cider::LOOKUP, conjure::INFO, rebel::LOOKUP, cider::DOC, cider::JUMP, conjure::COLUMN],
+)]
+pub async fn lookup(cx: &Context) -> Outcome {
+    let symbol = &cx.snippet("lookup").code;
+    let reply = Tooling::open(cx).await?.ask(lookup_request(symbol)).await?;
+    let conjure = (!cx.offers("info")).then_some(conjure::INFO);
+    let users: Vec<_> =
+        [Some(rebel::LOOKUP), cider_if_it_looks_up(cx), conjure].into_iter().flatten().collect();
+    match reply.get("info") {
+        Some(Value::Dict(info)) => grade_info(cx, info, &users),
+        other => cx.fault(
+            &users,
+            format!("after looking up {symbol:?}, `info` is {}, want a dict", shown(other)),
+        ),
+    }
+    Ok(())
+}
+
+/// `lookup` of an unknown symbol finds nothing
+///
+/// CIDER takes any dict under `info`, even an empty one, for a match.
+#[check(
+    severity = Fail,
+    symptom = "an unknown symbol looks found",
+    requires = [describe::ops_dict, eval::value],
+    ops = [lookup],
+    snippets = [value],
+    refs = [cider::LOOKUP, spec::LOOKUP_UNKNOWN],
+)]
+pub async fn lookup_unknown(cx: &Context) -> Outcome {
+    let reply = Tooling::open(cx).await?.ask(lookup_request(NO_SUCH_SYMBOL)).await?;
+    if let Some(Value::Dict(info)) = reply.get("info").filter(|_| !reply.has_status("lookup-error"))
+    {
+        let problem = format!(
+            "after looking up {NO_SUCH_SYMBOL:?}, `info` is {info}, want no `info` or an empty list"
+        );
+        cx.fault(cider_if_it_looks_up(cx).as_slice(), problem);
+    }
+    Ok(())
+}
+
+/// The `info` requests that this server would get for a symbol, each with who sends it.
+fn info_requests(cx: &Context, symbol: &str) -> Outcome<Vec<(Message, &'static [Reference])>> {
+    let from_cider = Message::request(&cider_op(cx, "info")?)
+        .with("sym", symbol)
+        .with("context", "nil")
+        .with("download-sources-jar", "1");
+    let mut requests = vec![(from_cider, &[cider::INFO][..])];
+    if cx.offers("info") {
+        requests.push((
+            Message::request("info").with("symbol", symbol),
+            &[calva::INFO, conjure::INFO, fireplace::INFO],
+        ));
+    } else {
+        cx.note("only CIDER knows `cider/info`");
+    }
+    Ok(requests)
+}
+
+fn has_scheme(uri: &str) -> bool {
+    uri.split_once(':').is_some_and(|(scheme, _)| {
+        // One letter is a Windows drive.
+        scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+    })
+}
+
+/// `info` describes a symbol, in one message
+///
+/// It is where documentation and "go to definition" come from. Calva and Conjure read only the
+/// first message, and Calva opens `file` only if it is a URI.
+#[check(
+    severity = Fail,
+    symptom = "no docs or definitions",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [lookup, value],
+    refs = [cider::INFO, calva::INFO, conjure::INFO, fireplace::INFO, cider::DOC, calva::HOVER, calva::DEFINITION, conjure::COLUMN],
+)]
+pub async fn info(cx: &Context) -> Outcome {
+    let requests = info_requests(cx, &cx.snippet("lookup").code)?;
+    let tooling = Tooling::open(cx).await?;
+    for (request, users) in requests {
+        let reply = tooling.ask(request).await?;
+        let whole: Dict = reply.messages.iter().flat_map(|message| message.iter()).collect();
+        grade_info(cx, &whole, users);
+        if !users.contains(&calva::INFO) {
+            continue;
+        }
+        let first = &reply.messages[0];
+        if !first.has("status") || flaw_in(first).is_some() && flaw_in(&whole).is_none() {
+            cx.fault(
+                &[calva::INFO, conjure::INFO],
+                format!(
+                    "the first message is {first:?}, want the description and its `status` together"
+                ),
+            );
+        }
+        if let Some(file) = whole.text("file").filter(|file| !has_scheme(file)) {
+            cx.fault(
+                &[calva::DEFINITION],
+                format!("`file` is {file:?}, want a URI such as \"file:///…\""),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// `info` on an unknown symbol gets `no-info`
+///
+/// Without that status, editors show an empty page of documentation.
+#[check(
+    severity = Fail,
+    symptom = "an unknown symbol looks found",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [value],
+    refs = [cider::INFO, calva::HOVER, conjure::INFO],
+)]
+pub async fn info_unknown(cx: &Context) -> Outcome {
+    let requests = info_requests(cx, NO_SUCH_SYMBOL)?;
+    let tooling = Tooling::open(cx).await?;
+    for (request, users) in requests {
+        let reply = tooling.ask(request).await?;
+        if !reply.has_status("no-info") {
+            // fireplace goes by the fields instead, and Calva settles for `error`.
+            let copes = |user: &Reference| {
+                *user == fireplace::INFO || *user == calva::INFO && reply.has_status("error")
+            };
+            let misled: Vec<_> = users.iter().copied().filter(|user| !copes(user)).collect();
+            cx.fault(
+                &misled,
+                format!(
+                    "`info` on {NO_SUCH_SYMBOL:?} had the status {:?}, want \"no-info\" in it",
+                    reply.statuses()
+                ),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// `eldoc` gives argument lists
+///
+/// CIDER asks for them whenever the cursor rests in a call, so a wrong shape is an error at every pause.
+#[check(
+    severity = Fail,
+    symptom = "no signature hints",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [lookup, value],
+    refs = [cider::ELDOC, cider::ELDOC_ARGS],
+)]
+pub async fn eldoc(cx: &Context) -> Outcome {
+    let request = Message::request(&cider_op(cx, "eldoc")?)
+        .with("sym", &cx.snippet("lookup").code)
+        .with("context", "nil");
+    let reply = Tooling::open(cx).await?.ask(request).await?;
+    let is_arglist =
+        |item: &Value| item.as_list().is_some_and(|names| names.iter().all(Value::is_string));
+    let eldoc = reply.get("eldoc");
+    expect!(
+        eldoc.and_then(Value::as_list).is_some_and(|arglists| arglists.iter().all(is_arglist)),
+        "`eldoc` is {}, want a list of lists of strings",
+        shown(eldoc),
+    );
+    for key in ["ns", "docstring"] {
+        let found = reply.message_with("eldoc").and_then(|message| message.get(key));
+        expect!(
+            found.is_none_or(Value::is_string),
+            "`{key}` is {}, want a string or no such key",
+            shown(found)
+        );
+    }
+    Ok(())
+}

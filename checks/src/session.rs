@@ -1,0 +1,182 @@
+//! Sessions: making them, keeping state in them, and closing them.
+
+use proof::prelude::*;
+
+use crate::evidence::{
+    calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
+};
+use crate::steps::{expect_status, expect_value, plain_eval, shown};
+use crate::{connection, eval};
+
+/// `clone` gives a new session each time
+///
+/// Every editor clones a session as it connects, and CIDER clones two.
+#[check(
+    severity = Fail,
+    symptom = "cannot connect",
+    refs = [cider::CLONE, calva::CLONE, conjure::CLONE, fireplace::CLONE, reply::CLONE, rebel::CLONE, cmdline::CLONE],
+)]
+pub async fn clone(cx: &Context) -> Outcome {
+    let connection = cx.connect().await?;
+    let mut ids = Vec::new();
+    for which in ["first", "second"] {
+        let reply = connection.request(Message::request("clone")).await?;
+        let (id, found) = (reply.text("new-session"), shown(reply.get("new-session")));
+        expect!(
+            id.is_some(),
+            "the {which} clone's `new-session` is {found}, want a string that is not empty"
+        );
+        expect!(
+            !ids.contains(&id),
+            "both clones gave the session {found}, want two different ones"
+        );
+        ids.push(id);
+    }
+    Ok(())
+}
+
+/// A definition lasts from one eval to the next
+///
+/// A REPL is used by building a program up, a form at a time.
+#[check(
+    severity = Fail,
+    symptom = "definitions vanish",
+    requires = [eval::value],
+    snippets = [define, value],
+    refs = [cider::SESSION, calva::SESSION, conjure::SESSION, fireplace::SESSION, reply::SESSION, rebel::SESSION, spec::SESSIONS],
+)]
+pub async fn persistent(cx: &Context) -> Outcome {
+    let (session, define) = (cx.session().await?, cx.snippet("define"));
+    session.eval(&define.code).await?;
+    session.request(plain_eval(cx)).await?;
+    expect_value(&session, &define.usage, &define.value, &format!("after {:?}, ", define.code))
+        .await
+        .map(drop)
+}
+
+/// A session can be used from another connection
+///
+/// On nREPL a session belongs to the server, so a client that reconnects finds its state again.
+#[check(
+    severity = Warn,
+    symptom = "state is lost on reconnecting",
+    requires = [eval::value, connection::concurrent],
+    snippets = [session_state],
+    refs = [nrepl::SESSION_LOOKUP, conjure::ADOPT_SESSION, reports::NREPL_183, reports::BABASHKA_NREPL_72],
+)]
+pub async fn across_connections(cx: &Context) -> Outcome {
+    let (session, state) = (session_with_state(cx).await?, cx.snippet("session-state"));
+    let elsewhere = session.on(&cx.connect().await?);
+    expect_value(&elsewhere, &state.usage, &state.value, "on a second connection, ").await.map(drop)
+}
+
+/// A session that holds the `session-state` snippet's state, and has shown that it does.
+pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
+    let (session, state) = (cx.session().await?, cx.snippet("session-state"));
+    session.eval(&state.code).await.set_up()?;
+    let values = session.eval(&state.usage).await.set_up()?.values();
+    if values != [state.value.as_str()] {
+        let Snippet { code, usage, value, .. } = state;
+        return Err(Skip::prerequisite(format!(
+            "even in one session, {usage:?} after {code:?} gave {values:?}, not {value:?}"
+        ))
+        .into());
+    }
+    // Reading the state may have changed it.
+    session.eval(&state.code).await.set_up()?;
+    Ok(session)
+}
+
+/// Sessions keep their state to themselves
+///
+/// CIDER runs its own evals in a second session so that they leave the user's `*1` alone.
+#[check(
+    severity = Fail,
+    symptom = "tooling clobbers *1",
+    requires = [eval::value],
+    snippets = [session_state],
+    refs = [cider::TOOLING_SESSION, reply::CLONE, rebel::CLONE, reports::BABASHKA_NREPL_72],
+)]
+pub async fn isolated(cx: &Context) -> Outcome {
+    let (first, state) = (session_with_state(cx).await?, cx.snippet("session-state"));
+    let second = first.connection.session().await.set_up()?;
+    let values = second.eval(&state.usage).await?.values();
+    expect!(
+        !values.contains(&state.value),
+        "after {:?} in one session, {:?} gave {values:?} in another, want anything else",
+        state.code,
+        state.usage,
+    );
+    // An error in the second session proves nothing if that session can't evaluate at all.
+    crate::steps::expect_working(cx, &second, "in a second session, ").await?;
+    expect_value(&first, &state.usage, &state.value, "after evals in another session, ")
+        .await
+        .map(drop)
+}
+
+/// An eval needs no session
+///
+/// Calva and fireplace both evaluate something before they have cloned one.
+#[check(severity = Fail, symptom = "cannot connect", requires = [eval::value], snippets = [value], refs = [calva::HANDSHAKE, fireplace::HANDSHAKE])]
+pub async fn ephemeral(cx: &Context) -> Outcome {
+    let values = cx.connect().await?.request(plain_eval(cx)).await?.values();
+    let Snippet { code, value, .. } = cx.snippet("value");
+    if values != [value.as_str()] {
+        // Calva goes on once it has `done`.
+        cx.fault(
+            &[fireplace::HANDSHAKE],
+            format!("with no session, evaluating {code:?} gave {values:?}, want [{value:?}]"),
+        );
+    }
+    Ok(())
+}
+
+/// `close` is answered with `session-closed`
+///
+/// fireplace forgets a session only when it sees that status.
+#[check(severity = Fail, symptom = "closed sessions pile up", requires = [clone], refs = [fireplace::SESSION_CLOSED, nrepl::SESSION_CLOSED])]
+pub async fn close(cx: &Context) -> Outcome {
+    let reply = cx.session().await?.request(Message::request("close")).await?;
+    expect_status(&reply, "session-closed", "`close`")
+}
+
+/// A request in an unknown session gets `unknown-session`
+///
+/// That status is how Conjure learns that it must make a new session, as after a restart.
+#[check(
+    severity = Fail,
+    symptom = "a lost session is never replaced",
+    snippets = [value],
+    refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_LOOKUP],
+)]
+pub async fn unknown(cx: &Context) -> Outcome {
+    let reply = cx
+        .connect()
+        .await?
+        .request(plain_eval(cx).with("session", "proof-no-such-session"))
+        .await?;
+    expect_status(&reply, "unknown-session", "an eval in a session that never existed")
+}
+
+/// A closed session is unknown
+///
+/// If it lives on, `close` frees nothing, and Conjure never learns that its session is gone.
+#[check(
+    severity = Fail,
+    symptom = "a lost session is never replaced",
+    requires = [clone],
+    snippets = [value],
+    refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_CLOSED],
+)]
+pub async fn closed(cx: &Context) -> Outcome {
+    if !cx.peer().manners().closes_sessions {
+        return Err(Skip::prerequisite("`close` gets no answer").into());
+    }
+    let session = cx.session().await?;
+    session.request(Message::request("close")).await.set_up()?;
+    expect_status(
+        &session.request(plain_eval(cx)).await?,
+        "unknown-session",
+        "an eval in a closed session",
+    )
+}

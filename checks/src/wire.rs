@@ -1,0 +1,267 @@
+//! Rules that every reply must keep, whichever check provoked it.
+
+use proof::prelude::*;
+use proof::wire::{Event, Happening, Side};
+
+use crate::evidence::{calva, cider, conjure, fireplace, nrepl, rebel, reply, reports, spec};
+use crate::forms::is_several_forms;
+use crate::steps::shown;
+
+const TEXT_FIELDS: [&str; 9] =
+    ["id", "session", "ns", "value", "out", "err", "new-session", "ex", "root-ex"];
+const PAYLOADS: [&str; 3] = ["value", "out", "err"];
+
+/// Grades everything that one side sent as bencode or not.
+pub(crate) fn audit_bencode(audit: &Audit, side: Side) {
+    for event in audit.events_from(side) {
+        match &event.what {
+            Happening::Frame(_) => audit.expect(&event, true, String::new),
+            Happening::Undecodable(error) => {
+                audit.expect(&event, false, || format!("{}, want bencode", error.problem))
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn audit_dict(audit: &Audit, side: Side) {
+    for event in audit.events_from(side) {
+        if let Some(frame) = event.frame() {
+            audit.expect(&event, event.message().is_some(), || {
+                format!("a frame is {}, want a dict", frame.value.kind())
+            });
+        }
+    }
+}
+
+pub(crate) fn audit_canonical(audit: &Audit, side: Side) {
+    for event in audit.events_from(side) {
+        if let Some(frame) = event.frame() {
+            let irregular = &frame.irregularities;
+            audit.expect(&event, irregular.is_empty(), || {
+                format!("a frame has {}, want canonical bencode", irregular[0])
+            });
+        }
+    }
+}
+
+/// Every reply is bencode
+///
+/// After bytes that they can't decode, clients drop the connection or lose what follows.
+#[rule(
+    severity = Fail,
+    symptom = "replies are lost",
+    refs = [cider::BENCODE, calva::BENCODE, conjure::BENCODE, fireplace::BENCODE, reply::BENCODE, spec::BENCODE],
+)]
+pub fn bencode(audit: &Audit) {
+    audit_bencode(audit, Side::Server);
+}
+
+/// Every reply is a dict
+///
+/// CIDER and Conjure read keys from whatever they decode, and raise an error.
+#[rule(severity = Fail, symptom = "errors instead of replies", refs = [cider::DICT_GET, conjure::DICT])]
+pub fn dict(audit: &Audit) {
+    audit_dict(audit, Side::Server);
+}
+
+/// Replies are canonical bencode
+///
+/// Bencode wants keys in order and numbers without leading zeros, and strict decoders refuse the rest.
+#[rule(severity = Warn, refs = [nrepl::SORTED_KEYS, spec::BENCODE])]
+pub fn canonical(audit: &Audit) {
+    audit_canonical(audit, Side::Server);
+}
+
+fn is_utf8(value: &Value) -> bool {
+    match value {
+        Value::Int(_) => true,
+        Value::Bytes(bytes) => str::from_utf8(bytes).is_ok(),
+        Value::List(items) => items.iter().all(is_utf8),
+        Value::Dict(dict) => {
+            dict.iter().all(|(key, value)| str::from_utf8(key).is_ok() && is_utf8(value))
+        }
+    }
+}
+
+/// Every string is UTF-8
+///
+/// Clients decode each string by itself, so even a character that is split between two messages is garbled.
+#[rule(severity = Warn, symptom = "text is garbled", refs = [nrepl::UTF8, fireplace::UTF8])]
+pub fn utf8(audit: &Audit) {
+    for event in audit.events_from(Side::Server) {
+        if let Some(frame) = event.frame() {
+            audit
+                .expect(&event, is_utf8(&frame.value), || "a string is not valid UTF-8".to_owned());
+        }
+    }
+}
+
+/// `status` is a list of strings
+///
+/// Clients search it as a list, so otherwise they never see `done`.
+#[rule(
+    severity = Fail,
+    symptom = "requests never finish",
+    refs = [cider::STATUS_LIST, conjure::STATUS_LIST, fireplace::STATUS_LIST, reply::END_OF_EVAL, rebel::END_OF_EVAL, spec::DONE],
+)]
+pub fn status_type(audit: &Audit) {
+    for reply in audit.replies() {
+        if let Some(status) = reply.get("status") {
+            let holds = status.as_list().is_some_and(|items| items.iter().all(Value::is_string));
+            audit.expect(&reply, holds, || format!("`status` is {status}, want a list of strings"));
+        }
+    }
+}
+
+/// `value`, `out`, `ex` and the other text fields are strings
+///
+/// Clients hand them straight to functions that take text. An empty list for "nothing" is not a string.
+#[rule(severity = Fail, symptom = "errors instead of results", refs = [cider::VALUE, conjure::VALUE, cider::ROUTE_BY_ID])]
+pub fn field_types(audit: &Audit) {
+    for reply in audit.replies() {
+        // Echoing what a request held is never wrong.
+        let is_echo = |key, value| {
+            matches!(key, "id" | "session")
+                && request_of(&reply).is_some_and(|request| request.get(key) == Some(value))
+        };
+        for (key, value) in TEXT_FIELDS.iter().filter_map(|key| Some((*key, reply.get(key)?))) {
+            audit.expect(&reply, value.is_string() || is_echo(key, value), || {
+                format!("`{key}` is {}, want a string", value.kind())
+            });
+        }
+    }
+}
+
+fn request_of(reply: &Seen) -> Option<&Seen> {
+    reply.event().request.as_ref()
+}
+
+/// A message has at most one of `value`, `out` and `err`
+///
+/// The draft spec allows several, but CIDER and Conjure show only one of them.
+#[rule(severity = Fail, symptom = "values or output are lost", refs = [cider::ONE_PAYLOAD, conjure::ONE_PAYLOAD, reply::ONE_PAYLOAD])]
+pub fn one_payload(audit: &Audit) {
+    for reply in audit.replies() {
+        let payloads: Vec<_> = PAYLOADS.into_iter().filter(|key| reply.has(key)).collect();
+        if !payloads.is_empty() {
+            audit.expect(&reply, payloads.len() == 1, || {
+                format!("one message has `{}`, want a message for each", payloads.join("` and `"))
+            });
+        }
+    }
+}
+
+/// Every reply has the id of a request on its connection
+///
+/// Clients find the handler for a reply by its id, and drop one that has none.
+#[rule(severity = Warn, symptom = "replies are dropped", refs = [spec::ID, nrepl::RESPONSE_FOR, cider::ROUTE_BY_ID, fireplace::ROUTE_BY_ID])]
+pub fn id(audit: &Audit) {
+    for reply in audit.replies() {
+        audit.expect(&reply, request_of(&reply).is_some(), || {
+            let problem = if reply.has("id") {
+                "an `id` that was never sent on its connection"
+            } else {
+                "no `id`"
+            };
+            format!("a message has {problem}, want the id of a request")
+        });
+    }
+}
+
+/// Every reply has the session of its request
+///
+/// Calva, REPLy and rebel-readline find the handler for a reply by its session first.
+#[rule(
+    severity = Fail,
+    symptom = "evals never finish",
+    refs = [calva::SESSION_ECHO, reply::SESSION_ECHO, rebel::SESSION_ECHO, nrepl::RESPONSE_FOR],
+)]
+pub fn session_echo(audit: &Audit) {
+    for reply in audit.replies() {
+        if let Some(request) = request_of(&reply).filter(|request| request.has("session")) {
+            audit.expect(&reply, reply.get("session") == request.get("session"), || {
+                let problem = if reply.has("session") { "another session" } else { "no `session`" };
+                format!("a reply to {} has {problem}, want the request's", shown(request.get("op")))
+            });
+        }
+    }
+}
+
+/// A request gets `done` once
+///
+/// A client that still has the handler runs it again, and prints a second prompt.
+#[rule(severity = Warn, refs = [spec::DONE, nrepl::EVAL_DONE, reports::NREPL_215])]
+pub fn one_done(audit: &Audit) {
+    for reply in audit.replies().filter(|reply| reply.is_done()) {
+        if let Some(request) = request_of(&reply) {
+            audit.expect(&reply, !reply.event().after_done, || {
+                format!("{} got a second `done`, want one", shown(request.get("op")))
+            });
+        }
+    }
+}
+
+/// Only output follows `done`
+///
+/// Clients forget a request at `done`, so a later value or error is lost or lands in the wrong place.
+#[rule(severity = Warn, refs = [spec::DONE, spec::LATE_OUTPUT, reports::NREPL_506])]
+pub fn after_done(audit: &Audit) {
+    for reply in audit.replies().filter(|reply| request_of(reply).is_some()) {
+        let is_straggler = reply.event().after_done && !reply.is_done();
+        let unwanted = reply
+            .keys()
+            .find(|key| is_straggler && !["id", "session", "out", "err"].contains(&key.as_ref()));
+        audit.expect(&reply, unwanted.is_none(), || {
+            format!(
+                "`{}` came after `done`, want only `out` and `err` there",
+                unwanted.unwrap_or_default()
+            )
+        });
+    }
+}
+
+/// Nothing for the user follows an error status
+///
+/// REPLy and rebel-readline stop listening at `error` or `eval-error`, so the report of the
+/// exception has to come first.
+#[rule(severity = Fail, symptom = "error reports are lost", refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL])]
+pub fn error_terminal(audit: &Audit) {
+    let mut failed = std::collections::HashSet::new();
+    for reply in audit.replies() {
+        let Some(request) = request_of(&reply) else { continue };
+        // Those clients send a form at a time, so they never see a server go on to the next.
+        if request.text("code").is_some_and(|code| is_several_forms(&code)) {
+            continue;
+        }
+        let Event { connection, .. } = request.event();
+        let key = (*connection, request.get("id").cloned());
+        let has_failed = failed.contains(&key);
+        if has_failed || reply.has_status("error") || reply.has_status("eval-error") {
+            let content = PAYLOADS
+                .into_iter()
+                .find(|key| reply.has(key))
+                .or(reply.has_status("need-input").then_some("need-input"));
+            let lost = content.filter(|_| has_failed);
+            audit.expect(&reply, lost.is_none(), || {
+                format!(
+                    "`{}` came after the error status, want it before",
+                    lost.unwrap_or_default()
+                )
+            });
+            failed.insert(key);
+        }
+    }
+}
+
+/// `need-input` is a status by itself
+///
+/// Calva compares the whole list, and otherwise never prompts.
+#[rule(severity = Fail, symptom = "reading input hangs", refs = [calva::NEED_INPUT])]
+pub fn need_input_alone(audit: &Audit) {
+    for reply in audit.replies().filter(|reply| reply.has_status("need-input")) {
+        audit.expect(&reply, reply.statuses().count() == 1, || {
+            format!("`status` is {}, want only \"need-input\"", shown(reply.get("status")))
+        });
+    }
+}

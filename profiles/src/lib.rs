@@ -1,0 +1,13 @@
+//! The profiles bundled with proof, as text. They are a crate so that they can be packaged.
+
+macro_rules! embed {
+    ($folder:literal: $($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../", $folder, "/", $name, ".toml")))),*]
+    };
+}
+
+/// Each server profile's name and TOML.
+pub const SERVERS: &[(&str, &str)] = embed!("servers":
+    "builtin", "clojure", "babashka", "nbb", "squint", "clojure-clr", "basilisp", "jank", "let-go",
+    "dialtone", "repartee", "hy-nrepl", "nrepl-python",
+);

@@ -1,0 +1,44 @@
+//! The attributes behind `#[proof::check]` and `#[proof::rule]`. Use them through `proof`.
+
+mod docs;
+mod expand;
+mod options;
+
+use proc_macro::TokenStream;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Check,
+    Rule,
+}
+
+/// Registers an `async fn(cx: &Context) -> Outcome` as a check.
+///
+/// The first paragraph of its doc comment is the title, and the rest says why it matters. Its ID
+/// is `area.function-name`. Every option may be left out:
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `severity = Fail` or `Warn` | The verdict when an expectation is not met. `Fail` by default. |
+/// | `area = "eval"` | The first part of the ID. By default, the module's name. |
+/// | `requires = [session::clone]` | Checks that must pass or warn first. |
+/// | `ops = ["stdin"]` | Ops that the server must advertise. |
+/// | `snippets = [value, read_line]` | Snippets that the profile must have. |
+/// | `optional_snippets = [comment]` | Snippets that it uses when they are there. |
+/// | `capabilities = [namespaces]` | Capabilities that the profile must declare. |
+/// | `refs = [cider::VALUE]` | Evidence, as `Reference` constants. |
+/// | `symptom = "stderr is lost"` | What a user notices when it fails, in a few words. |
+/// | `alone` | No other check may use the server meanwhile. |
+/// | `disruptive` | It can kill or wedge a server. |
+#[proc_macro_attribute]
+pub fn check(options: TokenStream, function: TokenStream) -> TokenStream {
+    expand::expand(Kind::Check, options.into(), function.into()).into()
+}
+
+/// Registers a `fn(audit: &Audit)` as a rule, which sends nothing and grades recorded traffic.
+///
+/// It takes the `severity`, `area`, `refs` and `symptom` options of [`macro@check`].
+#[proc_macro_attribute]
+pub fn rule(options: TokenStream, function: TokenStream) -> TokenStream {
+    expand::expand(Kind::Rule, options.into(), function.into()).into()
+}

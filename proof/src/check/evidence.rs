@@ -1,0 +1,94 @@
+//! Links that show why a check matters.
+
+use super::Link;
+
+/// An editor or another nREPL client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Client {
+    /// Also the area of its own checks.
+    pub id: &'static str,
+    pub name: &'static str,
+}
+
+/// Source code at one commit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Repository {
+    path: &'static str,
+    commit: &'static str,
+    name: &'static str,
+    client: Option<&'static Client>,
+}
+
+impl Repository {
+    /// `path` is `owner/name`, and `commit` a full SHA.
+    pub const fn github(path: &'static str, commit: &'static str) -> Self {
+        Self { path, commit, name: path, client: None }
+    }
+
+    pub const fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
+    /// Marks it as a client's, so that a check which cites it counts for that client.
+    pub const fn of(self, client: &'static Client) -> Self {
+        Self { name: client.name, client: Some(client), ..self }
+    }
+
+    /// `does` has the project as its subject: "prints each `value`".
+    pub const fn lines(
+        self,
+        file: &'static str,
+        first: u32,
+        last: u32,
+        does: &'static str,
+    ) -> Reference {
+        Reference { says: does, target: Target::Lines { repository: self, file, first, last } }
+    }
+}
+
+/// A piece of evidence.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reference {
+    says: &'static str,
+    target: Target,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Target {
+    Lines { repository: Repository, file: &'static str, first: u32, last: u32 },
+    Report(&'static str),
+}
+
+impl Reference {
+    /// A public report of the breakage.
+    pub const fn report(caption: &'static str, url: &'static str) -> Self {
+        Self { says: caption, target: Target::Report(url) }
+    }
+
+    /// The client whose source this is.
+    pub fn client(&self) -> Option<&'static Client> {
+        match self.target {
+            Target::Lines { repository, .. } => repository.client,
+            Target::Report(_) => None,
+        }
+    }
+
+    pub fn is_report(&self) -> bool {
+        matches!(self.target, Target::Report(_))
+    }
+
+    pub fn link(&self) -> Link {
+        match self.target {
+            Target::Lines {
+                repository: Repository { path, commit, name, .. },
+                file,
+                first,
+                last,
+            } => Link {
+                name: format!("{name} {}", self.says),
+                url: format!("https://github.com/{path}/blob/{commit}/{file}#L{first}-L{last}"),
+            },
+            Target::Report(url) => Link { name: self.says.to_owned(), url: url.to_owned() },
+        }
+    }
+}

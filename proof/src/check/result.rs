@@ -1,0 +1,203 @@
+//! The one model of a result that every report is made from.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Reference, Skip, SkipReason};
+use crate::wire::{Event, Happening, Side};
+
+/// A long transcript keeps this many lines from each end.
+const TRANSCRIPT_ENDS: usize = 30;
+
+/// Ordered from best to worst.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    #[default]
+    Pass,
+    Skip,
+    /// Differs from nREPL or the draft spec; no known client depends on it.
+    Warn,
+    /// A client breaks, or users lose data.
+    Fail,
+    /// proof could not run the check. It says nothing about the server.
+    Error,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "pass",
+            Self::Skip => "skip",
+            Self::Warn => "warn",
+            Self::Fail => "fail",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// The verdict that a violation earns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    #[default]
+    Fail,
+    Warn,
+}
+
+impl From<Severity> for Verdict {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Fail => Self::Fail,
+            Severity::Warn => Self::Warn,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub name: String,
+    pub url: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub id: String,
+    #[serde(default)]
+    pub title: String,
+    pub verdict: Verdict,
+    #[serde(default)]
+    pub severity: Severity,
+    #[serde(default)]
+    pub why: String,
+    #[serde(default)]
+    pub refs: Vec<Link>,
+    #[serde(default)]
+    pub ms: u64,
+    /// What happened, and what was wanted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The profile's reason for expecting a failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    /// It was expected to fail, and didn't.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip_reason: Option<SkipReason>,
+    /// The ids of the clients that this failure breaks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transcript: Vec<TranscriptLine>,
+}
+
+impl CheckResult {
+    pub fn passed(check: &Check) -> Self {
+        Self {
+            id: check.id(),
+            title: check.title.to_owned(),
+            severity: check.severity,
+            why: check.why.to_owned(),
+            refs: check.refs.iter().map(Reference::link).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds a finding. The worst verdict stands.
+    pub fn conclude(&mut self, verdict: Verdict, detail: impl Into<String>) {
+        if verdict > self.verdict {
+            self.verdict = verdict;
+            self.skip_reason = None;
+        }
+        self.details.push(detail.into());
+    }
+
+    pub fn skip(&mut self, skip: Skip) {
+        self.conclude(Verdict::Skip, skip.explanation);
+        self.skip_reason = Some(skip.reason).filter(|_| self.verdict == Verdict::Skip);
+    }
+
+    /// If it has failed, counts the clients that `refs` cite as broken.
+    pub fn blame(&mut self, refs: &[Reference]) {
+        for client in refs.iter().filter_map(Reference::client) {
+            if self.verdict == Verdict::Fail && !self.breaks.iter().any(|id| id == client.id) {
+                self.breaks.push(client.id.to_owned());
+            }
+        }
+    }
+
+    pub fn area(&self) -> &str {
+        self.id.split('.').next().unwrap_or_default()
+    }
+
+    /// Whether it makes the run exit with 1.
+    pub fn is_unexpected(&self) -> bool {
+        self.stale || self.verdict == Verdict::Fail && self.expected.is_none()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// From client to server.
+    Sent,
+    Received,
+    /// Not a message: a remark such as that a side hung up.
+    Remark,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TranscriptLine {
+    pub connection: u32,
+    pub ms: f64,
+    pub direction: Direction,
+    pub text: String,
+}
+
+impl TranscriptLine {
+    pub fn of(event: &Event) -> Self {
+        let direction = match (&event.what, event.from) {
+            (Happening::Left(_), _) => Direction::Remark,
+            (_, Side::Client) => Direction::Sent,
+            (_, Side::Server) => Direction::Received,
+        };
+        let ms = (event.at.as_secs_f64() * 10_000.0).round() / 10.0;
+        Self { connection: event.connection, ms, direction, text: event.what.to_string() }
+    }
+
+    /// A line for each event, but for the middle of a long exchange.
+    pub fn all(events: &[Arc<Event>]) -> Vec<Self> {
+        let lines =
+            |events: &[Arc<Event>]| events.iter().map(|event| Self::of(event)).collect::<Vec<_>>();
+        if events.len() <= 2 * TRANSCRIPT_ENDS + 1 {
+            return lines(events);
+        }
+        let left_out = &events[TRANSCRIPT_ENDS..events.len() - TRANSCRIPT_ENDS];
+        let text = format!("({} more)", left_out.len());
+        let gap = Self { direction: Direction::Remark, text, ..Self::of(&left_out[0]) };
+        [
+            lines(&events[..TRANSCRIPT_ENDS]),
+            vec![gap],
+            lines(&events[events.len() - TRANSCRIPT_ENDS..]),
+        ]
+        .concat()
+    }
+}
+
+impl fmt::Display for TranscriptLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arrow = match self.direction {
+            Direction::Sent => "->",
+            Direction::Received => "<-",
+            Direction::Remark => "  ",
+        };
+        write!(f, "{:>7.1} ms #{} {arrow} {}", self.ms, self.connection, self.text)
+    }
+}

@@ -1,0 +1,60 @@
+//! The command line, for the `proof` binary and for any program that adds checks to it.
+
+mod exit;
+mod go_flags;
+mod list;
+mod options;
+mod output;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+pub use exit::Exit;
+use exit::Fatal;
+use tokio::runtime::Runtime;
+
+use crate::report::VERSION;
+
+/// Will editors work with your nREPL server? Runs compatibility checks against it.
+#[derive(Parser)]
+#[command(name = "proof", version, args_conflicts_with_subcommands = true, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Run,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check a server; here the first word after `run` may be the profile
+    Run(run::Run),
+    /// List the checks and the bundled profiles
+    List,
+    /// Print proof's version
+    Version,
+}
+
+/// The whole command line, with every check that is linked into this program.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(go_flags::with_two_dashes::<Cli>(std::env::args_os()));
+    exit::conclude(match cli.command {
+        None => cli.run.execute(),
+        Some(Command::Run(run)) => run.with_positional_profile().execute(),
+        Some(Command::List) => list::execute(),
+        Some(Command::Version) => output::print(&format!("proof {VERSION}\n")).map(|()| Exit::Fine),
+    })
+}
+
+/// The `main` of a `harness = false` test: libtest's flags and output, and no subcommands.
+pub fn test_main() -> ExitCode {
+    exit::conclude(run::AsTest::parse().execute())
+}
+
+/// A runtime on which an interrupt ends every child process.
+fn runtime() -> Result<Runtime, Fatal> {
+    let runtime = Runtime::new()?;
+    runtime.block_on(async { crate::launch::exit_on_signal() })?;
+    Ok(runtime)
+}

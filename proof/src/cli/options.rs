@@ -1,0 +1,241 @@
+//! Flags that mean the same in every command that has them.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
+
+use super::{Fatal, output};
+use crate::check::Check;
+use crate::harness::{Filter, PROBE_SNIPPETS, Settings};
+use crate::launch::Target;
+use crate::profile::{Profile, nearest, parse_duration};
+use crate::report::{self, Report, TextOptions};
+use crate::serve::StandIn;
+use crate::wire::Endpoint;
+
+const DEFAULT_PROFILE: &str = "proof.toml";
+
+/// For every command that talks to a server.
+#[derive(Args)]
+#[command(next_help_heading = "Server")]
+pub(super) struct ServerOptions {
+    /// A bundled profile's name, or a file [default: $PROOF_PROFILE, else ./proof.toml]
+    #[arg(long)]
+    pub profile: Option<String>,
+    /// Use the server that is running at HOST:PORT instead of launching one
+    #[arg(long)]
+    pub address: Option<Endpoint>,
+    /// The limit on each wait, such as 500ms or 1m; always waited in full [default: 10s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
+    /// Run checks that can kill a server even on one that proof didn't start
+    #[arg(long)]
+    pub disruptive: bool,
+}
+
+impl ServerOptions {
+    /// The profile that the user named, or that lies in this folder.
+    pub fn profile_name(&self) -> Option<String> {
+        let from_environment =
+            || std::env::var("PROOF_PROFILE").ok().filter(|name| !name.is_empty());
+        let in_folder = || Path::new(DEFAULT_PROFILE).exists().then(|| DEFAULT_PROFILE.to_owned());
+        self.profile.clone().or_else(from_environment).or_else(in_folder)
+    }
+
+    /// The profile, with these flags laid over it.
+    pub fn load_profile(&self) -> Result<Profile, Fatal> {
+        let name = self.profile_name().ok_or_else(|| {
+            let bundled = Profile::bundled().collect::<Vec<_>>().join(", ");
+            format!("no profile: pass --profile, set PROOF_PROFILE, or write ./{DEFAULT_PROFILE}\nbundled: {bundled}")
+        })?;
+        let profile = Profile::load(&name)?;
+        Ok(Profile {
+            address: self.address.clone().or(profile.address),
+            timeout: self.timeout.filter(|timeout| !timeout.is_zero()).or(profile.timeout),
+            ..profile
+        })
+    }
+
+    /// These flags again, as words of a command.
+    pub fn to_words(&self) -> Vec<String> {
+        let flags = [
+            ("--profile", self.profile_name().filter(|name| name != DEFAULT_PROFILE)),
+            ("--address", self.address.as_ref().map(ToString::to_string)),
+            (
+                "--timeout",
+                self.timeout.map(|timeout| humantime::format_duration(timeout).to_string()),
+            ),
+        ];
+        let with_values =
+            flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
+        with_values.chain(self.disruptive.then(|| "--disruptive".to_owned())).collect()
+    }
+}
+
+pub(super) fn target(profile: &Profile) -> Result<Target, Fatal> {
+    Ok(Target::of(profile, Arc::new(StandIn::default()))?)
+}
+
+/// A misspelt name would otherwise only make checks skip.
+pub(super) fn warn_of_unused_names(profile: &Profile, checks: &[&Check]) {
+    let snippets =
+        checks.iter().flat_map(|check| [check.snippets, check.optional_snippets].concat());
+    let snippets: Vec<_> = snippets.chain(PROBE_SNIPPETS).collect();
+    let capabilities: Vec<_> =
+        checks.iter().flat_map(|check| check.capabilities).copied().collect();
+    let named = profile.snippets.keys().map(|name| ("snippet", name, &snippets));
+    for (kind, name, used) in
+        named.chain(profile.capabilities.keys().map(|name| ("capability", name, &capabilities)))
+    {
+        if !used.contains(&name.as_str()) {
+            output::complain(
+                "warning",
+                &format!(
+                    "no check uses the {kind} {name:?}{}",
+                    nearest(name, used.iter().copied())
+                ),
+            );
+        }
+    }
+}
+
+/// For every command that grades.
+#[derive(Args)]
+#[command(next_help_heading = "Reports")]
+pub(super) struct ReportOptions {
+    /// Write the report as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Show notes, every link, and whole transcripts
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+type Form = fn(&Report, &TextOptions) -> String;
+
+impl ReportOptions {
+    fn files(&self) -> impl Iterator<Item = (&PathBuf, Form)> {
+        let forms: [(_, Form); _] =
+            [(&self.json, |report, _| report.to_json()), (&self.junit, report::junit)];
+        forms.into_iter().filter_map(|(path, form)| Some((path.as_ref()?, form)))
+    }
+
+    pub fn check_writable(&self) -> Result<(), Fatal> {
+        self.files().try_for_each(|(path, _)| {
+            report::check_writable(path).map_err(|error| unwritable(path, &error))
+        })
+    }
+
+    /// Writes every file that was asked for, even if one of them fails.
+    pub fn write(&self, report: &Report, text: &TextOptions) -> Result<(), Fatal> {
+        let write = |(path, form): (&PathBuf, Form)| {
+            report::write_atomically(path, &form(report, text))
+                .map_err(|error| unwritable(path, &error))
+        };
+        self.files().map(write).fold(Ok(()), Result::and)
+    }
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Fatal {
+    format!("could not write {}: {error}", path.display()).into()
+}
+
+/// The flags of cargo test.
+#[derive(Args)]
+#[command(next_help_heading = "Selection, as in cargo test")]
+pub(super) struct TestOptions {
+    /// Run only checks whose ID contains one of these, and their prerequisites
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Run only checks whose ID matches this pattern, their prerequisites, and the rules
+    #[arg(long, value_name = "GLOB")]
+    only: Option<glob::Pattern>,
+    /// Match filters against whole IDs
+    #[arg(long)]
+    exact: bool,
+    /// Leave out checks whose ID contains this; may be repeated
+    #[arg(long, value_name = "FILTER")]
+    skip: Vec<String>,
+    /// Name the selected checks instead of running them
+    #[arg(long)]
+    pub list: bool,
+    /// The most checks to run at once [default: 32]
+    #[arg(long, value_name = "N", env = "RUST_TEST_THREADS")]
+    test_threads: Option<NonZeroUsize>,
+    /// terse and json are libtest's output
+    #[arg(long, value_enum)]
+    format: Option<FormatSetting>,
+    /// When to use colour
+    #[arg(long, value_enum)]
+    color: Option<ColorSetting>,
+    /// The same as --format terse
+    #[arg(short, long, conflicts_with = "format")]
+    quiet: bool,
+}
+
+impl TestOptions {
+    pub fn filter(&self) -> Filter {
+        Filter {
+            names: self.filters.clone(),
+            skip: self.skip.clone(),
+            exact: self.exact,
+            only: self.only.clone(),
+        }
+    }
+
+    pub fn settings(&self, disruptive: bool) -> Settings {
+        Settings {
+            threads: self.test_threads.map_or(Settings::default().threads, NonZeroUsize::get),
+            disruptive,
+        }
+    }
+
+    /// Whether one of libtest's formats was asked for instead of proof's report.
+    pub fn wants_libtest(&self) -> bool {
+        self.quiet || self.format.is_some_and(|format| format != FormatSetting::Pretty)
+    }
+
+    pub fn libtest(&self) -> Arguments {
+        Arguments {
+            list: self.list,
+            quiet: self.quiet,
+            format: self.format,
+            color: self.color,
+            ..Arguments::default()
+        }
+    }
+
+    pub fn apply_color(&self) {
+        match self.color {
+            Some(ColorSetting::Always) => anstream::ColorChoice::Always.write_global(),
+            Some(ColorSetting::Never) => anstream::ColorChoice::Never.write_global(),
+            _ => {}
+        }
+    }
+
+    pub fn nothing_matches(&self, checks: &[&Check]) -> Fatal {
+        let asked: Vec<_> = self
+            .filters
+            .iter()
+            .cloned()
+            .chain(self.only.as_ref().map(ToString::to_string))
+            .collect();
+        let Some(first) = asked.first() else {
+            return "every check is skipped; `proof list` names them all".into();
+        };
+        let ids: Vec<_> = checks.iter().map(|check| check.id()).collect();
+        let hint = if Profile::load(first).is_ok() {
+            format!("; to use it as the profile, say `run {first}` or `--profile {first}`")
+        } else {
+            nearest(first, ids.iter().map(String::as_str))
+        };
+        format!("no check matches {}{hint}\n`proof list` names them all", asked.join(" or ")).into()
+    }
+}

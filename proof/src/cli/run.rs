@@ -1,0 +1,182 @@
+//! `proof run`, and the same as a test binary.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use clap::{Args, Parser};
+use libtest_mimic::Arguments;
+
+use super::options::{self, ReportOptions, ServerOptions, TestOptions};
+use super::{Exit, Fatal, output};
+use crate::check::{Check, in_order, registered};
+use crate::harness::{self, Plan, Printing, Server};
+use crate::launch::command_line;
+use crate::report::{self, Progress, Report, TextOptions};
+
+#[derive(Args)]
+pub(super) struct Run {
+    #[command(flatten)]
+    server: ServerOptions,
+    #[command(flatten)]
+    reports: ReportOptions,
+    #[command(flatten)]
+    test: TestOptions,
+}
+
+impl Run {
+    pub fn with_positional_profile(mut self) -> Self {
+        if self.server.profile.is_none() && !self.test.filters.is_empty() {
+            self.server.profile = Some(self.test.filters.remove(0));
+        }
+        self
+    }
+
+    pub fn execute(self) -> Result<Exit, Fatal> {
+        self.test.apply_color();
+        let checks = self.checks()?;
+        let plan = Plan::new(&checks, &self.test.filter());
+        if plan.reported().is_empty() {
+            return Err(self.test.nothing_matches(&checks));
+        }
+        if self.test.list {
+            return self.list(&checks, &self.test.libtest());
+        }
+        let program = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();
+        let printing = if self.test.wants_libtest() {
+            Printing::Libtest(self.test.libtest())
+        } else {
+            Printing::Nothing
+        };
+        self.run(&checks, plan, printing, &[&program])
+    }
+
+    fn checks(&self) -> Result<Vec<&'static Check>, Fatal> {
+        Ok(in_order(registered())?)
+    }
+
+    fn list(&self, checks: &[&'static Check], arguments: &Arguments) -> Result<Exit, Fatal> {
+        let filter = self.test.filter();
+        let selected: Vec<_> =
+            checks.iter().copied().filter(|check| filter.selects(&check.id())).collect();
+        harness::list(&selected, arguments)?;
+        Ok(Exit::Fine)
+    }
+
+    /// `program` is how the user would start this program again.
+    fn run(
+        &self,
+        checks: &[&'static Check],
+        plan: Plan,
+        printing: Printing,
+        program: &[&str],
+    ) -> Result<Exit, Fatal> {
+        let profile = self.server.load_profile()?;
+        if let Some(complaint) = harness::unknown_expected(&profile.expected_failures, checks) {
+            return Err(complaint.into());
+        }
+        options::warn_of_unused_names(&profile, checks);
+        self.reports.check_writable()?;
+        let target = options::target(&profile)?;
+        let rerun = format!(
+            "{} {}",
+            command_line(program),
+            command_line(&[self.server.to_words(), vec!["--exact".to_owned()]].concat())
+        );
+        let text = TextOptions { verbose: self.reports.verbose, rerun: Some(rerun) };
+
+        let runtime = super::runtime()?;
+        let started = SystemTime::now();
+        let own_output = matches!(printing, Printing::Nothing);
+        let progress = own_output.then(|| Arc::new(Progress::new(plan.reported().len())));
+        progress
+            .iter()
+            .for_each(|progress| progress.announce(&format!("checking {}", profile.name)));
+        let server = runtime.block_on(Server::start(target, Arc::new(profile)));
+        let server =
+            server.inspect_err(|_| progress.iter().for_each(|progress| progress.finish()))?;
+        let run = harness::Run::new(plan, server, self.test.settings(self.server.disruptive));
+        let driven = harness::drive(&run, runtime.handle(), printing, {
+            let (progress, text) = (progress.clone(), text.clone());
+            move |result| {
+                progress.iter().for_each(|progress| progress.advance(result));
+                report::result_text(result, &text)
+            }
+        });
+        let report = Report::on_server(run.server(), started, runtime.block_on(run.results()));
+        progress.iter().for_each(|progress| progress.finish());
+
+        let printed = if own_output {
+            output::print(&report::text(&report, &text))
+        } else {
+            driven.map_err(Fatal::from)
+        };
+        let written = self.reports.write(&report, &text);
+        runtime.block_on(run.server().stop());
+        if run.server().version().is_none()
+            && run.server().profile().snippets.contains_key("version")
+        {
+            output::complain(
+                "warning",
+                "the `version` snippet gave no value, so the server's version is unknown",
+            );
+        }
+        printed.and(written).map(|()| Exit::of(&report))
+    }
+}
+
+/// Runs proof's checks, and this crate's own, as tests.
+#[derive(Parser)]
+pub(super) struct AsTest {
+    #[command(flatten)]
+    run: Run,
+    /// Run only ignored tests, of which there are none
+    #[arg(long)]
+    ignored: bool,
+    /// Run only benchmarks, of which there are none
+    #[arg(long)]
+    bench: bool,
+    /// Write libtest's output to this file
+    #[arg(long, value_name = "PATH")]
+    logfile: Option<String>,
+    #[command(flatten)]
+    _without_effect: WithoutEffect,
+}
+
+/// The rest of libtest's flags. Cargo passes the same ones to every test binary.
+#[derive(Args)]
+struct WithoutEffect {
+    #[arg(
+        long = "nocapture",
+        hide = true,
+        action = clap::ArgAction::Count,
+        aliases = [
+            "no-capture", "show-output", "include-ignored", "test", "force-run-in-process",
+            "exclude-should-panic", "report-time", "ensure-time", "shuffle", "fail-fast",
+        ],
+    )]
+    _switches: u8,
+    #[arg(short = 'Z', long = "shuffle-seed", hide = true)]
+    _with_values: Vec<String>,
+}
+
+impl AsTest {
+    pub fn execute(self) -> Result<Exit, Fatal> {
+        let Self { run, ignored, bench, logfile, .. } = self;
+        let checks = if ignored || bench { Vec::new() } else { run.checks()? };
+        let plan = Plan::new(&checks, &run.test.filter());
+        let arguments = Arguments { logfile, ..run.test.libtest() };
+        // A filter that matches nothing here was meant for another test binary.
+        if run.test.list || plan.reported().is_empty() {
+            return run.list(&checks, &arguments);
+        }
+        let target =
+            std::env::current_exe()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let target = target.rsplit_once('-').map_or(target.as_str(), |(name, _hash)| name);
+        run.run(
+            &checks,
+            plan,
+            Printing::Libtest(arguments),
+            &["cargo", "test", "--test", target, "--"],
+        )
+    }
+}

@@ -1,0 +1,30 @@
+//! Holding results against the list of expected failures.
+
+use crate::check::{Check, CheckResult, Verdict};
+use crate::profile::{ExpectedFailures, nearest};
+
+/// Marks a result as expected or stale. `saw_everything` is false for a rule that graded only
+/// part of a run, which may have missed the traffic that breaks it.
+pub fn apply_expected(
+    result: &mut CheckResult,
+    expected: &ExpectedFailures,
+    server_version: Option<&str>,
+    saw_everything: bool,
+) {
+    let Some(entry) = expected.get(&result.id).filter(|entry| entry.applies_to(server_version))
+    else {
+        return;
+    };
+    result.stale = saw_everything && matches!(result.verdict, Verdict::Pass | Verdict::Warn);
+    if result.stale || result.verdict == Verdict::Fail {
+        result.expected = Some(entry.reason.clone());
+    }
+}
+
+/// A complaint about the first entry that names none of `checks`.
+pub fn unknown_expected(expected: &ExpectedFailures, checks: &[&Check]) -> Option<String> {
+    let ids: Vec<_> = checks.iter().map(|check| check.id()).collect();
+    let unknown = expected.keys().find(|id| !ids.contains(id))?;
+    let hint = nearest(unknown, ids.iter().map(String::as_str));
+    Some(format!("[expected-failures] lists {unknown:?}, which is not the ID of a check{hint}"))
+}

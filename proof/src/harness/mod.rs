@@ -1,0 +1,19 @@
+//! Running checks against a server, so that each gets a verdict of its own.
+//!
+//! What a server ought to answer is known only to the checks.
+
+mod attempt;
+mod expected;
+mod gate;
+mod plan;
+mod probe;
+mod run;
+mod server;
+mod trials;
+
+pub use expected::{apply_expected, unknown_expected};
+pub use plan::{Filter, Plan};
+pub use probe::SNIPPETS as PROBE_SNIPPETS;
+pub use run::{Run, Settings};
+pub use server::Server;
+pub use trials::{Printing, drive, list};

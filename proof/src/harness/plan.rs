@@ -1,0 +1,101 @@
+//! Which checks a run consists of, and in which order.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use libtest_mimic::{Arguments, Trial};
+
+use crate::check::Check;
+
+/// What the user asked for, with cargo test's meanings. The default selects everything.
+#[derive(Clone, Default)]
+pub struct Filter {
+    /// An ID must contain one of these, if there are any.
+    pub names: Vec<String>,
+    pub skip: Vec<String>,
+    pub exact: bool,
+    /// An ID must match this too. Rules are exempt, as in the Go proof.
+    pub only: Option<glob::Pattern>,
+}
+
+impl Filter {
+    fn admits(&self, id: &str, name: Option<&String>) -> bool {
+        let arguments = Arguments {
+            filter: name.cloned(),
+            skip: self.skip.clone(),
+            exact: self.exact,
+            ..Arguments::default()
+        };
+        !arguments.is_filtered_out(&Trial::test(id, || Ok(())))
+    }
+
+    pub fn selects(&self, id: &str) -> bool {
+        let is_named = self.names.iter().any(|name| self.admits(id, Some(name)));
+        (is_named || self.names.is_empty() && self.admits(id, None))
+            && self.only.as_ref().is_none_or(|glob| glob.matches(id))
+    }
+}
+
+#[derive(Clone)]
+pub struct Plan {
+    /// By ID, in the order they start in: each after its prerequisites, the disruptive last.
+    pub(super) checks: IndexMap<String, &'static Check>,
+    pub(super) rules: Vec<&'static Check>,
+    /// In the order of reports. It leaves out checks that run only for their traffic.
+    pub(super) reported: Vec<&'static Check>,
+    pub(super) is_whole: bool,
+}
+
+impl Plan {
+    /// `all` is in the order of reports.
+    pub fn new(all: &[&'static Check], filter: &Filter) -> Self {
+        let (mut rules, selected): (Vec<_>, Vec<_>) = all
+            .iter()
+            .copied()
+            .filter(|check| filter.selects(&check.id()))
+            .partition(|check| check.is_rule());
+        let for_traffic = selected.is_empty() && !rules.is_empty();
+        let not_skipped = |check: &&Check| filter.admits(&check.id(), None);
+        if filter.only.is_some() && !selected.is_empty() {
+            rules =
+                all.iter().copied().filter(|check| check.is_rule()).filter(not_skipped).collect();
+        }
+        let mut wanted: Vec<_> = if for_traffic {
+            all.iter().copied().filter(|check| !check.is_rule()).filter(not_skipped).collect()
+        } else {
+            selected
+        };
+        wanted.sort_by_key(|check| check.disruptive);
+        let mut checks = IndexMap::new();
+        wanted.into_iter().for_each(|check| add_after_prerequisites(check, &mut checks));
+
+        let rule_ids: HashSet<_> = rules.iter().map(|rule| rule.id()).collect();
+        let is_reported =
+            |id: String| rule_ids.contains(&id) || !for_traffic && checks.contains_key(&id);
+        let reported = all.iter().copied().filter(|check| is_reported(check.id())).collect();
+        let is_whole = all.iter().all(|check| check.is_rule() || checks.contains_key(&check.id()));
+        Self { checks, rules, reported, is_whole }
+    }
+
+    pub fn reported(&self) -> &[&'static Check] {
+        &self.reported
+    }
+
+    /// What is reported, in the order it should be started in.
+    pub(super) fn starting_order(&self) -> Vec<&'static Check> {
+        let place: HashMap<_, _> = self.checks.keys().zip(0..).collect();
+        let mut order = self.reported.clone();
+        order.sort_by_cached_key(|check| place.get(&check.id()).copied().unwrap_or(usize::MAX));
+        order
+    }
+}
+
+fn add_after_prerequisites(check: &'static Check, checks: &mut IndexMap<String, &'static Check>) {
+    if !check.is_rule() && !checks.contains_key(&check.id()) {
+        check
+            .requires
+            .iter()
+            .for_each(|prerequisite| add_after_prerequisites(prerequisite, checks));
+        checks.insert(check.id(), check);
+    }
+}

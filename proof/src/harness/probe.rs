@@ -1,0 +1,124 @@
+//! Finding out, before any check runs, how this server may be treated. Nothing here is graded,
+//! and a wrong guess costs only time.
+
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use crate::profile::{Profile, Snippet};
+use crate::wire::{Connection, Message, Peer, Session, Trouble};
+
+/// What a second connection is given before it is thought to be waiting for the first to end.
+const SECOND_CONNECTION_WAIT: Duration = Duration::from_millis(150);
+
+/// The snippets that the probe uses, whether or not a check does.
+pub const SNIPPETS: [&str; 4] = ["value", "version", "session-state", "stdout"];
+
+#[derive(Default)]
+pub(super) struct Habits {
+    /// The reply to `describe`, if there was one.
+    pub description: Option<Message>,
+    /// A cloned session evaluates the `value` snippet.
+    pub evaluates: bool,
+    pub version: Option<String>,
+    pub takes_several_connections: bool,
+    /// Neither state nor output was seen to pass from one connection's session to another's.
+    pub keeps_connections_apart: bool,
+    pub closes_sessions: bool,
+}
+
+/// Fails only if the server can't be reached.
+pub(super) async fn probe(peer: &Peer, profile: &Profile) -> Result<Habits, Trouble> {
+    let connection = peer.connect().await?;
+    let mut habits = Habits::default();
+    // Whatever stops the probe, a check will meet and report it.
+    let _ = observe(peer, &connection, profile, &mut habits).await;
+    peer.tidy_up().await;
+    Ok(habits)
+}
+
+async fn observe(
+    peer: &Peer,
+    first: &Connection,
+    profile: &Profile,
+    habits: &mut Habits,
+) -> Result<(), Trouble> {
+    let [value, version, state, stdout] = SNIPPETS.map(|name| profile.snippets.get(name));
+    let description = first.request(Message::request("describe")).await?;
+    let entries = description.messages.iter().flat_map(|message| message.iter());
+    habits.description = Some(entries.collect());
+
+    let second = peer.connect().await?;
+    habits.takes_several_connections = is_served_alongside(first, &second).await?;
+
+    let session = first.session().await?;
+    let mut sessions = vec![session.clone()];
+    let evaluations = async {
+        if let Some(value) = value {
+            session.eval(&value.code).await?;
+            habits.evaluates = true;
+        }
+        if let Some(version) = version {
+            habits.version = session
+                .eval(&version.code)
+                .await?
+                .values()
+                .last()
+                .and_then(|text| tidy_version(text));
+        }
+        if let (Some(state), true) = (state, habits.takes_several_connections) {
+            sessions.push(second.session().await?);
+            habits.keeps_connections_apart =
+                are_apart(&sessions[0], &sessions[1], state, stdout).await?;
+        }
+        Ok(())
+    };
+    let evaluated: Result<(), Trouble> = evaluations.await;
+    for session in sessions {
+        session.request(Message::request("close")).await?;
+    }
+    habits.closes_sessions = true;
+    if !habits.takes_several_connections {
+        // Its turn comes when the first has left. Leaving before that would meet it with a reset.
+        first.close().await;
+        second.until("the reply to `describe`", |received| !received.is_empty()).await?;
+    }
+    evaluated
+}
+
+async fn is_served_alongside(first: &Connection, second: &Connection) -> Result<bool, Trouble> {
+    let pending = second.send(Message::request("describe")).await?;
+    if let Ok(answer) = timeout(SECOND_CONNECTION_WAIT, pending.done()).await {
+        return Ok(answer.is_ok());
+    }
+    // A server that is merely slow answers the older request by the time it answers this one.
+    first.request(Message::request("describe")).await?;
+    Ok(pending.so_far().is_done())
+}
+
+async fn are_apart(
+    one: &Session,
+    other: &Session,
+    state: &Snippet,
+    stdout: Option<&Snippet>,
+) -> Result<bool, Trouble> {
+    one.eval(&state.code).await?;
+    let shares_state = other.eval(&state.usage).await?.values().contains(&state.value);
+    let heard_before = other.connection.received().len();
+    if let Some(stdout) = stdout {
+        one.eval(&stdout.code).await?;
+    }
+    Ok(!shares_state
+        && !other.connection.received()[heard_before..].iter().any(|message| message.has("out")))
+}
+
+fn tidy_version(printed: &str) -> Option<String> {
+    let unquoted = ['"', '\'']
+        .iter()
+        .find_map(|quote| printed.trim().strip_prefix(*quote)?.strip_suffix(*quote));
+    let text =
+        unquoted.map_or(printed.to_owned(), |text| text.replace("\\n", " ").replace("\\\"", "\""));
+    let version: String =
+        text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(200).collect();
+    Some(version).filter(|version| !version.is_empty() && version != "nil")
+}

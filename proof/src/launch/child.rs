@@ -1,0 +1,143 @@
+//! Child processes that end, with all their descendants, on every exit path.
+
+use std::io;
+use std::process::{ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tempfile::TempDir;
+use tokio::process::{ChildStderr, ChildStdout, Command};
+
+/// How long a process has between being asked to stop and being killed.
+const GRACE: Duration = Duration::from_secs(5);
+const EXIT_INTERRUPTED: i32 = 130;
+
+type Slot = Mutex<Option<Group>>;
+
+/// Every child there is, for the exit paths on which no destructor runs.
+static CHILDREN: Mutex<Vec<Weak<Slot>>> = Mutex::new(Vec::new());
+
+struct Group {
+    leader: Box<dyn ChildWrapper>,
+    /// Deleted once the group is gone.
+    _scratch: Option<TempDir>,
+}
+
+/// A process in a group of its own. Dropping it ends the group, and blocks until it has.
+pub struct Child(Arc<Slot>);
+
+impl Child {
+    /// Its standard input is a pipe that stays open, since terminal REPLs quit when that ends.
+    pub fn spawn(
+        mut command: Command,
+        scratch: Option<TempDir>,
+    ) -> io::Result<(Self, ChildStdout, ChildStderr)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+
+        // Held while spawning, so that no child starts behind the back of `stop_all_and_exit`.
+        let mut children = lock(&CHILDREN);
+        let mut leader = command.spawn()?;
+        let stdout = leader.stdout().take().expect("piped above");
+        let stderr = leader.stderr().take().expect("piped above");
+        let slot = Arc::new(Mutex::new(Some(Group { leader, _scratch: scratch })));
+        children.retain(|child| child.strong_count() > 0);
+        children.push(Arc::downgrade(&slot));
+        Ok((Self(slot), stdout, stderr))
+    }
+
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        lock(&self.0).as_mut()?.exit_status()
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        stop(&self.0);
+    }
+}
+
+impl Group {
+    fn exit_status(&mut self) -> Option<ExitStatus> {
+        // The wrapper would report whichever member of the group ended, not the leader.
+        self.leader.inner_mut().try_wait().ok().flatten()
+    }
+
+    fn await_exit(&mut self) {
+        let deadline = Instant::now() + GRACE;
+        while self.exit_status().is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+impl Drop for Group {
+    // Signalling fails only when the group is gone already.
+    fn drop(&mut self) {
+        self.leader.stdin().take();
+        #[cfg(unix)]
+        {
+            const SIGTERM: i32 = 15;
+            let _ = self.leader.signal(SIGTERM);
+            self.await_exit();
+        }
+        let _ = self.leader.start_kill();
+        self.await_exit();
+    }
+}
+
+/// Keeps the slot locked meanwhile, so that a second caller returns only when the group is gone.
+fn stop(slot: &Slot) {
+    *lock(slot) = None;
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends every child, then this process.
+pub fn stop_all_and_exit(code: i32) -> ! {
+    let children = lock(&CHILDREN);
+    children.iter().filter_map(Weak::upgrade).for_each(|slot| stop(&slot));
+    std::process::exit(code)
+}
+
+/// From now on, an interrupt or a request to terminate ends every child and exits with 130.
+/// Needs a tokio runtime.
+pub fn exit_on_signal() -> io::Result<()> {
+    let signalled = signalled()?;
+    tokio::spawn(async {
+        signalled.await;
+        stop_all_and_exit(EXIT_INTERRUPTED);
+    });
+    Ok(())
+}
+
+/// Starts listening at once; the future only waits.
+#[cfg(unix)]
+fn signalled() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let kinds = [
+        SignalKind::interrupt(),
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+        SignalKind::quit(),
+    ];
+    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
+    Ok(async move {
+        futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+    })
+}
+
+#[cfg(windows)]
+fn signalled() -> io::Result<impl Future<Output = ()>> {
+    let mut ctrl_c = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        ctrl_c.recv().await;
+    })
+}

@@ -1,0 +1,50 @@
+//! What a server prints: read for as long as it runs, so that it never blocks on a full pipe.
+
+use std::collections::VecDeque;
+
+use regex::Regex;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::sync::watch;
+
+const LONGEST_LINE: u64 = 4096;
+const LINES_KEPT: usize = 20;
+
+#[derive(Default)]
+pub(super) struct Output {
+    tail: VecDeque<String>,
+    /// From the first line that matched the port pattern.
+    pub port: Option<u16>,
+    pub streams_ended: usize,
+}
+
+impl Output {
+    pub fn tail(&self) -> String {
+        self.tail.iter().map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+}
+
+pub(super) async fn collect(
+    stream: impl AsyncRead + Unpin,
+    pattern: Regex,
+    output: watch::Sender<Output>,
+) {
+    let mut stream = BufReader::new(stream);
+    let mut bytes = Vec::new();
+    while let Ok(1..) = (&mut stream).take(LONGEST_LINE).read_until(b'\n', &mut bytes).await {
+        let line = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
+        bytes.clear();
+        output.send_modify(|output| {
+            output.port = output.port.or_else(|| port_in(&line, &pattern));
+            if output.tail.len() == LINES_KEPT {
+                output.tail.pop_front();
+            }
+            output.tail.push_back(line);
+        });
+    }
+    output.send_modify(|output| output.streams_ended += 1);
+}
+
+fn port_in(line: &str, pattern: &Regex) -> Option<u16> {
+    let groups = pattern.captures(line)?;
+    groups.name("port").or(groups.get(1))?.as_str().parse().ok()
+}

@@ -1,0 +1,54 @@
+//! The harness of proof, a compatibility suite for the nREPL protocol.
+//!
+//! A check is an async function that any crate can add:
+//!
+//! ```
+//! use proof::prelude::*;
+//!
+//! /// `greet` greets by name
+//! #[check(ops = [greet])]
+//! async fn greets(cx: &Context) -> Outcome {
+//!     let connection = cx.connect().await?;
+//!     let reply = connection.request(Message::request("greet").with("name", "Ada")).await?;
+//!     expect_eq!(reply.text("greeting").as_deref(), Some("Hello, Ada"), "greeting Ada gave");
+//!     Ok(())
+//! }
+//! # fn main() {}
+//! ```
+//!
+//! The bundled checks, and the `main` functions that run them with yours, are in `proof_checks`.
+
+// So that the attributes' `::proof::` paths work in this crate's own tests.
+extern crate self as proof;
+
+pub mod bencode;
+pub mod check;
+pub mod cli;
+pub mod harness;
+pub mod launch;
+pub mod profile;
+pub mod report;
+pub mod serve;
+pub mod wire;
+
+pub use check::{Audit, Check, Client, Context, Outcome, Reference, Repository, Severity, Verdict};
+pub use proof_macros::{check, rule};
+
+/// What a file of checks needs.
+pub mod prelude {
+    pub use proof_macros::{check, rule};
+
+    pub use crate::bencode::{Dict, Value};
+    pub use crate::check::{Audit, Context, Outcome, SetUp, Skip, Stop};
+    pub use crate::profile::Snippet;
+    pub use crate::wire::{Connection, Message, Pending, Reply, Seen, Session};
+    pub use crate::{expect, expect_eq};
+}
+
+#[doc(hidden)]
+pub mod __private {
+    pub use futures::future::BoxFuture;
+    pub use inventory;
+
+    pub use crate::check::expect::{IntoOutcome, contrast};
+}

@@ -1,0 +1,137 @@
+//! Finding a profile, and merging in what it extends.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use nrepl_proof_profiles::SERVERS;
+
+use super::Profile;
+use super::file::File;
+
+/// The largest file of settings or steps that is read.
+const MAX_FILE: u64 = 16 << 20;
+const MAX_EXTENDS: usize = 16;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProfileError {
+    #[error("there is no profile {name:?}: it is neither a file nor a bundled name{hint}\nbundled: {}", bundled_names().collect::<Vec<_>>().join(", "))]
+    NotFound { name: String, hint: String },
+    #[error("could not read {}: {source}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("{name}: {problem}")]
+    Invalid { name: String, problem: String },
+}
+
+fn bundled_names() -> impl Iterator<Item = &'static str> {
+    SERVERS.iter().map(|(name, _)| *name)
+}
+
+impl Profile {
+    /// Loads a bundled profile by its name, or else a file by its path.
+    pub fn load(name: &str) -> Result<Self, ProfileError> {
+        load(name, Path::new(""), MAX_EXTENDS)
+    }
+
+    /// The names of the bundled profiles.
+    pub fn bundled() -> impl Iterator<Item = &'static str> {
+        bundled_names()
+    }
+
+    /// Parses the text of a profile that lies in `folder`. `name` labels errors.
+    pub fn parse(name: &str, text: &str, folder: &Path) -> Result<Self, ProfileError> {
+        parse(name, text, folder, MAX_EXTENDS)
+    }
+}
+
+fn load(name: &str, from: &Path, extends_left: usize) -> Result<Profile, ProfileError> {
+    if let Some((_, text)) = SERVERS.iter().find(|(bundled, _)| *bundled == name) {
+        return parse(name, text, Path::new(""), extends_left);
+    }
+    let path = from.join(name);
+    let text = read_text(&path).map_err(|source| match source.kind() {
+        io::ErrorKind::NotFound => ProfileError::NotFound {
+            name: path.display().to_string(),
+            hint: nearest(name, bundled_names()),
+        },
+        _ => ProfileError::Unreadable { path: path.clone(), source },
+    })?;
+    parse(&path.display().to_string(), &text, path.parent().unwrap_or(from), extends_left)
+}
+
+fn parse(
+    name: &str,
+    text: &str,
+    folder: &Path,
+    extends_left: usize,
+) -> Result<Profile, ProfileError> {
+    let invalid = |problem: String| ProfileError::Invalid { name: name.to_owned(), problem };
+    let file: File =
+        toml::from_str(text).map_err(|error| invalid(error.to_string().trim_end().to_owned()))?;
+    let parent = match (&file.extends, extends_left) {
+        (None, _) => Profile::default(),
+        (Some(parent), 1..) => load(parent, folder, extends_left - 1)?,
+        (Some(_), 0) => {
+            return Err(invalid(format!(
+                "`extends` goes in a circle, or more than {MAX_EXTENDS} profiles deep"
+            )));
+        }
+    };
+    let profile = merge(parent, file, folder);
+    if profile.name.is_empty() {
+        return Err(invalid("the profile has no `name`, want a label for reports".to_owned()));
+    }
+    Ok(profile)
+}
+
+fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
+    if !file.launch.is_empty() || file.address.is_some() {
+        // This is another server, so what identifies the parent's no longer holds.
+        profile = Profile {
+            homepage: None,
+            install: None,
+            address: file.address,
+            launch: file.launch,
+            ..profile
+        };
+        profile.launch.iter_mut().for_each(|launch| launch.folder = folder.to_owned());
+    }
+    profile.capabilities.extend(file.capabilities);
+    for (name, entry) in file.snippets {
+        match entry.0 {
+            Some(snippet) => profile.snippets.insert(name, snippet),
+            None => profile.snippets.remove(&name),
+        };
+    }
+    profile.client_profiles.extend(file.client_profiles.iter().map(|path| folder.join(path)));
+    profile.scripts.extend(file.scripts.iter().map(|path| folder.join(path)));
+    Profile {
+        name: file.name.unwrap_or(profile.name),
+        homepage: file.homepage.or(profile.homepage),
+        timeout: file.timeout.or(profile.timeout),
+        install: file.install.or(profile.install),
+        expected_failures: file.expected_failures,
+        ..profile
+    }
+}
+
+/// Reads a UTF-8 file that a user wrote, of at most 16 MiB.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let mut file = std::fs::File::open(path)?.take(MAX_FILE + 1);
+    let text = io::read_to_string(&mut file)?;
+    if file.limit() == 0 {
+        return Err(io::Error::other(format!(
+            "the file is beyond the limit of {} MiB",
+            MAX_FILE >> 20
+        )));
+    }
+    Ok(text)
+}
+
+/// "; did you mean …?" for the candidate most like `name`, or nothing if none is close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let name = name.to_lowercase();
+    let scored =
+        candidates.into_iter().map(|candidate| (strsim::jaro(&name, candidate), candidate));
+    let best = scored.filter(|(likeness, _)| *likeness > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, candidate)| format!("; did you mean {candidate:?}?")).unwrap_or_default()
+}

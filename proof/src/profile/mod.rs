@@ -1,0 +1,56 @@
+//! Server profiles: how to start a server, and snippets of its language.
+
+mod expected;
+mod file;
+mod launch;
+mod load;
+mod snippet;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use expected::{ExpectedFailure, ExpectedFailures};
+pub use launch::Launch;
+pub use load::{ProfileError, nearest, read_text};
+pub use snippet::Snippet;
+
+use crate::wire::Endpoint;
+
+/// A profile, with everything that it extends merged in.
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    pub name: String,
+    pub homepage: Option<String>,
+    /// A running server to use instead of launching one.
+    pub address: Option<Endpoint>,
+    pub timeout: Option<Duration>,
+    /// Alternatives, of which the first that is installed is used.
+    pub launch: Vec<Launch>,
+    /// What to tell a user who has none of them.
+    pub install: Option<String>,
+    pub capabilities: BTreeMap<String, bool>,
+    pub snippets: BTreeMap<String, Snippet>,
+    pub expected_failures: ExpectedFailures,
+    pub client_profiles: Vec<PathBuf>,
+    pub scripts: Vec<PathBuf>,
+}
+
+impl Profile {
+    pub fn has_capability(&self, name: &str) -> bool {
+        self.capabilities.get(name) == Some(&true)
+    }
+}
+
+/// Parses a duration such as `500ms` or `1m30s`, of at most a day.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(duration) if duration <= Duration::from_secs(24 * 60 * 60) => Ok(duration),
+        Ok(_) => Err(format!("{text:?} is too long, want at most 24h")),
+        Err(_) => {
+            Err(format!("{text:?} is not a duration, want something like \"500ms\" or \"1m30s\""))
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Writing a file so that a failure leaves the old one whole.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// Fails early if [`write_atomically`] would, so that no run is made for nothing.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    draft_for(path).map(drop)
+}
+
+pub fn write_atomically(path: &Path, contents: &str) -> io::Result<()> {
+    let Some((mut draft, target)) = draft_for(path)? else { return fs::write(path, contents) };
+    draft.write_all(contents.as_bytes())?;
+    draft.persist(target)?;
+    Ok(())
+}
+
+/// A temporary file, and the file it is to replace. A device or a pipe has none.
+fn draft_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+    let existing = fs::metadata(path).ok();
+    let target = match &existing {
+        Some(folder) if folder.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        Some(other) if !other.is_file() || path.starts_with("/dev") => return Ok(None),
+        Some(_) => fs::canonicalize(path)?,
+        None => std::path::absolute(path)?,
+    };
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    // tempfile's own errors name the temporary file, which means nothing to the user.
+    let draft =
+        builder.tempfile_in(target.parent().unwrap_or(&target)).map_err(|error| error.kind())?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok(Some((draft, target)))
+}

@@ -1,0 +1,55 @@
+//! JUnit XML. It has no warnings or expected failures, so those are skips whose message says so.
+
+use junit_report::{Duration, ReportBuilder, TestCase, TestCaseBuilder, TestSuiteBuilder};
+
+use super::{Report, TextOptions, printable, result_text};
+use crate::check::{CheckResult, Verdict};
+
+pub fn junit(report: &Report, options: &TextOptions) -> String {
+    let options = TextOptions { verbose: true, ..options.clone() };
+    let suite = TestSuiteBuilder::new(&printable(&report.subject()))
+        .add_testcases(report.results.iter().map(|result| case(result, &options)))
+        .build();
+    let mut xml = Vec::new();
+    ReportBuilder::new()
+        .add_testsuite(suite)
+        .build()
+        .write_xml(&mut xml)
+        .expect("writing to memory can't fail");
+    String::from_utf8_lossy(&xml).into_owned()
+}
+
+fn case(result: &CheckResult, options: &TextOptions) -> TestCase {
+    let name = printable(&result.id);
+    let time = Duration::milliseconds(i64::try_from(result.ms).unwrap_or(i64::MAX));
+    let headline = printable(
+        result.details.first().and_then(|detail| detail.lines().next()).unwrap_or_default(),
+    );
+    let reason = result.expected.as_deref().map(printable);
+    let skipped = |kind: &str, why: &str| {
+        TestCaseBuilder::skipped_with_cause(&name, kind, &format!("{kind}: {why}"))
+    };
+    let mut case = match (result.verdict, reason) {
+        (_, Some(reason)) if result.stale => TestCaseBuilder::failure(
+            &name,
+            time,
+            "stale",
+            &format!("no longer fails, but is expected to: {reason}"),
+        ),
+        (_, Some(reason)) => skipped("expected failure", &reason),
+        (Verdict::Pass, _) => TestCaseBuilder::success(&name, time),
+        (Verdict::Skip, _) => skipped("skip", &headline),
+        (Verdict::Warn, _) => skipped("warning", &headline),
+        (Verdict::Fail, _) => TestCaseBuilder::failure(&name, time, "fail", &headline),
+        (Verdict::Error, _) => TestCaseBuilder::error(&name, time, "error", &headline),
+    };
+    case.set_classname(&printable(result.area()));
+    // The text goes into a CDATA section, which `]]>` would end.
+    let text = result_text(result, options).replace("]]>", "]]]]><![CDATA[>");
+    if result.is_unexpected() || result.verdict == Verdict::Error {
+        case.set_trace(&text);
+    } else if !text.is_empty() {
+        case.set_system_out(&text);
+    }
+    case.build()
+}

@@ -1,0 +1,100 @@
+//! One model of a finished run, and the forms it is written in.
+
+mod file;
+mod junit;
+mod progress;
+mod text;
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+pub use file::{check_writable, write_atomically};
+pub use junit::junit;
+pub use progress::Progress;
+use serde::{Deserialize, Serialize};
+pub use text::{TextOptions, printable, result_text, text};
+
+use crate::check::{CheckResult, Verdict};
+use crate::harness::Server;
+
+/// The version of the JSON format.
+pub const SCHEMA: u32 = 1;
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    /// 0 in the Go proof's reports.
+    #[serde(default)]
+    pub schema: u32,
+    /// The version of proof.
+    #[serde(default)]
+    pub proof: String,
+    pub server: String,
+    #[serde(default)]
+    pub server_version: Option<String>,
+    #[serde(default)]
+    pub homepage: Option<String>,
+    #[serde(default)]
+    pub address: String,
+    /// The command that started the server, as the profile has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<String>,
+    /// RFC 3339
+    #[serde(default)]
+    pub started: String,
+    #[serde(default)]
+    pub ms: u64,
+    #[serde(default)]
+    pub summary: BTreeMap<Verdict, usize>,
+    pub results: Vec<CheckResult>,
+}
+
+impl Report {
+    /// A report on whatever `subject` names, finished now.
+    pub fn new(
+        subject: &str,
+        address: &str,
+        started: SystemTime,
+        mut results: Vec<CheckResult>,
+    ) -> Self {
+        let mut summary = BTreeMap::new();
+        for result in &mut results {
+            *summary.entry(result.verdict).or_default() += 1;
+            if result.verdict == Verdict::Pass {
+                result.transcript.clear();
+            }
+        }
+        Self {
+            schema: SCHEMA,
+            proof: VERSION.to_owned(),
+            server: subject.to_owned(),
+            address: address.to_owned(),
+            started: humantime::format_rfc3339_seconds(started).to_string(),
+            ms: u64::try_from(started.elapsed().unwrap_or_default().as_millis())
+                .unwrap_or(u64::MAX),
+            summary,
+            results,
+            ..Self::default()
+        }
+    }
+
+    pub fn on_server(server: &Server, started: SystemTime, results: Vec<CheckResult>) -> Self {
+        Self {
+            server_version: server.version().map(str::to_owned),
+            homepage: server.profile().homepage.clone(),
+            launch: server.launched_by(),
+            ..Self::new(&server.profile().name, server.address(), started, results)
+        }
+    }
+
+    /// The server's name, and its version if that is known.
+    pub fn subject(&self) -> String {
+        self.server_version
+            .as_ref()
+            .map_or_else(|| self.server.clone(), |version| format!("{} {version}", self.server))
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("all keys are strings") + "\n"
+    }
+}

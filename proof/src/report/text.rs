@@ -1,0 +1,172 @@
+//! The report for a terminal. It holds colour codes, which `anstream` strips where they don't belong.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+
+use super::Report;
+use crate::check::{CheckResult, Verdict};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const INDENT: &str = "        ";
+/// Without `-v`, this much of a failure's exchange and evidence is shown.
+const LAST_LINES: usize = 6;
+const FIRST_LINKS: usize = 4;
+
+#[derive(Clone, Default)]
+pub struct TextOptions {
+    pub verbose: bool,
+    /// The command that runs one check alone, less the ID.
+    pub rerun: Option<String>,
+}
+
+/// Escapes whatever a terminal would act on, and whatever XML forbids. Line breaks and tabs stay.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() && !matches!(c, '\n' | '\t')
+            || reorders_text
+            || matches!(c, '\u{fffe}' | '\u{ffff}')
+        {
+            safe.extend(c.escape_debug());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+pub(super) fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => AnsiColor::Green.on_default(),
+        Verdict::Skip => DIM,
+        Verdict::Warn => AnsiColor::Yellow.on_default(),
+        Verdict::Fail => AnsiColor::Red.on_default().bold(),
+        Verdict::Error => AnsiColor::Magenta.on_default().bold(),
+    }
+}
+
+pub fn text(report: &Report, options: &TextOptions) -> String {
+    let mut out = String::new();
+    write_report(&mut out, report, options).expect("writing to a string can't fail");
+    out
+}
+
+/// What is shown beneath a result's headline, without colour or indentation.
+pub fn result_text(result: &CheckResult, options: &TextOptions) -> String {
+    let lines = fields(result, options).into_iter().map(|(label, text)| format!("{label}{text}"));
+    printable(&lines.collect::<Vec<_>>().join("\n"))
+}
+
+fn write_report(out: &mut String, report: &Report, options: &TextOptions) -> std::fmt::Result {
+    let (subject, address) = (one_line(&report.subject()), one_line(&report.address));
+    writeln!(out, "proof {}: {BOLD}{subject}{BOLD:#} at {address}", report.proof)?;
+    if let Some(command) = &report.launch {
+        writeln!(out, "{DIM}launched: {}{DIM:#}", one_line(command))?;
+    }
+    for area in report.results.chunk_by(|a, b| a.area() == b.area()) {
+        writeln!(out, "\n{BOLD}{}{BOLD:#}", one_line(area[0].area()))?;
+        let width = area.iter().map(|result| result.id.chars().count()).max().unwrap_or(0);
+        for (index, result) in area.iter().enumerate() {
+            let (style, verdict) =
+                (style(result.verdict), result.verdict.to_string().to_uppercase());
+            writeln!(
+                out,
+                "  {style}{verdict:<5}{style:#} {:<width$}  {}",
+                one_line(&result.id),
+                one_line(&result.title)
+            )?;
+            // A run of skips for one reason gives it once, at its end.
+            let next = area.get(index + 1);
+            if result.verdict != Verdict::Skip
+                || next.is_none_or(|next| next.details != result.details)
+            {
+                for (label, text) in fields(result, options) {
+                    let text = printable(&text).replace('\n', &format!("\n{INDENT}  "));
+                    writeln!(out, "{INDENT}{DIM}{label}{DIM:#}{text}")?;
+                }
+            }
+        }
+    }
+    write_totals(out, report)
+}
+
+/// Each with its label.
+fn fields(result: &CheckResult, options: &TextOptions) -> Vec<(&'static str, String)> {
+    let mut fields = Vec::new();
+    if let Some(reason) = &result.expected {
+        fields.push((
+            if result.stale {
+                "stale: no longer fails; it was expected to because: "
+            } else {
+                "expected: "
+            },
+            reason.clone(),
+        ));
+    }
+    fields.extend(result.details.iter().map(|detail| ("", detail.clone())));
+    if options.verbose {
+        fields.extend(result.notes.iter().map(|note| ("note: ", note.clone())));
+    }
+    let is_known = result.expected.is_some() && !options.verbose;
+    if result.verdict < Verdict::Warn || is_known {
+        return fields;
+    }
+    let (lines, links) = match (options.verbose, result.verdict) {
+        (true, _) => (usize::MAX, usize::MAX),
+        (false, Verdict::Warn) => (0, 1),
+        (false, _) => (LAST_LINES, FIRST_LINKS),
+    };
+    let exchange = &result.transcript[result.transcript.len().saturating_sub(lines)..];
+    fields.extend(exchange.iter().map(|line| ("", line.to_string())));
+    if result.verdict != Verdict::Error {
+        fields.extend((!result.why.is_empty()).then(|| ("why: ", result.why.clone())));
+        fields.extend(
+            result
+                .refs
+                .iter()
+                .take(links)
+                .map(|link| ("see: ", format!("{}\n   {}", link.name, link.url))),
+        );
+    }
+    let id = crate::launch::command_line(&[&result.id]);
+    fields.extend(options.rerun.as_ref().map(|command| ("run: ", format!("{command} {id}"))));
+    fields
+}
+
+fn write_totals(out: &mut String, report: &Report) -> std::fmt::Result {
+    let expected =
+        report.results.iter().filter(|result| result.expected.is_some() && !result.stale).count();
+    let total = |(verdict, count): (&Verdict, &usize)| {
+        let style = style(*verdict);
+        let of_which = if *verdict == Verdict::Fail && expected > 0 {
+            format!(" ({expected} expected)")
+        } else {
+            String::new()
+        };
+        format!("{style}{count} {verdict}{style:#}{of_which}")
+    };
+    let totals: Vec<_> = report.summary.iter().map(total).collect();
+    writeln!(out, "\n{} in {:.2} s", totals.join(", "), report.ms as f64 / 1000.0)?;
+    let stale: Vec<_> = report
+        .results
+        .iter()
+        .filter(|result| result.stale)
+        .map(|result| one_line(&result.id))
+        .collect();
+    if !stale.is_empty() {
+        let style = style(Verdict::Fail);
+        writeln!(
+            out,
+            "{style}stale{style:#}: remove from [expected-failures] what no longer fails: {}",
+            stale.join(", ")
+        )?;
+    }
+    Ok(())
+}

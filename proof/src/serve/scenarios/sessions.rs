@@ -1,0 +1,63 @@
+use std::collections::HashMap;
+
+use crate::bencode::Value;
+use crate::serve::layer::{Shared, replies_to, requests, without_status};
+use crate::serve::{Layer, ReplState, Request};
+use crate::wire::Message;
+
+pub fn no_session_closed() -> Box<dyn Layer> {
+    replies_to("close", |reply| without_status(reply, "session-closed"))
+}
+
+pub fn any_session() -> Box<dyn Layer> {
+    requests(|request, next| {
+        next.clone().run(request.intercept(move |request, reply| {
+            if reply.has_status("unknown-session") {
+                let echoing = request.clone().intercept(|request, reply| request.reply(reply));
+                next.run(echoing.edit(|message| message.without("session")));
+            } else {
+                request.pass_back(reply);
+            }
+        }));
+    })
+}
+
+/// Which connection cloned each session.
+#[derive(Clone, Default)]
+struct Owners(Shared<HashMap<Value, u32>>);
+
+impl Owners {
+    fn of(&self, request: &Request) -> u32 {
+        self.0.with(|owners| owners.get(request.session()?).copied()).unwrap_or(request.link.number)
+    }
+
+    fn watching(&self, request: Request) -> Request {
+        let owners = self.0.clone();
+        request.intercept(move |request, reply| {
+            if let Some(session) = reply.get("new-session") {
+                owners.with(|owners| owners.insert(session.clone(), request.link.number));
+            }
+            request.pass_back(reply);
+        })
+    }
+}
+
+pub fn shared_state() -> Box<dyn Layer> {
+    let (owners, states) = (Owners::default(), Shared::<HashMap<u32, ReplState>>::default());
+    requests(move |mut request, next| {
+        request.state =
+            Some(states.with(|states| states.entry(owners.of(&request)).or_default().clone()));
+        next.run(owners.watching(request));
+    })
+}
+
+pub fn socket_sessions() -> Box<dyn Layer> {
+    let owners = Owners::default();
+    requests(move |request, next| {
+        if owners.of(&request) == request.link.number {
+            next.run(owners.watching(request));
+        } else {
+            request.refuse("unknown-session", Message::new());
+        }
+    })
+}

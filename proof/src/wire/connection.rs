@@ -1,0 +1,238 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::sync::{Mutex, watch};
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::inbox::{self, Inbox};
+use super::patience::Patience;
+use super::{Event, Happening, Ledger, Message, Reply, Seen, Side, Socket, Trouble};
+use crate::bencode::{Frame, Value};
+
+/// When draining, this much silence is taken to mean that nothing more is coming.
+const SILENCE: Duration = Duration::from_millis(100);
+const LONGEST_DRAIN: Duration = Duration::from_secs(1);
+
+/// A connection to the server that records every frame. Clones share it.
+#[derive(Clone)]
+pub struct Connection {
+    pub(super) line: Arc<Line>,
+    pub(super) patience: Arc<Patience>,
+}
+
+pub(super) struct Line {
+    number: u32,
+    requests_sent: AtomicU32,
+    inbox: watch::Sender<Inbox>,
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    writer: Box<dyn AsyncWrite + Send + Unpin>,
+    arm_reset: Box<dyn Fn() + Send + Sync>,
+    reading: AbortOnDropHandle<()>,
+}
+
+impl Connection {
+    pub(super) fn new(socket: Socket, patience: Arc<Patience>) -> Self {
+        let number = patience.manners.connections_made.fetch_add(1, Ordering::Relaxed) + 1;
+        let ledger = Ledger::new(number, patience.epoch);
+        let inbox = watch::Sender::new(Inbox::new(ledger, Arc::clone(&patience.manners.recorded)));
+        let reading =
+            AbortOnDropHandle::new(tokio::spawn(inbox::fill(inbox.clone(), socket.reader)));
+        let open =
+            Mutex::new(Some(Open { writer: socket.writer, arm_reset: socket.arm_reset, reading }));
+        Self {
+            line: Arc::new(Line { number, requests_sent: AtomicU32::new(0), inbox, open }),
+            patience,
+        }
+    }
+
+    /// Sends a request and waits for its `done`.
+    pub async fn request(&self, request: Message) -> Result<Reply, Trouble> {
+        self.send(request).await?.done().await
+    }
+
+    /// Sends a request without waiting. It is given an id unless it has one.
+    pub async fn send(&self, request: Message) -> Result<Pending, Trouble> {
+        let pending = self.prepare(request);
+        self.write(&pending.request.encode()).await?;
+        Ok(pending)
+    }
+
+    /// Records a request as sent, and leaves it to you to [`write`](Self::write) its bytes: in
+    /// pieces, say, or together with another's.
+    pub fn prepare(&self, request: Message) -> Pending {
+        let id = request.get("id").cloned().unwrap_or_else(|| {
+            let count = self.line.requests_sent.fetch_add(1, Ordering::Relaxed) + 1;
+            format!("proof-{}-{count}", self.line.number).into()
+        });
+        let request = request.with("id", &id);
+        self.line.inbox.send_modify(|inbox| {
+            inbox.replies.insert(id.clone(), Reply::to(request.clone()));
+            inbox.record(Side::Client, sent(request.clone()));
+        });
+        Pending { connection: self.clone(), id, request }
+    }
+
+    /// Sends a message exactly as it is, with no id added.
+    pub async fn send_verbatim(&self, message: Message) -> Result<(), Trouble> {
+        let bytes = message.encode();
+        self.line.inbox.send_modify(|inbox| inbox.record(Side::Client, sent(message)));
+        self.write(&bytes).await
+    }
+
+    /// Sends bytes that are not a request.
+    pub async fn send_garbage(&self, bytes: &[u8]) -> Result<(), Trouble> {
+        let garbage = Happening::Garbage(Value::Bytes(bytes.to_vec().into()));
+        self.line.inbox.send_modify(|inbox| inbox.record(Side::Client, garbage));
+        self.write(bytes).await
+    }
+
+    /// Writes the bytes of [prepared](Self::prepare) requests.
+    pub async fn write(&self, bytes: &[u8]) -> Result<(), Trouble> {
+        let awaited = "the server to read a request";
+        let limit = self.patience.manners.timeout;
+        let writing = async {
+            let mut open = self.line.open.lock().await;
+            let writer = &mut open.as_mut().ok_or(std::io::ErrorKind::NotConnected)?.writer;
+            writer.write_all(bytes).await?;
+            writer.flush().await
+        };
+        match timeout(limit, writing).await {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(error)) => Err(self.line.inbox.borrow().trouble(awaited).unwrap_or_else(|| {
+                let how = format!("the connection broke ({})", error.kind());
+                Trouble::Disconnected { awaited: awaited.to_owned(), how }
+            })),
+            Err(_) => Err(Trouble::Timeout { awaited: awaited.to_owned(), timeout: limit }),
+        }
+    }
+
+    /// Every message that the server has sent on this connection.
+    pub fn received(&self) -> Vec<Seen> {
+        self.line.inbox.borrow().received.clone()
+    }
+
+    /// Waits until the messages received satisfy `ready`. `awaited` completes "waited for …".
+    pub async fn until(
+        &self,
+        awaited: &str,
+        ready: impl Fn(&[Seen]) -> bool + Sync,
+    ) -> Result<(), Trouble> {
+        self.patience.wait(awaited, self.watch(awaited, |inbox| ready(&inbox.received))).await
+    }
+
+    async fn watch(&self, awaited: &str, ready: impl Fn(&Inbox) -> bool) -> Result<(), Trouble> {
+        let mut changes = self.line.inbox.subscribe();
+        let inbox = changes.wait_for(|inbox| ready(inbox) || inbox.ending.is_some()).await;
+        let inbox = inbox.expect("the connection holds the sender");
+        inbox.trouble(awaited).filter(|_| !ready(&inbox)).map_or(Ok(()), Err)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.line.inbox.borrow().ending.is_none()
+    }
+
+    /// Leaves politely: stops writing, reads what is left, then closes. Closing with replies
+    /// unread would send a reset, which kills some servers.
+    pub async fn close(&self) {
+        if let Some(open) = self.line.open.lock().await.as_mut() {
+            self.line.inbox.send_modify(|inbox| inbox.leaving = true);
+            // It fails only if the connection is gone already.
+            let _ = timeout(LONGEST_DRAIN, open.writer.shutdown()).await;
+        }
+        self.linger().await;
+        self.release("proof closed the connection").await;
+    }
+
+    /// Drops the socket at once, as the system does when an editor quits.
+    pub async fn vanish(&self) {
+        self.release("proof dropped the connection").await;
+    }
+
+    /// Aborts the connection with a TCP reset, as when an editor is killed with replies unread.
+    pub async fn reset(&self) {
+        if let Some(open) = self.line.open.lock().await.as_ref() {
+            (open.arm_reset)();
+        }
+        self.release("proof reset the connection").await;
+    }
+
+    /// Listens for stragglers until the server falls silent or hangs up.
+    pub async fn linger(&self) {
+        let deadline = Instant::now() + LONGEST_DRAIN;
+        let mut changes = self.line.inbox.subscribe();
+        while self.is_open() && Instant::now() < deadline {
+            if timeout_at(deadline.min(Instant::now() + SILENCE), changes.changed()).await.is_err()
+            {
+                break;
+            }
+        }
+    }
+
+    async fn release(&self, how: &str) {
+        let Some(mut open) = self.line.open.lock().await.take() else { return };
+        self.line.inbox.send_modify(|inbox| inbox.close(Side::Client, how.to_owned()));
+        // The socket closes only once the reading task has let go of its half.
+        open.reading.abort();
+        let _ = (&mut open.reading).await;
+    }
+
+    pub(super) fn events(&self) -> Vec<Arc<Event>> {
+        self.line.inbox.borrow().events.clone()
+    }
+
+    /// Requests that have had no `done`.
+    pub(super) fn unfinished(&self) -> Vec<Message> {
+        let inbox = self.line.inbox.borrow();
+        inbox
+            .replies
+            .values()
+            .filter(|reply| !reply.is_done())
+            .map(|reply| reply.request.clone())
+            .collect()
+    }
+}
+
+fn sent(request: Message) -> Happening {
+    Happening::Frame(Frame { value: request.into(), irregularities: Vec::new() })
+}
+
+/// A request that has gone out.
+#[derive(Clone)]
+pub struct Pending {
+    pub connection: Connection,
+    pub id: Value,
+    pub request: Message,
+}
+
+impl Pending {
+    /// Waits for `done`.
+    pub async fn done(&self) -> Result<Reply, Trouble> {
+        self.until("`done`", Reply::is_done).await
+    }
+
+    /// Waits until the reply satisfies `ready`. `awaited` completes "waited for …".
+    pub async fn until(
+        &self,
+        awaited: &str,
+        ready: impl Fn(&Reply) -> bool + Sync,
+    ) -> Result<Reply, Trouble> {
+        let awaited = format!(
+            "{awaited} in reply to {}",
+            self.request.clone().without("id").without("session")
+        );
+        let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
+        self.connection.patience.wait(&awaited, arrival).await?;
+        Ok(self.so_far())
+    }
+
+    /// What has arrived until now.
+    pub fn so_far(&self) -> Reply {
+        self.connection.line.inbox.borrow().replies[&self.id].clone()
+    }
+}

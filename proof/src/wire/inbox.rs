@@ -1,0 +1,127 @@
+//! Everything that one connection has carried, and the task that fills it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::sync::watch;
+
+use super::{Event, Happening, Ledger, Reply, Seen, Side, Trouble};
+use crate::bencode::{DecodeError, Decoder, Value};
+
+/// The most memory that replies may take up at one time, over all connections of a run.
+const MAX_RECORDED: usize = 96 << 20;
+/// Roughly what a decoded value and a recorded event take up, beyond their bytes.
+const VALUE_OVERHEAD: usize = 96;
+const EVENT_OVERHEAD: usize = 256;
+
+pub(super) enum Ending {
+    Closed(String),
+    Undecodable(DecodeError),
+}
+
+pub(super) struct Inbox {
+    ledger: Ledger,
+    pub events: Vec<Arc<Event>>,
+    pub received: Vec<Seen>,
+    pub replies: HashMap<Value, Reply>,
+    pub ending: Option<Ending>,
+    /// We have stopped writing, so a server that hangs up mid-frame does nothing wrong.
+    pub leaving: bool,
+    recorded_by_run: Arc<AtomicUsize>,
+    recorded: usize,
+}
+
+impl Inbox {
+    pub fn new(ledger: Ledger, recorded_by_run: Arc<AtomicUsize>) -> Self {
+        Self {
+            ledger,
+            events: Vec::new(),
+            received: Vec::new(),
+            replies: HashMap::new(),
+            ending: None,
+            leaving: false,
+            recorded_by_run,
+            recorded: 0,
+        }
+    }
+
+    pub fn record(&mut self, from: Side, what: Happening) {
+        let event = self.ledger.record(from, what);
+        if let Some(message) = Seen::new(&event).filter(|_| from == Side::Server) {
+            if let Some(reply) = message.get("id").and_then(|id| self.replies.get_mut(id)) {
+                reply.push(message.clone());
+            }
+            self.received.push(message);
+        }
+        self.events.push(event);
+    }
+
+    pub fn trouble(&self, awaited: &str) -> Option<Trouble> {
+        let awaited = awaited.to_owned();
+        Some(match self.ending.as_ref()? {
+            Ending::Closed(how) => Trouble::Disconnected { awaited, how: how.clone() },
+            Ending::Undecodable(error) => Trouble::Undecodable { awaited, error: error.clone() },
+        })
+    }
+
+    pub fn close(&mut self, by: Side, how: String) {
+        if self.ending.is_none() {
+            self.record(by, Happening::Left(how.clone()));
+            self.ending = Some(Ending::Closed(how));
+        }
+    }
+
+    fn reject(&mut self, error: DecodeError) {
+        self.record(Side::Server, Happening::Undecodable(error.clone()));
+        self.ending = Some(Ending::Undecodable(error));
+    }
+
+    fn absorb(&mut self, decoder: &mut Decoder, bytes: &[u8]) {
+        let (values, events) = (decoder.values_decoded(), self.events.len());
+        decoder.push(bytes);
+        loop {
+            match decoder.next_frame() {
+                Ok(Some(frame)) => self.record(Side::Server, Happening::Frame(frame)),
+                Ok(None) => break,
+                Err(error) => return self.reject(error),
+            }
+        }
+        let size = bytes.len()
+            + (decoder.values_decoded() - values) * VALUE_OVERHEAD
+            + (self.events.len() - events) * EVENT_OVERHEAD;
+        self.recorded += size;
+        if self.recorded_by_run.fetch_add(size, Ordering::Relaxed) + size > MAX_RECORDED {
+            let how = format!(
+                "the server flooded proof beyond its limit of {} MiB of replies",
+                MAX_RECORDED >> 20
+            );
+            self.close(Side::Client, how);
+        }
+    }
+}
+
+impl Drop for Inbox {
+    fn drop(&mut self) {
+        self.recorded_by_run.fetch_sub(self.recorded, Ordering::Relaxed);
+    }
+}
+
+/// Reads until the connection ends, so that replies are timed as they arrive.
+pub(super) async fn fill(inbox: watch::Sender<Inbox>, mut reader: impl AsyncRead + Unpin) {
+    let mut decoder = Decoder::default();
+    let mut buffer = Vec::with_capacity(32 << 10);
+    while inbox.borrow().ending.is_none() {
+        buffer.clear();
+        let read = reader.read_buf(&mut buffer).await;
+        inbox.send_modify(|inbox| match (read, decoder.finish()) {
+            (Ok(0), Err(error)) if !inbox.leaving => inbox.reject(error),
+            (Ok(0), _) => inbox.close(Side::Server, "the server closed the connection".to_owned()),
+            (Ok(_), _) => inbox.absorb(&mut decoder, &buffer),
+            (Err(error), _) => {
+                inbox.close(Side::Server, format!("the connection broke ({})", error.kind()))
+            }
+        });
+    }
+}

@@ -1,0 +1,21 @@
+//! nREPL on the wire: messages, transports, recorded connections and sessions.
+
+mod connection;
+mod event;
+mod inbox;
+mod message;
+mod patience;
+mod peer;
+mod reply;
+mod session;
+mod transport;
+mod trouble;
+
+pub use connection::{Connection, Pending};
+pub use event::{Event, Happening, Ledger, Seen, Side};
+pub use message::Message;
+pub use peer::{Manners, Peer};
+pub use reply::Reply;
+pub use session::Session;
+pub use transport::{Dial, Endpoint, Socket};
+pub use trouble::Trouble;

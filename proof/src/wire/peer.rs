@@ -1,0 +1,172 @@
+//! One conversation with a server, over any number of connections, and tidying up after it.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures::future::join_all;
+use tokio::time::timeout;
+
+use super::patience::Patience;
+use super::{Connection, Endpoint, Event, Message, Side, Trouble};
+use crate::bencode::Value;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// What tidying up may take on a connection where something is already stuck.
+const HURRIED: Duration = Duration::from_millis(250);
+
+/// How to treat a server. Clones share the numbering of connections and the limit on memory.
+#[derive(Clone)]
+pub struct Manners {
+    /// The limit on each wait.
+    pub timeout: Duration,
+    pub timeout_is_explicit: bool,
+    pub takes_several_connections: bool,
+    /// Off for a server that hangs or dies on `close`, so that only the check of it suffers.
+    pub closes_sessions: bool,
+    pub(super) connections_made: Arc<AtomicU32>,
+    pub(super) recorded: Arc<AtomicUsize>,
+}
+
+impl Manners {
+    /// `timeout` is the user's, if there is one.
+    pub fn new(timeout: Option<Duration>) -> Self {
+        Self {
+            timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+            timeout_is_explicit: timeout.is_some(),
+            takes_several_connections: true,
+            closes_sessions: true,
+            connections_made: Arc::default(),
+            recorded: Arc::default(),
+        }
+    }
+}
+
+/// A server, as one check or script sees it.
+pub struct Peer {
+    patience: Arc<Patience>,
+    /// Each with whether rules may grade it.
+    connections: Mutex<Vec<(Connection, bool)>>,
+}
+
+impl Peer {
+    pub fn new(endpoint: Endpoint, manners: Manners) -> Self {
+        Self { patience: Patience::new(endpoint, manners), connections: Mutex::default() }
+    }
+
+    pub fn manners(&self) -> &Manners {
+        &self.patience.manners
+    }
+
+    pub async fn connect(&self) -> Result<Connection, Trouble> {
+        self.open(true).await
+    }
+
+    /// A connection that wire rules ignore, for input that has no right answer.
+    pub async fn connect_ungraded(&self) -> Result<Connection, Trouble> {
+        self.open(false).await
+    }
+
+    async fn open(&self, graded: bool) -> Result<Connection, Trouble> {
+        let connection = self.patience.connect().await?;
+        self.connections.lock().expect("never poisoned").push((connection.clone(), graded));
+        Ok(connection)
+    }
+
+    /// Everything that has happened, in order of time.
+    pub fn events(&self) -> Vec<Arc<Event>> {
+        self.events_where(|_| true)
+    }
+
+    /// The part of [`events`](Self::events) that rules may grade.
+    pub fn graded_events(&self) -> Vec<Arc<Event>> {
+        self.events_where(|graded| graded)
+    }
+
+    fn events_where(&self, wanted: fn(bool) -> bool) -> Vec<Arc<Event>> {
+        let connections = self.connections.lock().expect("never poisoned");
+        let chosen = connections.iter().filter(|(_, graded)| wanted(*graded));
+        let mut events: Vec<_> = chosen.flat_map(|(connection, _)| connection.events()).collect();
+        events.sort_by_key(|event| event.at);
+        events
+    }
+
+    /// Stops what is still running, closes every session, and leaves every connection.
+    pub async fn tidy_up(&self) {
+        self.patience.forget_control();
+        let all: Vec<_> = self
+            .connections
+            .lock()
+            .expect("never poisoned")
+            .iter()
+            .map(|(c, _)| c.clone())
+            .collect();
+        let (open, gone): (Vec<_>, Vec<_>) =
+            all.iter().partition(|connection| connection.is_open());
+        let closed: HashSet<_> = all.iter().flat_map(Connection::sessions_closed).collect();
+        let still_open = |connection: &Connection| {
+            connection
+                .sessions_cloned()
+                .into_iter()
+                .filter(|id| !closed.contains(id))
+                .collect::<Vec<_>>()
+        };
+        let mut orphans: Vec<_> =
+            gone.iter().flat_map(|connection| still_open(connection)).collect();
+        let leavings = open.iter().rev().map(|connection| {
+            let sessions = [still_open(connection), std::mem::take(&mut orphans)].concat();
+            connection.leave(sessions)
+        });
+        join_all(leavings.collect::<Vec<_>>()).await;
+        join_all(gone.iter().map(|connection| connection.close())).await;
+    }
+}
+
+impl Connection {
+    fn sessions_cloned(&self) -> Vec<Value> {
+        self.received().iter().filter_map(|reply| reply.get("new-session").cloned()).collect()
+    }
+
+    fn sessions_closed(&self) -> Vec<Value> {
+        let events = self.events();
+        let requests = events
+            .iter()
+            .filter(|event| event.from == Side::Client)
+            .filter_map(|event| event.message());
+        requests
+            .filter(|request| request.is_op("close"))
+            .filter_map(|request| request.get("session").cloned())
+            .collect()
+    }
+
+    pub(super) async fn close_session(&self, id: &Value) -> bool {
+        self.patience.manners.closes_sessions
+            && self.request(Message::request("close").with("session", id)).await.is_ok()
+    }
+
+    async fn leave(&self, sessions: Vec<Value>) {
+        let unfinished = self.unfinished();
+        for request in
+            unfinished.iter().filter(|request| request.is_op("eval") && request.has("session"))
+        {
+            let interrupt = Message::request("interrupt")
+                .with_some("session", request.get("session"))
+                .with_some("interrupt-id", request.get("id"));
+            if timeout(HURRIED, self.request(interrupt)).await.is_err() {
+                break;
+            }
+        }
+        // An interrupted eval dies on another thread, so no round trip proves that it is over.
+        if self.received().iter().any(|reply| reply.has_status("interrupted")) {
+            self.linger().await;
+        }
+        let limit = if unfinished.is_empty() { self.patience.manners.timeout } else { HURRIED };
+        for session in &sessions {
+            if timeout(limit, self.close_session(session)).await != Ok(true) {
+                break;
+            }
+        }
+        self.close().await;
+    }
+}

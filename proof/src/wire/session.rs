@@ -1,0 +1,49 @@
+use super::{Connection, Message, Pending, Reply, Trouble};
+use crate::bencode::Value;
+
+/// A session, used through one connection.
+#[derive(Clone)]
+pub struct Session {
+    pub connection: Connection,
+    pub id: Value,
+}
+
+impl Connection {
+    /// Clones a fresh session.
+    pub async fn session(&self) -> Result<Session, Trouble> {
+        self.session_from(&self.request(Message::request("clone")).await?)
+    }
+
+    /// The session that a reply to `clone` announces.
+    pub fn session_from(&self, reply: &Reply) -> Result<Session, Trouble> {
+        let id = reply.text("new-session").ok_or(Trouble::NoSession)?;
+        Ok(Session { connection: self.clone(), id: id.into() })
+    }
+}
+
+impl Session {
+    /// Evaluates `code` and waits for `done`.
+    pub async fn eval(&self, code: impl Into<Value>) -> Result<Reply, Trouble> {
+        self.request(Message::eval(code)).await
+    }
+
+    /// Sends a request in this session and waits for its `done`.
+    pub async fn request(&self, request: Message) -> Result<Reply, Trouble> {
+        self.connection.request(self.address(request)).await
+    }
+
+    /// Sends a request in this session without waiting.
+    pub async fn send(&self, request: Message) -> Result<Pending, Trouble> {
+        self.connection.send(self.address(request)).await
+    }
+
+    /// `request` with this session's id.
+    pub fn address(&self, request: Message) -> Message {
+        request.with("session", &self.id)
+    }
+
+    /// The same session, used through another connection.
+    pub fn on(&self, connection: &Connection) -> Session {
+        Session { connection: connection.clone(), id: self.id.clone() }
+    }
+}

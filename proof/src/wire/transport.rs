@@ -1,0 +1,126 @@
+//! The ways of reaching a server.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+use std::{fmt, io};
+
+use futures::future::BoxFuture;
+use socket2::SockRef;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+
+/// An open connection, whatever carries it.
+pub struct Socket {
+    pub reader: Box<dyn AsyncRead + Send + Unpin>,
+    pub writer: Box<dyn AsyncWrite + Send + Unpin>,
+    /// Makes dropping the socket abort the connection instead of ending it in order.
+    pub arm_reset: Box<dyn Fn() + Send + Sync>,
+}
+
+impl Socket {
+    /// For a stream that knows no resets.
+    pub fn new(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
+        let (reader, writer) = tokio::io::split(stream);
+        Self { reader: Box::new(reader), writer: Box::new(writer), arm_reset: Box::new(|| ()) }
+    }
+
+    pub fn tcp(stream: TcpStream) -> io::Result<Self> {
+        stream.set_nodelay(true)?;
+        let handle = SockRef::from(&stream).try_clone()?;
+        let arm_reset = Box::new(move || drop(handle.set_linger(Some(Duration::ZERO))));
+        Ok(Self { arm_reset, ..Self::new(PromptAck(stream)) })
+    }
+}
+
+/// A transport of your own. It displays as its address.
+pub trait Dial: fmt::Display + Send + Sync {
+    fn dial(&self) -> BoxFuture<'_, io::Result<Socket>>;
+}
+
+/// Where a server listens.
+#[derive(Clone)]
+pub enum Endpoint {
+    /// `host:port`
+    Tcp(String),
+    Custom(Arc<dyn Dial>),
+}
+
+impl Endpoint {
+    pub fn tcp(host: &str, port: u16) -> Self {
+        let is_bare_ipv6 = host.contains(':') && !host.starts_with('[');
+        Self::Tcp(if is_bare_ipv6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") })
+    }
+
+    pub async fn dial(&self) -> io::Result<Socket> {
+        match self {
+            Self::Tcp(address) => Socket::tcp(TcpStream::connect(address).await?),
+            Self::Custom(transport) => transport.dial().await,
+        }
+    }
+}
+
+impl std::str::FromStr for Endpoint {
+    type Err = String;
+
+    fn from_str(address: &str) -> Result<Self, String> {
+        let bare = address.strip_prefix("nrepl://").unwrap_or(address);
+        let (host, port) = bare.rsplit_once(':').unwrap_or(("", bare));
+        match port.parse() {
+            Ok(port) => Ok(Self::tcp(if host.is_empty() { "localhost" } else { host }, port)),
+            Err(_) => Err(format!("{address:?} is not an address, want HOST:PORT")),
+        }
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tcp(address) => f.write_str(address),
+            Self::Custom(transport) => transport.fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Acknowledges what arrives at once. Servers that write a reply in several small packets hold
+/// the later ones back until the first is acknowledged, which Linux delays by 40 ms.
+struct PromptAck(TcpStream);
+
+impl AsyncRead for PromptAck {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        ready!(Pin::new(&mut self.0).poll_read(cx, buf))?;
+        // The option doesn't stick, and failing to set it only costs time.
+        #[cfg(target_os = "linux")]
+        let _ = self.0.set_quickack(true);
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for PromptAck {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(cx, buf)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(cx)
+    }
+}
