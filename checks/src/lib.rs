@@ -8,9 +8,11 @@
 //! }
 //! ```
 
+pub mod client;
 pub mod completion;
 pub mod connection;
 pub mod describe;
+pub mod editors;
 pub mod eval;
 pub mod evidence;
 mod forms;

@@ -27,7 +27,9 @@ pub mod cli;
 pub mod harness;
 pub mod launch;
 pub mod profile;
+pub mod proxy;
 pub mod report;
+pub mod script;
 pub mod serve;
 pub mod wire;
 

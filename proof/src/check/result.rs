@@ -116,7 +116,10 @@ impl CheckResult {
             self.verdict = verdict;
             self.skip_reason = None;
         }
-        self.details.push(detail.into());
+        let detail = detail.into();
+        if !self.details.contains(&detail) {
+            self.details.push(detail);
+        }
     }
 
     pub fn skip(&mut self, skip: Skip) {

@@ -1,6 +1,7 @@
 //! The command line, for the `proof` binary and for any program that adds checks to it.
 
 mod exit;
+mod explain;
 mod go_flags;
 mod list;
 mod options;
@@ -29,9 +30,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Check a server; here the first word after `run` may be the profile
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// List the checks and the bundled profiles
     List,
+    /// Say what a check wants, who depends on it, and what a passing exchange looks like
+    Explain(explain::Explain),
     /// Print proof's version
     Version,
 }
@@ -43,6 +46,7 @@ pub fn main() -> ExitCode {
         None => cli.run.execute(),
         Some(Command::Run(run)) => run.with_positional_profile().execute(),
         Some(Command::List) => list::execute(),
+        Some(Command::Explain(explain)) => explain.execute(),
         Some(Command::Version) => output::print(&format!("proof {VERSION}\n")).map(|()| Exit::Fine),
     })
 }

@@ -132,9 +132,6 @@ impl Run {
     }
 
     async fn reason_to_skip(self: &Arc<Self>, check: &Check) -> Option<Skip> {
-        if let Some(skip) = self.server.context().unmet_need(check) {
-            return Some(skip);
-        }
         for index in check
             .requires
             .iter()
@@ -152,6 +149,9 @@ impl Run {
                     return Some(Skip::prerequisite(format!("it needs {id}, which could not run")));
                 }
             }
+        }
+        if let Some(skip) = self.server.context().unmet_need(check) {
+            return Some(skip);
         }
         let is_held_back =
             check.disruptive && !self.settings.disruptive && self.server.launched_by().is_none();

@@ -1,0 +1,1 @@
+//! What a client must send, and what it must survive.

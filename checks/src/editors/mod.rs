@@ -1,0 +1,1 @@
+//! What each editor sends to a server.

@@ -1,0 +1,3 @@
+//! Faults in what one editor needs.
+
+quirks! {}

@@ -1,0 +1,87 @@
+//! A stand-in server reached through memory. With no sockets to wait for, a paused clock may jump.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll};
+use std::{fmt, io};
+
+use futures::FutureExt;
+use futures::future::{BoxFuture, ready};
+use proof::launch::{Instance, LaunchError, Launcher};
+use proof::serve::{Server, StandIn};
+use proof::wire::{Dial, Endpoint, Socket};
+use tokio::io::{AsyncRead, ReadBuf};
+
+/// The most that one read returns, as on a real socket.
+const BUFFER: usize = 64 << 10;
+
+pub struct InMemory(pub StandIn);
+
+struct Running(Arc<Server>);
+
+struct Door(Arc<Server>);
+
+impl Launcher for InMemory {
+    fn start(&self) -> BoxFuture<'_, Result<Box<dyn Instance>, LaunchError>> {
+        ready(Ok(Box::new(Running(self.0.build())) as Box<dyn Instance>)).boxed()
+    }
+
+    fn describe(&self) -> String {
+        "a stand-in server in memory".to_owned()
+    }
+}
+
+impl Instance for Running {
+    fn endpoint(&self) -> Endpoint {
+        Endpoint::Custom(Arc::new(Door(Arc::clone(&self.0))))
+    }
+
+    fn exit(&self) -> Option<String> {
+        self.0.is_stopped().then(|| "crashed".to_owned())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+impl Dial for Door {
+    fn dial(&self) -> BoxFuture<'_, io::Result<Socket>> {
+        if self.0.is_stopped() {
+            return ready(Err(io::ErrorKind::ConnectionRefused.into())).boxed();
+        }
+        let (ours, theirs) = tokio::io::duplex(BUFFER);
+        let (theirs, reset) = (Socket::new(theirs), Arc::new(AtomicBool::new(false)));
+        let reader = Box::new(Resettable { reader: theirs.reader, reset: Arc::clone(&reset) });
+        self.0.accept(Socket { reader, ..theirs });
+        let arm_reset = Box::new(move || reset.store(true, Ordering::Relaxed));
+        ready(Ok(Socket { arm_reset, ..Socket::new(ours) })).boxed()
+    }
+}
+
+impl fmt::Display for Door {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("memory")
+    }
+}
+
+struct Resettable {
+    reader: Box<dyn AsyncRead + Send + Unpin>,
+    reset: Arc<AtomicBool>,
+}
+
+impl AsyncRead for Resettable {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        if self.reset.load(Ordering::Relaxed) {
+            return Poll::Ready(Err(io::ErrorKind::ConnectionReset.into()));
+        }
+        Pin::new(&mut self.reader).poll_read(cx, buf)
+    }
+}

@@ -1,0 +1,37 @@
+//! Running every check against a stand-in server, on a clock that skips the waits.
+
+use std::sync::{Arc, LazyLock};
+
+use proof::check::{Check, CheckResult, in_order, registered};
+use proof::harness::{Filter, Plan, Run, Server, Settings};
+use proof::launch::Target;
+use proof::profile::Profile;
+use proof::serve::StandIn;
+
+use crate::memory::InMemory;
+
+/// The beginnings of the IDs of checks that don't apply to the clean stand-in server.
+pub const SKIPPED_WHEN_CLEAN: &[&str] = &[];
+
+pub fn checks() -> Vec<&'static Check> {
+    in_order(registered()).unwrap()
+}
+
+pub fn run(stand_in: StandIn) -> Vec<CheckResult> {
+    static PROFILE: LazyLock<Arc<Profile>> =
+        LazyLock::new(|| Arc::new(Profile::load("builtin").unwrap()));
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    runtime.unwrap().block_on(async {
+        let target = Target::Launched(Arc::new(InMemory(stand_in)));
+        let server = Server::start(target, Arc::clone(&PROFILE)).await.unwrap();
+        Run::new(Plan::new(&checks(), &Filter::default()), server, Settings::default())
+            .results()
+            .await
+    })
+}
+
+pub fn clean() -> &'static [CheckResult] {
+    static CLEAN: LazyLock<Vec<CheckResult>> = LazyLock::new(|| run(StandIn::default()));
+    &CLEAN
+}

@@ -1,0 +1,79 @@
+//! `verdicts.txt`: the verdicts that each quirk and scenario changes.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use libtest_mimic::Failed;
+use proof::Verdict;
+use proof::check::{Check, CheckResult, SkipReason};
+
+use crate::suite;
+
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/quirks/verdicts.txt");
+const HEADING: &str = "# The verdicts that each quirk and scenario changes.\n\
+    # Skips that only follow from a failure, for want of a prerequisite or of traffic, are left out.\n";
+
+pub struct Table {
+    rows: Mutex<BTreeMap<String, String>>,
+    is_blessed: bool,
+}
+
+impl Table {
+    pub fn load() -> Self {
+        let text = std::fs::read_to_string(PATH).unwrap();
+        let rows = text.lines().filter_map(|line| line.split_once(": "));
+        let rows = rows.map(|(name, changes)| (name.to_owned(), changes.to_owned())).collect();
+        Self { rows: Mutex::new(rows), is_blessed: std::env::var_os("BLESS").is_some() }
+    }
+
+    pub fn compare(&self, name: &str, results: &[CheckResult]) -> Result<(), Failed> {
+        let changed: Vec<_> = changes(results).map(|r| format!("{} {}", r.id, r.verdict)).collect();
+        let changed = if changed.is_empty() { "nothing".to_owned() } else { changed.join(", ") };
+        let listed = self.rows.lock().unwrap().insert(name.to_owned(), changed.clone());
+        if self.is_blessed || listed.as_ref() == Some(&changed) {
+            return Ok(());
+        }
+        let listed = listed.unwrap_or_default();
+        Err(format!("it changed  {changed}\nthe table has {listed}\n{}", explain(results)).into())
+    }
+
+    pub fn covers(&self, checks: &[&Check], names: &[String]) -> Result<(), Failed> {
+        let rows = self.rows.lock().unwrap();
+        let is_tripped = |id: &String| {
+            let mut changes =
+                names.iter().filter_map(|name| rows.get(name)).flat_map(|row| row.split(", "));
+            changes.any(|change| {
+                [" warn", " fail"].map(Some).contains(&change.strip_prefix(id.as_str()))
+            })
+        };
+        let missing: Vec<_> =
+            checks.iter().map(|check| check.id()).filter(|id| !is_tripped(id)).collect();
+        if missing.is_empty() || self.is_blessed {
+            return Ok(());
+        }
+        Err(format!("no quirk or scenario trips {}", missing.join(", ")).into())
+    }
+
+    pub fn save_if_blessed(&self, names: &[String]) {
+        if self.is_blessed {
+            let rows = self.rows.lock().unwrap();
+            let rows = rows.iter().filter(|(name, _)| names.contains(name));
+            let lines: String =
+                rows.map(|(name, changes)| format!("{name}: {changes}\n")).collect();
+            std::fs::write(PATH, format!("{HEADING}{lines}")).unwrap();
+        }
+    }
+}
+
+fn changes(results: &[CheckResult]) -> impl Iterator<Item = &CheckResult> {
+    let pairs = results.iter().zip(suite::clean());
+    let changed = pairs.filter(|(result, clean)| result.verdict != clean.verdict);
+    changed.map(|(result, _)| result).filter(|r| {
+        !matches!(r.skip_reason, Some(SkipReason::Prerequisite | SkipReason::NoTraffic))
+    })
+}
+
+pub fn explain(results: &[CheckResult]) -> String {
+    let faults = changes(results).filter(|r| r.verdict != Verdict::Skip);
+    faults.map(|r| format!("  {} {}: {}\n", r.id, r.verdict, r.details.join("; "))).collect()
+}

@@ -1,0 +1,1 @@
+//! Relaying a client to a server, and recording what passes.

@@ -1,0 +1,1 @@
+//! Conversations written down as TOML steps.
