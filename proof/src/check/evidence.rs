@@ -1,6 +1,6 @@
 //! Links that show why a check matters.
 
-use super::Link;
+use super::{Check, Link};
 
 /// An editor or another nREPL client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,8 +55,18 @@ pub struct Reference {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Target {
-    Lines { repository: Repository, file: &'static str, first: u32, last: u32 },
+    Lines {
+        repository: Repository,
+        file: &'static str,
+        first: u32,
+        last: u32,
+    },
     Report(&'static str),
+    /// What a script cites, or the script itself.
+    Cited {
+        url: &'static str,
+        client: Option<&'static Client>,
+    },
 }
 
 impl Reference {
@@ -65,10 +75,19 @@ impl Reference {
         Self { says: caption, target: Target::Report(url) }
     }
 
+    pub(crate) fn cited(
+        caption: &'static str,
+        url: &'static str,
+        client: Option<&'static Client>,
+    ) -> Self {
+        Self { says: caption, target: Target::Cited { url, client } }
+    }
+
     /// The client whose source this is.
     pub fn client(&self) -> Option<&'static Client> {
         match self.target {
             Target::Lines { repository, .. } => repository.client,
+            Target::Cited { client, .. } => client,
             Target::Report(_) => None,
         }
     }
@@ -88,7 +107,28 @@ impl Reference {
                 name: format!("{name} {}", self.says),
                 url: format!("https://github.com/{path}/blob/{commit}/{file}#L{first}-L{last}"),
             },
-            Target::Report(url) => Link { name: self.says.to_owned(), url: url.to_owned() },
+            Target::Report(url) | Target::Cited { url, .. } => {
+                Link { name: self.says.to_owned(), url: url.to_owned() }
+            }
         }
+    }
+}
+
+impl Check {
+    /// The clients that its evidence cites, each once.
+    pub fn dependants(&self) -> Vec<&'static Client> {
+        let mut clients: Vec<&Client> = Vec::new();
+        for client in self.refs.iter().filter_map(Reference::client) {
+            if !clients.iter().any(|known| known.id == client.id) {
+                clients.push(client);
+            }
+        }
+        clients
+    }
+
+    /// The client whose own requests it sends.
+    pub fn client(&self) -> Option<&'static Client> {
+        let area = self.area();
+        self.dependants().into_iter().find(|client| client.id == area)
     }
 }

@@ -8,10 +8,12 @@ use libtest_mimic::Arguments;
 
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
 use super::{Exit, Fatal, output};
-use crate::check::{Check, in_order, registered};
+use crate::check::Check;
 use crate::harness::{self, Plan, Printing, Server};
 use crate::launch::command_line;
+use crate::profile::Profile;
 use crate::report::{self, Progress, Report, TextOptions};
+use crate::script::suite;
 
 #[derive(Args)]
 pub(super) struct Run {
@@ -51,7 +53,12 @@ impl Run {
     }
 
     fn checks(&self) -> Result<Vec<&'static Check>, Fatal> {
-        Ok(in_order(registered())?)
+        // A profile adds checks, but listing needs none.
+        let profile = match self.server.profile_name() {
+            Some(_) => self.server.load_profile()?,
+            None => Profile::default(),
+        };
+        suite(&profile)
     }
 
     fn list(&self, checks: &[&'static Check], arguments: &Arguments) -> Result<Exit, Fatal> {

@@ -1,1 +1,132 @@
-//! Conversations written down as TOML steps.
+//! Conversations with a server, written down as TOML: client profiles, recordings and findings.
+//!
+//! ```
+//! use proof::script::{Case, Expect, Script, Step};
+//! use proof::wire::Message;
+//!
+//! let steps = vec![
+//!     Step { new_session: Some("main".into()), ..Step::send(Message::request("clone")) },
+//!     Step {
+//!         expect: Expect { values: Some(vec!["3".into()]), ..Expect::default() },
+//!         ..Step::send(Message::eval("(+ 1 2)").with("session", "$main"))
+//!     },
+//! ];
+//! let case = Case { id: "adds".into(), steps, ..Case::default() };
+//! let script = Script { name: "Sums".into(), checks: vec![case], ..Script::default() };
+//! assert_eq!(Script::parse("sums.toml", &script.to_toml())?, script);
+//! # Ok::<(), proof::script::ScriptError>(())
+//! ```
+//!
+//! [`play`] runs steps in a [`Context`](crate::Context), and [`Script::into_checks`] makes checks of
+//! them for the harness. `doc/scripts.md` describes every key.
+
+mod expect;
+mod fields;
+mod play;
+mod step;
+mod suite;
+#[cfg(test)]
+mod tests;
+mod validate;
+mod write;
+
+use std::path::Path;
+
+pub use expect::{Expect, Reads};
+pub use fields::literal;
+pub use play::play;
+use serde::{Deserialize, Serialize};
+pub use step::{Disconnect, Step, Wait};
+pub use suite::{BundledClients, Role, suite};
+
+use crate::check::Severity;
+use crate::profile::read_text;
+
+/// One file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Script {
+    /// For a client profile, the client's name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    /// The URL that `refs` are appended to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub code: String,
+    #[serde(default)]
+    pub checks: Vec<Case>,
+}
+
+/// One check of a script.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Case {
+    /// `area.name`, or a bare name whose area is the file's name.
+    pub id: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub title: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub why: String,
+    /// What a user notices if it fails, in a few words.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub symptom: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub severity: Severity,
+    /// Capabilities that the server's profile must declare.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs: Vec<String>,
+    /// Ops that must all be advertised.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ops: Vec<String>,
+    /// Ops of which one must be advertised.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub any_op: Vec<String>,
+    /// The IDs of its prerequisites.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub requires: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alone: bool,
+    /// It can harm the server even though no step disconnects.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disruptive: bool,
+    #[serde(default)]
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{file}: {problem}")]
+pub struct ScriptError {
+    file: String,
+    problem: String,
+}
+
+impl ScriptError {
+    fn new(file: &str, problem: impl ToString) -> Self {
+        Self { file: file.to_owned(), problem: problem.to_string().trim_end().to_owned() }
+    }
+}
+
+impl Script {
+    pub fn load(path: &Path) -> Result<Self, ScriptError> {
+        let file = path.display().to_string();
+        let text = read_text(path)
+            .map_err(|error| ScriptError::new(&file, format!("could not read it: {error}")))?;
+        Self::parse(&file, &text)
+    }
+
+    /// `file` labels errors.
+    pub fn parse(file: &str, text: &str) -> Result<Self, ScriptError> {
+        let script: Self = toml::from_str(text).map_err(|error| ScriptError::new(file, error))?;
+        script.validate().map_err(|problem| ScriptError::new(file, problem))?;
+        Ok(script)
+    }
+}
+
+impl Case {
+    pub fn is_disruptive(&self) -> bool {
+        self.disruptive || self.steps.iter().any(|step| step.disconnect.is_some())
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

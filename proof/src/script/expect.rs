@@ -1,0 +1,166 @@
+//! Holding a reply against what a step wants of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Step, is_default};
+use crate::bencode::Value;
+use crate::check::Outcome;
+use crate::profile::Snippet;
+use crate::wire::Reply;
+use crate::{expect, expect_eq};
+
+/// What a reply must hold. Whatever is left out is not looked at.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Expect {
+    /// Each `value`, in order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub values: Option<Vec<String>>,
+    /// Every `value` end to end, less trailing white space.
+    #[serde(skip_serializing_if = "is_default")]
+    pub value: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub out: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub err: Option<String>,
+    /// Statuses that it has, among any others.
+    #[serde(skip_serializing_if = "is_default")]
+    pub status: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_status: Vec<String>,
+    /// Key paths that lead to something that is not empty.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keys: Vec<Vec<String>>,
+    /// A `candidate` among its `completions`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub candidate: Option<String>,
+}
+
+/// The messages of a reply that a client looks at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reads {
+    #[default]
+    All,
+    First,
+    Last,
+}
+
+impl Reads {
+    pub(super) fn narrow(self, mut reply: Reply) -> Reply {
+        match self {
+            Self::All => {}
+            Self::First => reply.messages.truncate(1),
+            Self::Last => reply.messages = reply.messages.pop().into_iter().collect(),
+        }
+        reply
+    }
+
+    /// What to call them in a message.
+    fn subject(self) -> &'static str {
+        match self {
+            Self::All => "the reply",
+            Self::First => "the first message",
+            Self::Last => "the last message",
+        }
+    }
+}
+
+impl Step {
+    pub(super) fn hold(&self, reply: &Reply, snippet: Option<&Snippet>) -> Outcome {
+        let subject = self.reads.subject();
+        for path in &self.dicts {
+            let found = follow(reply, path);
+            expect!(
+                found.is_none_or(|found| found.as_dict().is_some() || *found == Value::NIL),
+                "`{}` is {}, want a dict",
+                path.join("."),
+                shown(found)
+            );
+        }
+        let results = results(reply);
+        expect!(
+            results.len() >= self.values,
+            "{subject} has the results {results:?}, want at least {}, each ended by an `ns`",
+            self.values
+        );
+        snippet.map_or(Ok(()), |snippet| self.promised_by(snippet).hold(reply, subject))?;
+        self.expect.hold(reply, subject)
+    }
+
+    fn promised_by(&self, snippet: &Snippet) -> Expect {
+        let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        if self.into.is_some() {
+            return Expect { candidate: given(&snippet.value), ..Expect::default() };
+        }
+        let is_use = self.snippet_part().is_some_and(|(_, is_use)| is_use);
+        Expect {
+            value: given(&snippet.value).filter(|_| is_use || snippet.usage.is_empty()),
+            values: Some(snippet.values.clone()).filter(|values| !values.is_empty()),
+            out: given(&snippet.out),
+            err: given(&snippet.err),
+            ..Expect::default()
+        }
+    }
+}
+
+impl Expect {
+    fn hold(&self, reply: &Reply, subject: &str) -> Outcome {
+        let statuses = reply.statuses();
+        if let Some(status) = self.status.iter().find(|status| !statuses.contains(status)) {
+            expect!(false, "{subject} has the status {statuses:?}, want {status:?} in it");
+        }
+        if let Some(status) = self.not_status.iter().find(|status| statuses.contains(status)) {
+            expect!(false, "{subject} has the status {statuses:?}, want it without {status:?}");
+        }
+        if let Some(values) = &self.values {
+            expect_eq!(reply.values(), *values, "{subject} has the values");
+        }
+        if let Some(value) = &self.value {
+            let whole = reply.values().concat();
+            expect_eq!(whole.trim_end(), value.trim_end(), "{subject} has the value");
+        }
+        if let Some(out) = &self.out {
+            expect_eq!(reply.out(), *out, "{subject} has the `out`");
+        }
+        if let Some(err) = &self.err {
+            expect_eq!(reply.err(), *err, "{subject} has the `err`");
+        }
+        for path in &self.keys {
+            let found = follow(reply, path);
+            expect!(
+                found.is_some_and(|found| *found != Value::NIL && *found != Value::from("")),
+                "in {subject}, `{}` is {}, want something there",
+                path.join("."),
+                shown(found)
+            );
+        }
+        if let Some(wanted) = &self.candidate {
+            let completions = reply.get("completions");
+            let mut items = completions.and_then(Value::as_list).unwrap_or_default().iter();
+            expect!(
+                items.any(|item| item.as_dict().and_then(|item| item.get("candidate"))
+                    == Some(&wanted.into())),
+                "in {subject}, `completions` is {}, want the candidate {wanted:?} in it",
+                shown(completions)
+            );
+        }
+        Ok(())
+    }
+}
+
+fn follow<'a>(reply: &'a Reply, path: &[String]) -> Option<&'a Value> {
+    let (first, rest) = path.split_first()?;
+    rest.iter().try_fold(reply.get(first)?, |found, key| found.as_dict()?.get(key))
+}
+
+pub(super) fn shown(found: Option<&Value>) -> String {
+    found.map_or_else(|| "missing".to_owned(), Value::to_string)
+}
+
+/// The values as a client that asks for streaming sees them: chunks add up until an `ns` comes.
+fn results(reply: &Reply) -> Vec<String> {
+    let ended = reply.messages.split_inclusive(|message| message.has("ns"));
+    let joined = ended.map(|messages| crate::wire::Seen::join(messages, "value"));
+    joined.filter(|result| !result.is_empty()).collect()
+}

@@ -1,0 +1,89 @@
+//! How requests, the names in them, and durations are spelt in TOML.
+
+use crate::bencode::Value;
+use crate::wire::Message;
+
+/// The fields in which `$name` refers to something that an earlier step saved.
+pub(super) const REFERRING: [&str; 3] = ["session", "interrupt-id", "ns"];
+
+pub(super) enum Spelling {
+    Name(String),
+    /// It began with `$$`, which stands for `$`.
+    Escaped(String),
+}
+
+pub(super) fn spelling(request: &Message, key: &str) -> Option<Spelling> {
+    let rest = request.text(key)?.strip_prefix('$')?.to_owned();
+    Some(if rest.starts_with('$') { Spelling::Escaped(rest) } else { Spelling::Name(rest) })
+}
+
+/// A request as it must be written in a step so that no `$` in it is taken for a name.
+pub fn literal(mut request: Message) -> Message {
+    for key in REFERRING {
+        if let Some(text) = request.text(key).filter(|text| text.starts_with('$')) {
+            request.set(key, format!("${text}"));
+        }
+    }
+    request
+}
+
+fn to_toml(value: &Value) -> toml::Value {
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    match value {
+        Value::Int(number) => (*number).into(),
+        Value::Bytes(bytes) => text(bytes).into(),
+        Value::List(items) => toml::Value::Array(items.iter().map(to_toml).collect()),
+        Value::Dict(dict) => {
+            toml::Value::Table(dict.iter().map(|(key, item)| (text(key), to_toml(item))).collect())
+        }
+    }
+}
+
+fn from_toml(value: toml::Value) -> Result<Value, String> {
+    match value {
+        toml::Value::Integer(number) => Ok(number.into()),
+        toml::Value::String(text) => Ok(text.into()),
+        toml::Value::Array(items) => items.into_iter().map(from_toml).collect(),
+        toml::Value::Table(table) => message_from(table).map(Value::Dict),
+        other => Err(format!(
+            "bencode can't carry the {} {other}, want a string, an integer, an array or a table",
+            other.type_str()
+        )),
+    }
+}
+
+fn message_from(table: toml::Table) -> Result<Message, String> {
+    table.into_iter().map(|(key, item)| Ok((key, from_toml(item)?))).collect()
+}
+
+pub(super) mod request {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::wire::Message;
+
+    pub fn serialize<S: Serializer>(request: &Option<Message>, to: S) -> Result<S::Ok, S::Error> {
+        request.clone().map(|request| super::to_toml(&request.into())).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Message>, D::Error> {
+        super::message_from(toml::Table::deserialize(from)?).map(Some).map_err(D::Error::custom)
+    }
+}
+
+pub(super) mod duration {
+    use std::time::Duration;
+
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::profile::parse_duration;
+
+    pub fn serialize<S: Serializer>(duration: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {
+        duration.map(|duration| humantime::format_duration(duration).to_string()).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+        parse_duration(&String::deserialize(from)?).map(Some).map_err(D::Error::custom)
+    }
+}

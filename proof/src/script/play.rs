@@ -1,0 +1,226 @@
+//! Running steps against a server.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, timeout};
+
+use super::expect::shown;
+use super::fields::{REFERRING, Spelling, spelling};
+use super::{Disconnect, Step, Wait};
+use crate::bencode::Value;
+use crate::check::{Context, Outcome, Skip, Stop};
+use crate::expect;
+use crate::wire::{Connection, Message, Pending, Reply, Trouble};
+
+/// Long enough for the pieces of a split write to be read one by one.
+const BETWEEN_PIECES: Duration = Duration::from_millis(20);
+/// A server that holds output back gives no sign that an eval has begun. It is taken to have after
+/// this long, plus several times the slowest step so far.
+const SILENT_START: Duration = Duration::from_secs(1);
+
+/// Runs the steps in order, and stops at the first that goes wrong. Tidying up is left to the
+/// context's owner, as it is for any check.
+pub async fn play(cx: &Context, steps: &[Step]) -> Outcome {
+    let mut player = Player { cx, stage: Stage::default() };
+    for (step, number) in steps.iter().zip(1..) {
+        let offers_any = |ops: &[String]| ops.iter().any(|op| cx.offers(op));
+        if (step.if_op.is_empty() || offers_any(&step.if_op)) && !offers_any(&step.unless_op) {
+            let started = Instant::now();
+            player.take(step, number).await.map_err(|stop| placed(stop, step, number))?;
+            player.stage.slowest = player.stage.slowest.max(started.elapsed());
+        }
+    }
+    player.write_held(&[]).await
+}
+
+struct Player<'a> {
+    cx: &'a Context,
+    stage: Stage<'a>,
+}
+
+#[derive(Default)]
+struct Stage<'a> {
+    connections: HashMap<&'a str, Connection>,
+    sessions: HashMap<&'a str, Value>,
+    requests: HashMap<&'a str, Pending>,
+    /// Requests that are recorded as sent but not yet written, and the name of their connection.
+    held: Option<(&'a str, Vec<u8>)>,
+    slowest: Duration,
+}
+
+impl<'a> Player<'a> {
+    async fn take(&mut self, step: &'a Step, number: usize) -> Outcome {
+        // The step that was to be joined may have been left out for want of an op.
+        let is_joinable =
+            |(name, _): &(&str, _)| step.send.is_some() && !step.no_id && *name == step.connection;
+        if !self.stage.held.as_ref().is_some_and(is_joinable) {
+            self.write_held(&[]).await?;
+        }
+        if let Some(duration) = step.pause {
+            sleep(duration).await;
+        }
+        if let Some(how) = step.disconnect {
+            let connection = self.connection(&step.connection).await?;
+            self.stage.connections.remove(step.connection.as_str());
+            match how {
+                Disconnect::Close => connection.close().await,
+                Disconnect::Drop => connection.vanish().await,
+                Disconnect::Reset => connection.reset().await,
+            }
+        }
+        let pending = match (&step.send, &step.resume) {
+            (Some(request), _) => self.send(step, request).await?,
+            (_, Some(label)) => Some(saved(&self.stage.requests, label)?.clone()),
+            _ => None,
+        };
+        let Some(pending) = pending.filter(|_| step.waits()) else { return Ok(()) };
+        let reply = self.wait(&step.wait, &pending).await?;
+        if reply.is_error() {
+            let report = reply.err();
+            let report = Value::from(report.lines().next().unwrap_or_default());
+            self.cx.note(format!("step {number} had the status {:?}: {report}", reply.statuses()));
+        }
+        self.judge(step, step.reads.narrow(reply))
+    }
+
+    async fn connection(&mut self, name: &'a str) -> Outcome<Connection> {
+        if !self.stage.connections.contains_key(name) {
+            self.stage.connections.insert(name, self.cx.connect().await?);
+        }
+        Ok(self.stage.connections[name].clone())
+    }
+
+    async fn send(&mut self, step: &'a Step, request: &Message) -> Outcome<Option<Pending>> {
+        let request = self.filled_in(step, request.clone())?;
+        let connection = self.connection(&step.connection).await?;
+        if step.no_id {
+            connection.send_verbatim(request).await?;
+            return Ok(None);
+        }
+        let pending = connection.prepare(request);
+        let (_, bytes) = self.stage.held.get_or_insert((&step.connection, Vec::new()));
+        bytes.extend(pending.request.encode());
+        if !step.join {
+            self.write_held(&step.split).await?;
+        }
+        self.stage.requests.extend(step.label.as_deref().map(|label| (label, pending.clone())));
+        Ok(Some(pending))
+    }
+
+    fn filled_in(&self, step: &Step, mut request: Message) -> Outcome<Message> {
+        let Stage { sessions, requests, .. } = &self.stage;
+        for key in REFERRING {
+            let value = match (spelling(&request, key), key) {
+                (None, _) => continue,
+                (Some(Spelling::Escaped(text)), _) => Some(text.into()),
+                (Some(Spelling::Name(name)), "session") => Some(saved(sessions, &name)?.clone()),
+                (Some(Spelling::Name(name)), "ns") => {
+                    saved(requests, &name)?.so_far().text("ns").map(Value::from)
+                }
+                (Some(Spelling::Name(name)), _) => Some(saved(requests, &name)?.id.clone()),
+            };
+            request = request.without(key).with_some(key, value);
+        }
+        if let Some((name, is_use)) = step.snippet_part() {
+            let snippet =
+                self.cx.optional_snippet(name).ok_or_else(|| Skip::missing_snippet(name))?;
+            let usual = if request.is_op("load-file") { "file" } else { "code" };
+            let code = if is_use { &snippet.usage } else { &snippet.code };
+            request.set(step.into.as_deref().unwrap_or(usual), code);
+        }
+        Ok(request)
+    }
+
+    async fn write_held(&mut self, cuts: &[usize]) -> Outcome {
+        let Some((name, bytes)) = self.stage.held.take() else { return Ok(()) };
+        let connection = &self.stage.connections[name];
+        let mut start = 0;
+        for &cut in cuts {
+            if start < cut && cut < bytes.len() {
+                connection.write(&bytes[start..cut]).await?;
+                sleep(BETWEEN_PIECES).await;
+                start = cut;
+            }
+        }
+        Ok(connection.write(&bytes[start..]).await?)
+    }
+
+    async fn wait(&self, wait: &Wait, pending: &Pending) -> Outcome<Reply> {
+        match wait {
+            Wait::Nothing => Ok(pending.so_far()),
+            Wait::Done => Ok(pending.done().await?),
+            Wait::Reply => {
+                Ok(pending.until("a message", |reply| !reply.messages.is_empty()).await?)
+            }
+            Wait::Status(status) => {
+                before_done(pending, &format!("`{status}`"), |reply| reply.has_status(status)).await
+            }
+            Wait::Out(text) => {
+                let awaited = format!("the output {text:?}");
+                before_done(pending, &awaited, |reply| reply.out().contains(text)).await
+            }
+            Wait::Running => {
+                let sign =
+                    pending.until("output", |reply| reply.is_done() || reply.get("out").is_some());
+                match timeout(SILENT_START + self.stage.slowest * 5, sign).await {
+                    Err(_) | Ok(Ok(_) | Err(Trouble::Timeout { .. })) => {}
+                    Ok(Err(trouble)) => return Err(trouble.into()),
+                }
+                let ended =
+                    || Skip::prerequisite("an eval that was to keep running ended by itself");
+                Ok(Some(pending.so_far()).filter(|reply| !reply.is_done()).ok_or_else(ended)?)
+            }
+        }
+    }
+
+    fn judge(&mut self, step: &'a Step, reply: Reply) -> Outcome {
+        if let Some(name) = &step.new_session {
+            let (id, found) = (reply.text("new-session"), shown(reply.get("new-session")));
+            let id = id.ok_or_else(|| {
+                Stop::Violation(format!(
+                    "`new-session` is {found}, want a string that is not empty"
+                ))
+            })?;
+            self.stage.sessions.insert(name, id.into());
+        }
+        // A snippet's promises are about the whole reply.
+        let is_whole = matches!(step.wait, Wait::Done) || step.into.is_some();
+        let snippet = step.snippet_part().filter(|_| is_whole);
+        step.hold(&reply, snippet.and_then(|(name, _)| self.cx.optional_snippet(name)))
+    }
+}
+
+async fn before_done(
+    pending: &Pending,
+    awaited: &str,
+    has_come: impl Fn(&Reply) -> bool + Sync,
+) -> Outcome<Reply> {
+    let reply = pending.until(awaited, |reply| has_come(reply) || reply.is_done()).await?;
+    expect!(has_come(&reply), "the reply ended with {:?}, want {awaited} first", reply.statuses());
+    Ok(reply)
+}
+
+fn saved<'a, T>(names: &'a HashMap<&'a str, T>, name: &str) -> Outcome<&'a T> {
+    let unsaved = || Stop::Error(format!("no step that ran has saved anything as {name:?}"));
+    names.get(name).ok_or_else(unsaved)
+}
+
+/// Adds where in the script it happened, and what follows from it.
+fn placed(mut stop: Stop, step: &Step, number: usize) -> Stop {
+    let action = step.send.as_ref().and_then(|request| request.text("op"));
+    let action = action.map(String::from).or_else(|| step.resume.clone());
+    let place = action.map_or(format!("step {number}"), |op| format!("step {number} ({op})"));
+    let why = if step.why.is_empty() { String::new() } else { format!("\n{}", step.why) };
+    match &mut stop {
+        Stop::Violation(problem) => *problem = format!("at {place}, {problem}{why}"),
+        Stop::Error(problem) => *problem = format!("at {place}, {problem}"),
+        Stop::Trouble(
+            Trouble::Timeout { awaited, .. }
+            | Trouble::Disconnected { awaited, .. }
+            | Trouble::Undecodable { awaited, .. },
+        ) => *awaited += &format!(", at step {number}{why}"),
+        _ => {}
+    }
+    stop
+}

@@ -1,0 +1,124 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Expect, Reads, fields, is_default};
+use crate::wire::Message;
+
+/// One action, which is `send`, `await`, `disconnect` or `pause`, and what should come of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Step {
+    /// A request. `$name` in `session` is a saved session; in `interrupt-id` and `ns`, it is the id
+    /// of a named request and the namespace of its reply. See [`literal`](super::literal).
+    #[serde(with = "fields::request", skip_serializing_if = "is_default")]
+    pub send: Option<Message>,
+    /// Takes up a named request again, to wait for more of its reply.
+    #[serde(rename = "await", skip_serializing_if = "is_default")]
+    pub resume: Option<String>,
+    /// Ends the connection. A later step that names it opens a new one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub disconnect: Option<Disconnect>,
+    #[serde(with = "fields::duration", skip_serializing_if = "is_default")]
+    pub pause: Option<Duration>,
+
+    /// Opened when it is first used. Steps that name none share one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub connection: String,
+    /// Names the request, for later steps.
+    #[serde(rename = "as", skip_serializing_if = "is_default")]
+    pub label: Option<String>,
+    /// Runs only if one of these is advertised.
+    #[serde(skip_serializing_if = "is_default")]
+    pub if_op: Vec<String>,
+    /// Runs only if none of these is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unless_op: Vec<String>,
+    /// A snippet of the server's profile: `NAME` for its `code`, `NAME.use` for its `use`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub snippet: Option<String>,
+    /// The field that takes the snippet, where it is not code to evaluate.
+    #[serde(skip_serializing_if = "is_default")]
+    pub into: Option<String>,
+    /// Sends no id, and so waits for nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub no_id: bool,
+    /// Byte offsets at which the write is cut.
+    #[serde(skip_serializing_if = "is_default")]
+    pub split: Vec<usize>,
+    /// Holds the request back, to go in one write with the next step's. It waits for nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub join: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub wait: Wait,
+
+    /// The messages that expectations are held against.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reads: Reads,
+    /// Saves the reply's `new-session` under this name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub new_session: Option<String>,
+    /// The fewest results, where only a message with `ns` ends one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub values: usize,
+    /// Key paths that lead to a dict, an empty list or nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dicts: Vec<Vec<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expect: Expect,
+    /// What follows for the client if this step goes wrong.
+    #[serde(skip_serializing_if = "is_default")]
+    pub why: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub refs: Vec<String>,
+}
+
+/// What a step waits for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Wait {
+    #[default]
+    Done,
+    Nothing,
+    /// The first message.
+    Reply,
+    /// The eval is under way: it has printed something, or has had time to.
+    Running,
+    Status(String),
+    /// `out` that contains this.
+    Out(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Disconnect {
+    /// Stops writing, reads what is left, then closes.
+    Close,
+    /// Drops the socket at once.
+    Drop,
+    /// Sends a TCP reset.
+    Reset,
+}
+
+impl Step {
+    /// Sends a request and waits for its `done`.
+    pub fn send(request: Message) -> Self {
+        Self { send: Some(request), ..Self::default() }
+    }
+
+    /// Waits for the `done` of the request that was sent `as` this.
+    pub fn resume(label: &str) -> Self {
+        Self { resume: Some(label.to_owned()), ..Self::default() }
+    }
+
+    pub(super) fn waits(&self) -> bool {
+        let has_request = self.send.is_some() || self.resume.is_some();
+        has_request && self.wait != Wait::Nothing && !self.join && !self.no_id
+    }
+
+    /// The snippet's name, and whether its `use` is meant.
+    pub(super) fn snippet_part(&self) -> Option<(&str, bool)> {
+        let snippet = self.snippet.as_deref()?;
+        Some(snippet.strip_suffix(".use").map_or((snippet, false), |name| (name, true)))
+    }
+}
