@@ -26,6 +26,11 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
     let name = kebab(ident);
     let (title, why) = docs::title_and_why(attrs);
     let title = if title.is_empty() { name.replace('-', " ") } else { title };
+    let seen_in = options.seen_in.as_ref().map(syn::LitStr::value).unwrap_or_default();
+    let why = match seen_in.as_str() {
+        "" => why,
+        _ => format!("{why} Seen in: {seen_in}.").trim_start().to_owned(),
+    };
     let block = mark_assertions(block.to_token_stream());
     let visibility =
         if matches!(vis, Visibility::Inherited) { parse_quote!(pub(crate)) } else { vis.clone() };
@@ -58,7 +63,17 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
                 &start
             })
         },
-        Kind::Rule => quote_spanned!(sig.span()=> ::proof::check::Body::Rule(self::#ident)),
+        Kind::Rule | Kind::ClientRule => {
+            quote_spanned!(sig.span()=> ::proof::check::Body::Rule(self::#ident))
+        }
+        Kind::Situation => quote!(::proof::check::Body::OF_SITUATION),
+    };
+    let entry = match kind {
+        Kind::Check | Kind::Rule => quote!(#ident::CHECK),
+        Kind::ClientRule => quote!(::proof::check::ClientRule(&#ident::CHECK)),
+        Kind::Situation => quote_spanned! {sig.span()=>
+            ::proof::harness::client::Situation { check: &#ident::CHECK, seen_in: #seen_in, set: self::#ident }
+        },
     };
 
     // A braced struct lives in the type namespace, so it can share the function's name. That
@@ -92,14 +107,15 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
             };
         }
 
-        ::proof::__private::inventory::submit!(#ident::CHECK);
+        ::proof::__private::inventory::submit!(#entry);
     })
 }
 
 fn check_signature(kind: Kind, signature: &Signature) -> Result<()> {
     let (wanted, is_async) = match kind {
         Kind::Check => ("a check is an `async fn name(cx: &Context) -> Outcome`", true),
-        Kind::Rule => ("a rule is a plain `fn name(audit: &Audit)`", false),
+        Kind::Rule | Kind::ClientRule => ("a rule is a plain `fn name(audit: &Audit)`", false),
+        Kind::Situation => ("a situation is a plain `fn name(scene: &mut Scene)`", false),
     };
     let misplaced = if signature.asyncness.is_some() != is_async {
         signature.asyncness.map_or(signature.fn_token.span, |token| token.span)

@@ -10,6 +10,8 @@ use proc_macro::TokenStream;
 enum Kind {
     Check,
     Rule,
+    ClientRule,
+    Situation,
 }
 
 /// Registers an `async fn(cx: &Context) -> Outcome` as a check.
@@ -41,4 +43,23 @@ pub fn check(options: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn rule(options: TokenStream, function: TokenStream) -> TokenStream {
     expand::expand(Kind::Rule, options.into(), function.into()).into()
+}
+
+/// Registers a `fn(audit: &Audit)` as a rule for what clients send, which `proof proxy`,
+/// `proof serve` and `proof client` apply. It takes the options of [`macro@rule`].
+///
+/// It is shown every request, and the replies that have a `status` or a `new-session`. Strings
+/// beyond 64 KiB are cut short. The traffic may have no end, so keep messages in a `Recent`.
+#[proc_macro_attribute]
+pub fn client_rule(options: TokenStream, function: TokenStream) -> TokenStream {
+    expand::expand(Kind::ClientRule, options.into(), function.into()).into()
+}
+
+/// Registers a `fn(scene: &mut Scene)` as a situation that `proof client` puts a client in.
+///
+/// It takes the `severity`, `area`, `requires`, `refs` and `symptom` options of [`macro@check`],
+/// and `seen_in = "nREPL, jank"` for who does this.
+#[proc_macro_attribute]
+pub fn situation(options: TokenStream, function: TokenStream) -> TokenStream {
+    expand::expand(Kind::Situation, options.into(), function.into()).into()
 }

@@ -5,7 +5,8 @@ use syn::{Error, Ident, LitStr, Path, Result, Token, bracketed};
 
 use crate::Kind;
 
-const FOR_BOTH: [&str; 4] = ["severity", "area", "refs", "symptom"];
+const FOR_SITUATIONS: [&str; 2] = ["requires", "seen_in"];
+const FOR_ALL: [&str; 4] = ["severity", "area", "refs", "symptom"];
 const FOR_CHECKS: [&str; 7] =
     ["requires", "ops", "snippets", "optional_snippets", "capabilities", "alone", "disruptive"];
 
@@ -15,6 +16,7 @@ pub struct Options {
     pub severity: Option<Ident>,
     pub area: Option<LitStr>,
     pub symptom: Option<LitStr>,
+    pub seen_in: Option<LitStr>,
     pub requires: Vec<Path>,
     pub refs: Vec<Path>,
     pub ops: Vec<String>,
@@ -28,7 +30,12 @@ pub struct Options {
 impl Options {
     pub fn take(&mut self, kind: Kind, option: &ParseNestedMeta<'_>) -> Result<()> {
         let name = option.path.require_ident()?.to_string();
-        let known = [&FOR_BOTH[..], if kind == Kind::Check { &FOR_CHECKS } else { &[] }].concat();
+        let own: &[_] = match kind {
+            Kind::Check => &FOR_CHECKS,
+            Kind::Situation => &FOR_SITUATIONS,
+            Kind::Rule | Kind::ClientRule => &[],
+        };
+        let known = [&FOR_ALL, own].concat();
         if !known.contains(&name.as_str()) {
             return Err(
                 option.error(format!("unknown option `{name}`, want one of: {}", known.join(", ")))
@@ -41,6 +48,7 @@ impl Options {
             "severity" => self.severity = Some(severity(option)?),
             "area" => self.area = Some(area(option)?),
             "symptom" => self.symptom = Some(option.value()?.parse()?),
+            "seen_in" => self.seen_in = Some(option.value()?.parse()?),
             "requires" => self.requires = list(option)?,
             "refs" => self.refs = list(option)?,
             "ops" => self.ops = names(option)?,

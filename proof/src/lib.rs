@@ -34,14 +34,16 @@ pub mod serve;
 pub mod wire;
 
 pub use check::{Audit, Check, Client, Context, Outcome, Reference, Repository, Severity, Verdict};
-pub use proof_macros::{check, rule};
+pub use harness::client::Scene;
+pub use proof_macros::{check, client_rule, rule, situation};
 
 /// What a file of checks needs.
 pub mod prelude {
-    pub use proof_macros::{check, rule};
+    pub use proof_macros::{check, client_rule, rule, situation};
 
     pub use crate::bencode::{Dict, Value};
     pub use crate::check::{Audit, Context, Outcome, SetUp, Skip, Stop};
+    pub use crate::harness::client::Scene;
     pub use crate::profile::Snippet;
     pub use crate::wire::{Connection, Message, Pending, Reply, Seen, Session};
     pub use crate::{expect, expect_eq};

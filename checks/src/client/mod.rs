@@ -1,1 +1,30 @@
-//! What a client must send, and what it must survive.
+//! What is asked of clients: rules for their requests, and situations for their handling of replies.
+
+pub mod rules;
+
+use std::io;
+
+use proof::check::{client_rules, in_order};
+use proof::proxy::{Backend, Background};
+use proof::serve::StandIn;
+
+/// `proof serve` for the tests of a client that is written in Rust.
+///
+/// ```
+/// use std::io::{Read, Write};
+///
+/// let server = proof_checks::client::serve(proof::serve::StandIn::like("nbb")?)?;
+///
+/// let mut socket = std::net::TcpStream::connect(server.address)?;
+/// socket.write_all(b"d2:op8:describee")?;
+/// socket.read_exact(&mut [0])?;
+/// drop(socket);
+///
+/// let failures: Vec<_> = server.finish().into_iter().filter(|it| it.is_unexpected()).collect();
+/// assert_eq!(failures[0].id, "client.id");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn serve(stand_in: StandIn) -> io::Result<Background> {
+    let rules = in_order(client_rules()).map_err(io::Error::other)?;
+    Background::start(Backend::StandIn(stand_in), rules)
+}

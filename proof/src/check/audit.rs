@@ -29,6 +29,11 @@ impl Audit<'_> {
         self.events().filter(move |event| event.from == side)
     }
 
+    /// The client's messages.
+    pub fn requests(&self) -> impl Iterator<Item = Seen> {
+        self.events_from(Side::Client).filter_map(|event| Seen::new(&event))
+    }
+
     /// The server's messages.
     pub fn replies(&self) -> impl Iterator<Item = Seen> {
         self.events_from(Side::Server).filter_map(|event| Seen::new(&event))

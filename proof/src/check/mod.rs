@@ -15,7 +15,7 @@ pub use evidence::{Client, Reference, Repository};
 use futures::future::BoxFuture;
 pub use outcome::{Outcome, SetUp, Skip, SkipReason, Stop};
 pub(crate) use panics::catch;
-pub use registry::{DuplicateId, in_order, registered};
+pub use registry::{ClientRule, DuplicateId, client_rules, in_order, registered};
 pub use result::{CheckResult, Direction, Link, Severity, TranscriptLine, Verdict};
 
 /// A check or a rule, as [`check`](macro@crate::check) and [`rule`](macro@crate::rule) record it.
@@ -50,6 +50,13 @@ pub enum Body {
     Exchange(&'static (dyn Fn(&Context) -> BoxFuture<'_, Outcome> + Sync)),
     /// Grades recorded traffic.
     Rule(fn(&Audit<'_>)),
+}
+
+impl Body {
+    /// A situation is played to a client, so it has nothing to say to a server.
+    pub const OF_SITUATION: Self = Self::Exchange(&|_| {
+        Box::pin(async { Err(Stop::Error("a situation needs a client, not a server".to_owned())) })
+    });
 }
 
 impl Check {

@@ -2,7 +2,11 @@ use std::collections::HashMap;
 
 use super::Check;
 
+/// A rule for requests, as [`client_rule`](macro@crate::client_rule) records it.
+pub struct ClientRule(pub &'static Check);
+
 inventory::collect!(Check);
+inventory::collect!(ClientRule);
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -14,9 +18,14 @@ pub struct DuplicateId {
     second: String,
 }
 
-/// Every check and rule that is linked into this program, in no particular order.
+/// Every check and rule for servers that is linked into this program, in no particular order.
 pub fn registered() -> impl Iterator<Item = &'static Check> {
     inventory::iter::<Check>()
+}
+
+/// Every rule for clients that is linked into this program, in no particular order.
+pub fn client_rules() -> impl Iterator<Item = &'static Check> {
+    inventory::iter::<ClientRule>().map(|rule| rule.0)
 }
 
 /// The order of reports: basic areas before those that build on them, and rules last.

@@ -7,7 +7,7 @@ use crate::report::Report;
 pub(super) const HELP: &str = "Exit codes: 0 fine; 1 an unexpected failure, or an expected one that no longer fails; \
     2 could not start; 3 some check could not run; 130 interrupted.";
 
-/// How a command ended. An interrupt exits with 130.
+/// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Fine = 0,
@@ -17,6 +17,7 @@ pub enum Exit {
     CouldNotStart = 2,
     /// Some check ended in `error`.
     Incomplete = 3,
+    Interrupted = 130,
 }
 
 impl Exit {

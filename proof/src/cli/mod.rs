@@ -1,12 +1,18 @@
 //! The command line, for the `proof` binary and for any program that adds checks to it.
 
+mod client;
 mod exit;
+mod expect;
 mod explain;
 mod go_flags;
+mod guest;
 mod list;
 mod options;
 mod output;
+mod proxy;
 mod run;
+mod serve;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -31,7 +37,13 @@ struct Cli {
 enum Command {
     /// Check a server; here the first word after `run` may be the profile
     Run(Box<run::Run>),
-    /// List the checks and the bundled profiles
+    /// Relay between clients and a server, and grade what the clients send
+    Proxy(Box<proxy::Proxy>),
+    /// Be a server for clients to test against, and grade what they send
+    Serve(Box<serve::Serve>),
+    /// Run a client through everything that servers do, and judge what it shows its user
+    Client(Box<client::Client>),
+    /// List the checks, the scenarios and the bundled profiles
     List,
     /// Say what a check wants, who depends on it, and what a passing exchange looks like
     Explain(explain::Explain),
@@ -45,6 +57,9 @@ pub fn main() -> ExitCode {
     exit::conclude(match cli.command {
         None => cli.run.execute(),
         Some(Command::Run(run)) => run.with_positional_profile().execute(),
+        Some(Command::Proxy(proxy)) => proxy.execute(),
+        Some(Command::Serve(serve)) => serve.execute(),
+        Some(Command::Client(client)) => client.execute(),
         Some(Command::List) => list::execute(),
         Some(Command::Explain(explain)) => explain.execute(),
         Some(Command::Version) => output::print(&format!("proof {VERSION}\n")).map(|()| Exit::Fine),

@@ -190,11 +190,12 @@ impl TestOptions {
         }
     }
 
+    pub fn threads(&self) -> Option<usize> {
+        self.test_threads.map(NonZeroUsize::get)
+    }
+
     pub fn settings(&self, disruptive: bool) -> Settings {
-        Settings {
-            threads: self.test_threads.map_or(Settings::default().threads, NonZeroUsize::get),
-            disruptive,
-        }
+        Settings { threads: self.threads().unwrap_or(Settings::default().threads), disruptive }
     }
 
     /// Whether one of libtest's formats was asked for instead of proof's report.

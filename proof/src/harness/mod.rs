@@ -3,6 +3,7 @@
 //! What a server ought to answer is known only to the checks.
 
 mod attempt;
+pub mod client;
 mod expected;
 mod gate;
 mod plan;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use tokio::runtime::Handle;
 
-use super::Run;
+use super::{Plan, Run};
 use crate::check::{Check, CheckResult, Stop, Verdict, catch};
 
 /// What libtest-mimic prints.
@@ -23,15 +23,27 @@ pub fn drive(
     printing: Printing,
     describe: impl Fn(&CheckResult) -> String + Send + Sync + 'static,
 ) -> Result<(), String> {
-    let describe = Arc::new(describe);
+    let (shared, runtime) = (Arc::clone(run), runtime.clone());
+    let result = move |check| runtime.block_on(shared.result(check));
+    drive_each(&run.plan, run.settings.threads, printing, result, describe)
+}
+
+pub(super) fn drive_each(
+    plan: &Plan,
+    threads: usize,
+    printing: Printing,
+    result: impl Fn(&'static Check) -> CheckResult + Send + Sync + 'static,
+    describe: impl Fn(&CheckResult) -> String + Send + Sync + 'static,
+) -> Result<(), String> {
+    let run = Arc::new(move |check| {
+        let result = result(check);
+        completion(&result, describe(&result))
+    });
     let trial = |check: &'static Check| {
-        let (run, runtime, describe) = (Arc::clone(run), runtime.clone(), Arc::clone(&describe));
-        Trial::ignorable_test(check.id(), move || {
-            let result = runtime.block_on(run.result(check));
-            completion(&result, describe(&result))
-        })
+        let run = Arc::clone(&run);
+        Trial::ignorable_test(check.id(), move || run(check))
     };
-    let trials: Vec<_> = run.plan.starting_order().into_iter().map(trial).collect();
+    let trials: Vec<_> = plan.starting_order().into_iter().map(trial).collect();
     let arguments = match printing {
         Printing::Libtest(arguments) => arguments,
         // Only a log file silences it.
@@ -40,7 +52,7 @@ pub fn drive(
             ..Arguments::default()
         },
     };
-    let threads = run.settings.threads.min(trials.len()).max(1);
+    let threads = threads.min(trials.len()).max(1);
     libtest(&Arguments { test_threads: Some(threads), ..arguments }, trials)
 }
 

@@ -1,1 +1,18 @@
-//! Relaying a client to a server, and recording what passes.
+//! Watching what clients send, in front of a real server or the stand-in, and grading it.
+//!
+//! A [`Station`] listens. It taps each connection for a [`Traffic`], which hands what passes to
+//! the client rules as it passes, so that memory doesn't grow with the length of a run.
+
+mod background;
+mod graders;
+mod recent;
+mod relay;
+mod skim;
+mod station;
+mod tap;
+mod traffic;
+
+pub use background::Background;
+pub use recent::Recent;
+pub use station::{Backend, Station};
+pub use traffic::{Allowance, Graded, Listener, Traffic, Watching};

@@ -1,29 +1,46 @@
 //! The server's side of a connection: bytes to requests, and replies to bytes.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc, watch};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::{Next, Notice, Request, Server};
-use crate::bencode::{Decoder, Frame, Value};
+use crate::bencode::{Decoder, Frame, MAX_STRING, Value};
 use crate::wire::{Message, Socket};
 
 /// A client that lets this much pile up unread is cut off.
-const MAX_UNSENT: usize = 128 << 20;
+const MAX_UNSENT: usize = 96 << 20;
+/// While this much is unread, so are the client's requests.
+const BACKLOG: usize = 8 << 20;
+/// Requests are also left unread while those that are being answered take up this much.
+const MAX_IN_HAND: u32 = 32 << 20;
+/// Roughly what a request and each of its values take up, beyond their bytes.
+const REQUEST_OVERHEAD: usize = 8 << 10;
+const VALUE_OVERHEAD: usize = 96;
+/// Room for the longest string and the rest of its request.
+const MAX_REQUEST: usize = MAX_STRING + (1 << 20);
 /// What a queued write takes up beyond its bytes.
-const WRITE_OVERHEAD: usize = 64;
+const WRITE_OVERHEAD: usize = 80;
+
+enum Outgoing {
+    Bytes { bytes: Vec<u8>, piece: usize, pause: Duration },
+    Pause(Duration),
+    NotBefore(Instant),
+    HangUp,
+}
 
 /// A client's connection.
 #[derive(Clone)]
 pub struct Link {
     pub number: u32,
     pub server: Arc<Server>,
-    /// `None` hangs up, after the writes before it.
-    writes: mpsc::UnboundedSender<Option<Vec<u8>>>,
-    unsent: Arc<AtomicUsize>,
+    writes: mpsc::UnboundedSender<Outgoing>,
+    unsent: watch::Sender<usize>,
     life: CancellationToken,
 }
 
@@ -37,16 +54,39 @@ impl Link {
 
     /// One write to the socket. After the client has left, it is lost.
     pub fn write(&self, bytes: Vec<u8>) {
-        if self.unsent.fetch_add(bytes.len() + WRITE_OVERHEAD, Ordering::Relaxed) > MAX_UNSENT {
-            self.life.cancel();
-        } else {
-            let _ = self.writes.send(Some(bytes));
-        }
+        self.write_in_pieces(bytes, usize::MAX, Duration::ZERO);
+    }
+
+    /// Writes of at most `piece` bytes, with a pause after each.
+    pub fn write_in_pieces(&self, bytes: Vec<u8>, piece: usize, pause: Duration) {
+        self.queue(Outgoing::Bytes { bytes, piece: piece.max(1), pause });
+    }
+
+    /// Leaves this much time between what was written and what will be.
+    pub fn pause(&self, pause: Duration) {
+        self.queue(Outgoing::Pause(pause));
+    }
+
+    /// Holds back what is written next until this long from now. Unlike pauses, these don't add up.
+    pub fn delay(&self, delay: Duration) {
+        self.queue(Outgoing::NotBefore(Instant::now() + delay));
     }
 
     /// Closes the connection, once what was written has gone out.
     pub fn hang_up(&self) {
-        let _ = self.writes.send(None);
+        self.queue(Outgoing::HangUp);
+    }
+
+    fn queue(&self, outgoing: Outgoing) {
+        self.unsent.send_if_modified(|unsent| {
+            let size = outgoing.size();
+            if *unsent > MAX_UNSENT {
+                self.life.cancel();
+            } else if self.writes.send(outgoing).is_ok() {
+                *unsent += size;
+            }
+            false
+        });
     }
 
     fn notify(&self, notice: Notice) {
@@ -55,6 +95,10 @@ impl Link {
 
     async fn read(&self, mut reader: impl AsyncRead + Unpin) -> Notice {
         let mut decoder = Decoder::default();
+        let in_hand = Arc::new(Semaphore::new(MAX_IN_HAND as usize));
+        let mut unsent = self.unsent.subscribe();
+        // Since the last whole request.
+        let (mut bytes_read, mut values_before) = (0, 0);
         loop {
             let mut bytes = Vec::with_capacity(32 << 10);
             match reader.read_buf(&mut bytes).await {
@@ -64,28 +108,67 @@ impl Link {
                 }
                 Err(_) => return Notice::Reset,
             }
+            bytes_read += bytes.len();
+            if bytes_read > MAX_REQUEST {
+                return Notice::BadFrame;
+            }
             decoder.push(&bytes);
             while let Some(frame) = decoder.next_frame().transpose() {
                 let Ok(Frame { value: Value::Dict(message), .. }) = frame else {
                     return Notice::BadFrame;
                 };
-                Next::outermost(&self.server).run(Request::new(message, self.clone()));
+                let values = decoder.values_decoded() - values_before;
+                let size = REQUEST_OVERHEAD + bytes_read + values * VALUE_OVERHEAD;
+                (bytes_read, values_before) = (0, decoder.values_decoded());
+                let size = u32::try_from(size).unwrap_or(u32::MAX).min(MAX_IN_HAND / 2);
+                // Unconstrained, so that requests which came in one read are taken up together.
+                let room = tokio::task::coop::unconstrained(async {
+                    drop(unsent.wait_for(|unsent| *unsent <= BACKLOG).await);
+                    Arc::clone(&in_hand).acquire_many_owned(size).await
+                });
+                let room = room.await.expect("never closed");
+                Next::outermost(&self.server)
+                    .run(Request::new(message, self.clone()).holding(room));
             }
         }
     }
 
     async fn flush(
         &self,
-        mut writes: mpsc::UnboundedReceiver<Option<Vec<u8>>>,
+        mut queued: mpsc::UnboundedReceiver<Outgoing>,
         mut writer: impl AsyncWrite + Unpin,
     ) {
-        while let Some(Some(bytes)) = writes.recv().await {
-            self.unsent.fetch_sub(bytes.len() + WRITE_OVERHEAD, Ordering::Relaxed);
-            if writer.write_all(&bytes).await.is_err() {
-                return;
+        while let Some(outgoing) = queued.recv().await {
+            let size = outgoing.size();
+            match outgoing {
+                Outgoing::Bytes { bytes, piece, pause } => {
+                    for piece in bytes.chunks(piece) {
+                        if writer.write_all(piece).await.is_err() {
+                            return;
+                        }
+                        if !pause.is_zero() {
+                            sleep(pause).await;
+                        }
+                    }
+                }
+                Outgoing::Pause(pause) => sleep(pause).await,
+                Outgoing::NotBefore(time) if time > Instant::now() => sleep_until(time).await,
+                Outgoing::NotBefore(_) => {}
+                Outgoing::HangUp => break,
             }
+            self.unsent.send_if_modified(|unsent| {
+                let was_backed_up = *unsent > BACKLOG;
+                *unsent -= size;
+                was_backed_up
+            });
         }
         let _ = writer.shutdown().await;
+    }
+}
+
+impl Outgoing {
+    fn size(&self) -> usize {
+        WRITE_OVERHEAD + if let Self::Bytes { bytes, .. } = self { bytes.capacity() } else { 0 }
     }
 }
 
@@ -99,7 +182,7 @@ impl Server {
             number,
             server: Arc::clone(self),
             writes,
-            unsent: Arc::default(),
+            unsent: watch::Sender::default(),
             life: life.clone(),
         };
         link.notify(Notice::Opened);
@@ -108,7 +191,11 @@ impl Server {
                 link.notify(link.read(socket.reader).await);
                 link.hang_up();
             };
-            tokio::join!(reading, link.flush(queued, socket.writer));
+            let writing = async {
+                link.flush(queued, socket.writer).await;
+                link.unsent.send_replace(0);
+            };
+            tokio::join!(reading, writing);
         }));
     }
 }

@@ -1,4 +1,4 @@
-//! The stand-in server behind the `builtin` profile and proof's own tests.
+//! The stand-in server behind `proof serve`, the `builtin` profile and proof's own tests.
 //!
 //! It is clean by default. Misbehaviour is put around it as [`Layer`]s.
 
@@ -8,6 +8,7 @@ mod eval;
 mod input;
 pub mod layer;
 mod ops;
+mod presets;
 mod printing;
 mod request;
 mod scenarios;
@@ -23,6 +24,7 @@ pub use connection::Link;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 pub use layer::{Layer, Next, Notice};
+pub use presets::{PRESETS, Preset, ScenarioError};
 pub use request::{ReplState, Request};
 pub use scenarios::{SCENARIOS, Scenario};
 use tokio::net::{TcpListener, ToSocketAddrs};

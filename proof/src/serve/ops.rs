@@ -9,6 +9,9 @@ use super::{Request, tooling};
 use crate::bencode::Dict;
 use crate::wire::Message;
 
+/// Far beyond real use: nREPL has a thread for each.
+const MAX_SESSIONS: usize = 10_000;
+
 type Handler = fn(&Ops, &Session, Request);
 
 const HANDLERS: &[(&str, Handler)] = &[
@@ -55,6 +58,10 @@ impl Ops {
     }
 
     fn clone_session(&self, parent: &Session, request: Request) {
+        if self.sessions().len() >= MAX_SESSIONS {
+            let why = format!("{MAX_SESSIONS} sessions are open, which is the limit");
+            return request.refuse("clone-error", Message::new().with("message", why));
+        }
         let session = Session::start(&request.link.server, &self.world, parent.state.get());
         let reply = Message::status(["done"]).with("new-session", &session.id);
         self.sessions().insert(session.id.clone(), session);

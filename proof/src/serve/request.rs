@@ -1,6 +1,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use tokio::sync::OwnedSemaphorePermit;
+
 use super::Link;
 use super::clojure::Bindings;
 use crate::bencode::Value;
@@ -29,6 +31,8 @@ pub struct Request {
     pub state: Option<ReplState>,
     way_back: Arc<dyn Fn(Message) + Send + Sync>,
     abandoned: Arc<AtomicBool>,
+    /// Its share of what a connection may have in hand, returned when the last clone goes.
+    _room: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 impl Request {
@@ -40,7 +44,12 @@ impl Request {
             state: None,
             way_back: Arc::new(move |reply| to.send(&reply)),
             abandoned: Arc::default(),
+            _room: None,
         }
+    }
+
+    pub(super) fn holding(self, room: OwnedSemaphorePermit) -> Self {
+        Self { _room: Some(Arc::new(room)), ..self }
     }
 
     /// A request of a layer's own, whose replies go nowhere.

@@ -13,7 +13,9 @@ pub fn unsorted_keys() -> Box<dyn Layer> {
 }
 
 pub fn byte_writes() -> Box<dyn Layer> {
-    writes(|_, _, writes| *writes = writes.iter().flatten().map(|byte| vec![*byte]).collect())
+    writes(|link, _, writes| {
+        link.write_in_pieces(std::mem::take(writes).concat(), 1, Duration::ZERO)
+    })
 }
 
 pub fn batched_writes() -> Box<dyn Layer> {

@@ -1,0 +1,81 @@
+//! `proof proxy`
+
+use std::sync::{Arc, OnceLock};
+
+use clap::Args;
+use tokio::runtime::Runtime;
+
+use super::guest::Signals;
+use super::options::{self, ServerOptions};
+use super::watch::{TIMEOUT_HELP, WatchOptions};
+use super::{Exit, Fatal, output};
+use crate::launch::Target;
+use crate::proxy::Backend;
+use crate::wire::Trouble;
+
+#[derive(Args)]
+#[command(
+    mut_arg("timeout", |flag| flag.help(TIMEOUT_HELP)),
+    // Taken, like everywhere, but the proxy sends nothing of its own.
+    mut_arg("disruptive", |flag| flag.hide(true)),
+)]
+pub(super) struct Proxy {
+    /// The server to launch, as for --profile
+    #[arg(value_name = "PROFILE", conflicts_with = "profile")]
+    named: Option<String>,
+    #[command(flatten)]
+    server: ServerOptions,
+    #[command(flatten)]
+    watch: WatchOptions,
+}
+
+impl Proxy {
+    pub fn execute(self) -> Result<Exit, Fatal> {
+        let Self { named, mut server, watch } = self;
+        server.profile = server.profile.or(named);
+        let (name, target) = match (&server.address, &server.profile) {
+            (Some(address), None) => (address.to_string(), Target::Running(address.clone())),
+            (None, None) if server.profile_name().is_none() => {
+                return Err("no server to relay to: name a profile, or pass --address".into());
+            }
+            _ => {
+                let profile = server.load_profile()?;
+                (profile.name.clone(), options::target(&profile)?)
+            }
+        };
+        let watch = watch.prepare()?;
+        Runtime::new()?.block_on(async {
+            let mut signals = Signals::catch()?;
+            let (endpoint, instance) = match target {
+                Target::Running(endpoint) => (endpoint, None),
+                Target::Launched(launcher) => tokio::select! {
+                    instance = launcher.start() => {
+                        let instance = instance?;
+                        (instance.endpoint(), Some(instance))
+                    }
+                    () = signals.next() => return Ok(Exit::Interrupted),
+                },
+            };
+            let first_trouble = Arc::new(OnceLock::new());
+            let unreachable = Box::new({
+                let first_trouble = Arc::clone(&first_trouble);
+                move |trouble: Trouble| {
+                    if first_trouble.set(trouble.clone()).is_ok() {
+                        output::complain("warning", &format!("turned a client away: {trouble}"));
+                    }
+                }
+            });
+            let backend = Backend::Upstream { endpoint, unreachable };
+            let exit = watch.run(&name, backend, server.timeout, &mut signals).await?;
+            if let Some((instance, how)) = instance.as_ref().and_then(|it| Some((it, it.exit()?))) {
+                let last_output = instance.last_output();
+                let ending = format!("the server ended ({how})\nits last output:\n{last_output}");
+                output::complain("warning", &ending);
+            }
+            match first_trouble.get() {
+                Some(trouble) if exit != Exit::Fine => Err(trouble.clone().into()),
+                _ => Ok(exit),
+            }
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! Running the client once, in one situation.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::net::Ipv4Addr;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::process::{MAX_PRINTED, Process};
+use super::stage::{self, Cue};
+use super::{Scene, Situation, command_for};
+use crate::bencode::Value;
+use crate::check::{Check, CheckResult, Findings, Skip, Stop, TranscriptLine, Verdict, catch};
+use crate::proxy::{Allowance, Backend, Graded, Station, Traffic, Watching};
+use crate::serve::layer::Shared;
+
+/// Many times what an editor sends to connect and evaluate one line.
+const ALLOWANCE: Allowance = Allowance { bytes: 256 << 10, requests: 1000 };
+const POLL: Duration = Duration::from_millis(3);
+/// What a client has to notice that the server hung up on its garbage.
+const AFTER_GARBAGE: Duration = Duration::from_secs(1);
+const TRANSCRIPT_LINES: usize = 40;
+const OUTPUT_SHOWN: usize = 200;
+
+pub(super) struct Attempt {
+    pub result: CheckResult,
+    /// One for each rule of the run, or none if the client didn't run.
+    pub findings: Vec<Findings>,
+    pub timed_out: bool,
+}
+
+impl From<CheckResult> for Attempt {
+    fn from(result: CheckResult) -> Self {
+        Self { result, findings: Vec::new(), timed_out: false }
+    }
+}
+
+enum Ending {
+    Exited(ExitStatus),
+    TimedOut(Duration),
+    /// proof stopped it, for this reason.
+    Stopped(String),
+}
+
+/// What a run of the client left behind.
+struct Traces {
+    ending: Ending,
+    graded: Graded,
+    printed: [Vec<u8>; 2],
+}
+
+impl Attempt {
+    pub async fn make(
+        situation: &Situation,
+        command: &[OsString],
+        rules: &[&'static Check],
+        limit: Duration,
+    ) -> Self {
+        let (started, mut result) = (Instant::now(), CheckResult::passed(situation.check));
+        let mut scene = Scene::new();
+        if let Err(Stop::Error(error) | Stop::Violation(error)) =
+            catch(|| (situation.set)(&mut scene))
+        {
+            result.conclude(Verdict::Error, error);
+            return result.into();
+        }
+        let transcript = Shared::<VecDeque<_>>::default();
+        let watching = Watching {
+            rules: rules.to_vec(),
+            source: Some(result.id.clone()),
+            listeners: vec![last_events(transcript.clone())],
+            every_reply: true,
+            allowance: Some(ALLOWANCE),
+            ..Watching::default()
+        };
+        let cue = Arc::<Cue>::default();
+        let traces = match perform(&mut scene, &cue, command, watching, limit).await {
+            Ok(traces) => traces,
+            Err(error) => {
+                result.conclude(Verdict::Error, format!("could not run the client: {error}"));
+                return result.into();
+            }
+        };
+        result.ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+        result.transcript = transcript
+            .with(|events| events.iter().map(|event| TranscriptLine::of(event)).collect());
+        let unmet = scene.condition.as_ref().filter(|condition| {
+            cue.request.get().is_some_and(|request| !(condition.holds)(request))
+        });
+        match unmet {
+            Some(condition) => result.skip(Skip::not_offered(condition.otherwise)),
+            None => {
+                for fault in faults(&scene, &cue, &traces) {
+                    result.conclude(situation.check.severity.into(), fault);
+                }
+            }
+        }
+        let timed_out = matches!(traces.ending, Ending::TimedOut(_));
+        Self { result, findings: traces.graded.findings, timed_out }
+    }
+}
+
+fn last_events(kept: Shared<VecDeque<Arc<crate::wire::Event>>>) -> crate::proxy::Listener {
+    Box::new(move |event| {
+        kept.with(|events| {
+            events.push_back(Arc::clone(event));
+            events.drain(..events.len().saturating_sub(TRANSCRIPT_LINES));
+        });
+    })
+}
+
+async fn perform(
+    scene: &mut Scene,
+    cue: &Arc<Cue>,
+    command: &[OsString],
+    watching: Watching,
+    limit: Duration,
+) -> std::io::Result<Traces> {
+    let (code, steps, cue) = (scene.code(), Shared::<Vec<_>>::default(), Arc::clone(cue));
+    steps.with(|steps| *steps = std::mem::take(&mut scene.steps));
+    scene.layer(move || stage::layer(code.clone(), steps.clone(), Arc::clone(&cue)));
+    let (backend, traffic) = (Backend::StandIn(scene.server.clone()), Traffic::new(watching));
+    let station = Station::open((Ipv4Addr::LOCALHOST, 0), backend, traffic.clone()).await?;
+    let process =
+        Process::start(command_for(command, station.address.port(), Some(&scene.code())))?;
+
+    let ending = supervise(&process, &traffic, limit).await;
+    let graded = match ending {
+        Ending::Exited(_) => station.close().await,
+        _ => station.abort(),
+    };
+    Ok(Traces { ending, graded, printed: process.finish().await })
+}
+
+async fn supervise(process: &Process, traffic: &Traffic, limit: Duration) -> Ending {
+    let (started, mut garbage_seen) = (Instant::now(), None);
+    loop {
+        // Read first: either excess can be what made it exit.
+        let status = process.exit_status();
+        if let Some(excess) = traffic.excess() {
+            return Ending::Stopped(format!("the client flooded the server with {excess}"));
+        } else if process.has_printed_too_much() {
+            let most = MAX_PRINTED >> 20;
+            return Ending::Stopped(format!("the client printed more than {most} MiB"));
+        } else if let Some(status) = status {
+            return Ending::Exited(status);
+        } else if started.elapsed() > limit {
+            return Ending::TimedOut(limit);
+        } else if traffic.has_garbage()
+            && garbage_seen.get_or_insert_with(Instant::now).elapsed() > AFTER_GARBAGE
+        {
+            return Ending::Stopped("the client went on after the server hung up".to_owned());
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+/// Everything that helps to see what went wrong, or nothing if all went well.
+fn faults(scene: &Scene, cue: &Cue, traces: &Traces) -> Vec<String> {
+    let Traces { ending, graded, printed: [stdout, stderr] } = traces;
+    let streams = [("stdout", stdout.as_slice()), ("stderr", stderr.as_slice())];
+    let of_ending = match ending {
+        Ending::Exited(status) if status.success() => None,
+        Ending::Exited(status) if scene.may_fail && status.code().is_some() => None,
+        Ending::Exited(status) => Some(format!("the client ended with {status}, want success")),
+        Ending::TimedOut(limit) => Some(format!(
+            "the client was still running after {}, want it to exit",
+            humantime::format_duration(*limit)
+        )),
+        Ending::Stopped(why) => Some(why.clone()),
+    };
+    let of_eval = match (cue.request.get(), cue.refusal.get(), graded.silence) {
+        (Some(_), ..) => scene.markers.fault(streams),
+        (None, Some(refusal), _) => Some(format!("the client's eval had to be refused: {refusal}")),
+        (None, None, Some(silence)) => Some(format!("{silence}, want an eval of the code")),
+        (None, None, None) => Some("the client sent no eval of the code".to_owned()),
+    };
+    let mut faults: Vec<_> = of_ending.into_iter().chain(of_eval).collect();
+    if !faults.is_empty() {
+        faults.extend(graded.loose_ends.iter().cloned());
+        faults.extend(streams.into_iter().filter_map(|(name, printed)| tail(name, printed)));
+    }
+    faults
+}
+
+fn tail(name: &str, printed: &[u8]) -> Option<String> {
+    let start = printed.len().saturating_sub(OUTPUT_SHOWN);
+    let verb = if start == 0 { "was" } else { "ended with" };
+    let shown = Value::Bytes(printed[start..].to_vec().into());
+    (!printed.is_empty()).then(|| format!("its {name} {verb} {shown}"))
+}

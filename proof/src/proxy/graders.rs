@@ -1,0 +1,59 @@
+//! Rules reading traffic as it happens. A rule is a loop over events, so each has a thread.
+
+use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::JoinHandle;
+
+use super::recent::weight;
+use crate::check::{Check, Findings};
+use crate::wire::Event;
+
+/// Events are handed over this many bytes at a time, so that a round trip wakes no thread.
+const BATCH: usize = 2 << 20;
+
+type Batch = Arc<[Arc<Event>]>;
+
+pub(super) struct Graders {
+    batch: Vec<Arc<Event>>,
+    batch_weight: usize,
+    threads: Vec<(SyncSender<Batch>, JoinHandle<Findings>)>,
+}
+
+impl Graders {
+    pub fn start(rules: &[&'static Check], source: Option<&str>) -> Self {
+        let start = |rule: &&'static Check| {
+            let (rule, source) = (*rule, source.map(str::to_owned));
+            let (sender, batches) = sync_channel::<Batch>(1);
+            let events = batches
+                .into_iter()
+                .flat_map(|batch| (0..batch.len()).map(move |index| Arc::clone(&batch[index])));
+            (sender, std::thread::spawn(move || Findings::of(rule, source.as_deref(), events)))
+        };
+        Self { batch: Vec::new(), batch_weight: 0, threads: rules.iter().map(start).collect() }
+    }
+
+    /// Blocks while a rule is behind, which slows the traffic down instead of piling it up.
+    pub fn push(&mut self, event: Arc<Event>) {
+        self.batch_weight += weight(&event);
+        self.batch.push(event);
+        if self.batch_weight > BATCH {
+            self.hand_over();
+        }
+    }
+
+    fn hand_over(&mut self) {
+        let batch: Batch = self.batch.drain(..).collect();
+        self.batch_weight = 0;
+        for (sender, _) in &self.threads {
+            // A rule may stop reading early.
+            let _ = sender.send(Arc::clone(&batch));
+        }
+    }
+
+    /// What each rule found.
+    pub fn finish(mut self) -> Vec<Findings> {
+        self.hand_over();
+        let threads: Vec<_> = self.threads.into_iter().map(|(_, thread)| thread).collect();
+        threads.into_iter().map(|thread| thread.join().expect("panics are caught")).collect()
+    }
+}

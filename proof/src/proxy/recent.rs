@@ -1,0 +1,82 @@
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use crate::bencode::Value;
+use crate::wire::{Event, Seen};
+
+/// Roughly the bytes that each of the two generations may take up.
+const GENERATION: usize = 4 << 20;
+const VALUE_OVERHEAD: usize = 80;
+const EVENT_OVERHEAD: usize = 256;
+
+/// Messages that a rule has to come back to, in bounded memory: beyond some thousands, the oldest
+/// are forgotten. Use it so that forgetting can hide a fault, but never make one up.
+pub struct Recent<K> {
+    newer: HashMap<K, (Seen, usize)>,
+    older: HashMap<K, (Seen, usize)>,
+    newer_weight: usize,
+}
+
+impl<K> Default for Recent<K> {
+    fn default() -> Self {
+        Self { newer: HashMap::new(), older: HashMap::new(), newer_weight: 0 }
+    }
+}
+
+impl<K: Eq + Hash> Recent<K> {
+    /// Returns the message that was under this key.
+    pub fn insert(&mut self, key: K, message: Seen) -> Option<Seen> {
+        if self.newer_weight > GENERATION {
+            std::mem::swap(&mut self.older, &mut self.newer);
+            self.newer.clear();
+            self.newer_weight = 0;
+        }
+        let earlier = self.remove(&key);
+        let weight = weight(message.event());
+        self.newer_weight += weight;
+        self.newer.insert(key, (message, weight));
+        earlier
+    }
+
+    pub fn get(&self, key: &K) -> Option<&Seen> {
+        self.newer.get(key).or_else(|| self.older.get(key)).map(|(message, _)| message)
+    }
+
+    pub fn remove(&mut self, key: &K) -> Option<Seen> {
+        if !self.newer.is_empty()
+            && let Some((message, weight)) = self.newer.remove(key)
+        {
+            self.newer_weight -= weight;
+            return Some(message);
+        }
+        self.older.get(key)?;
+        self.older.remove(key).map(|(message, _)| message)
+    }
+
+    /// What is left, oldest first.
+    pub fn into_messages(self) -> Vec<Seen> {
+        let entries = self.older.into_values().chain(self.newer.into_values());
+        let mut messages: Vec<_> = entries.map(|(message, _)| message).collect();
+        messages.sort_by_key(|message| message.event().at);
+        messages
+    }
+}
+
+/// Roughly the bytes that an event keeps alive.
+pub(super) fn weight(event: &Event) -> usize {
+    fn of_value(value: &Value) -> usize {
+        VALUE_OVERHEAD
+            + match value {
+                Value::Int(_) => 0,
+                Value::Bytes(bytes) => bytes.len(),
+                Value::List(items) => items.iter().map(of_value).sum(),
+                Value::Dict(dict) => dict
+                    .iter()
+                    .map(|(key, value)| VALUE_OVERHEAD + key.len() + of_value(value))
+                    .sum(),
+            }
+    }
+    EVENT_OVERHEAD
+        + event.frame().map_or(0, |frame| of_value(&frame.value))
+        + event.request.as_ref().map_or(0, |request| weight(request.event()))
+}

@@ -1,0 +1,276 @@
+//! Following a stream at the speed of a copy: finding its frames, and decoding few and small ones.
+
+use crate::bencode::{DecodeError, Decoder, Frame, MAX_DEPTH, MAX_STRING, Value};
+
+/// A longer string gives way to its beginning and its length.
+pub(super) const LONGEST_STRING: usize = 64 << 10;
+const BEGINNING: usize = 120;
+/// A list or dict in a message is emptied if it is larger.
+const LARGEST_FIELD: usize = 256 << 10;
+/// What may be left of a frame after all that, besides two strings of the longest kind.
+const LARGEST_FRAME: usize = 1 << 20;
+/// More than the decoder takes, so that it always has the last word.
+const LONGEST_NUMBER: usize = 40;
+
+enum Token {
+    Open,
+    Close,
+    Int { size: usize },
+    String { header: usize, length: usize },
+    Incomplete,
+    Malformed,
+}
+
+#[inline]
+fn token(bytes: &[u8]) -> Token {
+    match bytes.first() {
+        None => Token::Incomplete,
+        Some(b'd' | b'l') => Token::Open,
+        Some(b'e') => Token::Close,
+        Some(b'i') => {
+            for (index, byte) in bytes.iter().enumerate().skip(1) {
+                match byte {
+                    b'e' => return Token::Int { size: index + 1 },
+                    b'-' | b'0'..=b'9' if index < LONGEST_NUMBER => {}
+                    _ => return Token::Malformed,
+                }
+            }
+            Token::Incomplete
+        }
+        Some(_) => {
+            let mut length = 0;
+            for (index, byte) in bytes.iter().enumerate() {
+                match byte {
+                    b'0'..=b'9' if index < LONGEST_NUMBER => {
+                        length = (length * 10 + usize::from(byte - b'0')).min(MAX_STRING + 1);
+                    }
+                    b':' if index > 0 && length <= MAX_STRING => {
+                        return Token::String { header: index + 1, length };
+                    }
+                    _ => return Token::Malformed,
+                }
+            }
+            Token::Incomplete
+        }
+    }
+}
+
+/// Which frames are worth decoding.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    All,
+    /// Those that may have a `status` or a `new-session`. The rest are output and values.
+    Milestones,
+}
+
+pub(super) struct Skimmer {
+    wanted: Wanted,
+    longest_string: usize,
+    decoder: Decoder,
+    /// Between reads: the frame that is on its way, abridged.
+    buffer: Vec<u8>,
+    scanned: usize,
+    depth: usize,
+    is_milestone: bool,
+    /// What is still to come of a string that was cut.
+    to_skip: usize,
+    /// Where the contents of the open list or dict of a message begin.
+    field_start: usize,
+    field_is_emptied: bool,
+}
+
+impl Skimmer {
+    pub fn new(wanted: Wanted, longest_string: usize) -> Self {
+        Self {
+            wanted,
+            longest_string,
+            decoder: Decoder::default(),
+            buffer: Vec::new(),
+            scanned: 0,
+            depth: 0,
+            is_milestone: false,
+            to_skip: 0,
+            field_start: 0,
+            field_is_emptied: false,
+        }
+    }
+
+    /// Adds the frames that these bytes complete to `frames`. After an error it is of no more use.
+    pub fn push(&mut self, bytes: &[u8], frames: &mut Vec<Frame>) -> Result<(), DecodeError> {
+        let skipped = self.to_skip.min(bytes.len());
+        self.to_skip -= skipped;
+        self.buffer.extend_from_slice(&bytes[skipped..]);
+        let mut start = 0;
+        let problem = loop {
+            match self.scan_frame() {
+                Ok(true) => {}
+                Ok(false) => break None,
+                Err(problem) => break Some(problem),
+            }
+            if std::mem::take(&mut self.is_milestone) || self.wanted == Wanted::All {
+                self.decoder.push(&self.buffer[start..self.scanned]);
+                frames.extend(self.decoder.next_frame()?);
+            }
+            start = self.scanned;
+        };
+        self.trim_field();
+        self.buffer.drain(..start);
+        self.scanned -= start;
+        self.field_start = self.field_start.saturating_sub(start);
+        let is_too_large = self.scanned > LARGEST_FRAME + 2 * self.longest_string + LARGEST_FIELD;
+        let too_large = "a frame beyond the limit of 1 MiB, not counting long strings and lists";
+        match problem.or(is_too_large.then_some(too_large)) {
+            Some(problem) => Err(self.flaw().unwrap_or_else(|| self.error(problem))),
+            None => Ok(()),
+        }
+    }
+
+    /// Moves on to the end of a frame, if that has come.
+    fn scan_frame(&mut self) -> Result<bool, &'static str> {
+        loop {
+            let rest = &self.buffer[self.scanned..];
+            match token(rest) {
+                Token::String { header, length } if length <= self.longest_string => {
+                    let Some(string) = rest.get(header..header + length) else { return Ok(false) };
+                    self.is_milestone |= string == b"status" || string == b"new-session";
+                    self.scanned += header + length;
+                }
+                Token::String { header, .. } if rest.len() < header + BEGINNING => {
+                    return Ok(false);
+                }
+                Token::String { header, length } => self.cut_string(header, length),
+                Token::Int { size } => self.scanned += size,
+                Token::Open if self.depth == MAX_DEPTH => return Err("nesting beyond the limit"),
+                Token::Open => {
+                    self.depth += 1;
+                    self.scanned += 1;
+                    if self.depth == 2 {
+                        (self.field_start, self.field_is_emptied) = (self.scanned, false);
+                    }
+                }
+                Token::Close if self.depth > 0 => {
+                    if self.depth == 2 {
+                        self.trim_field();
+                    }
+                    self.depth -= 1;
+                    self.scanned += 1;
+                }
+                Token::Incomplete => return Ok(false),
+                Token::Close | Token::Malformed => return Err("bytes that start no bencode value"),
+            }
+            if self.depth == 0 {
+                return Ok(true);
+            }
+        }
+    }
+
+    #[cold]
+    fn cut_string(&mut self, header: usize, length: usize) {
+        let text = self.scanned + header;
+        let beginning = String::from_utf8_lossy(&self.buffer[text..text + BEGINNING]);
+        let stand_in = Value::from(format!("{beginning}… ({length} bytes)")).encode();
+        let end = self.buffer.len().min(text + length);
+        self.to_skip = text + length - end;
+        self.buffer.splice(self.scanned..end, stand_in.iter().copied());
+        self.scanned += stand_in.len();
+    }
+
+    fn trim_field(&mut self) {
+        if self.depth >= 2
+            && (self.field_is_emptied || self.scanned - self.field_start > LARGEST_FIELD)
+        {
+            self.buffer.drain(self.field_start..self.scanned);
+            (self.scanned, self.field_is_emptied) = (self.field_start, true);
+        }
+    }
+
+    /// The first bytes of the frame that is on its way, if one is.
+    pub fn unfinished(&self) -> Option<&[u8]> {
+        Some(&self.buffer[..self.buffer.len().min(40)]).filter(|start| !start.is_empty())
+    }
+
+    /// What is wrong with that frame already, whatever may follow.
+    pub fn flaw(&self) -> Option<DecodeError> {
+        let is_intact = self.depth < 2 || !self.field_is_emptied;
+        let mut decoder = Decoder::default();
+        decoder.push(&self.buffer);
+        decoder.next_frame().err().filter(|_| is_intact)
+    }
+
+    pub fn error(&self, problem: &str) -> DecodeError {
+        DecodeError {
+            problem: problem.to_owned(),
+            near: self.unfinished().unwrap_or_default().to_vec(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::wire::Message;
+
+    fn skim(wanted: Wanted, bytes: &[u8], read_size: usize) -> (Vec<Value>, Option<String>) {
+        let (mut skimmer, mut frames) = (Skimmer::new(wanted, LONGEST_STRING), Vec::new());
+        let error = bytes.chunks(read_size).find_map(|read| skimmer.push(read, &mut frames).err());
+        let problem = error.or_else(|| skimmer.flaw()).map(|error| error.problem);
+        (frames.into_iter().map(|frame| frame.value).collect(), problem)
+    }
+
+    #[test]
+    fn only_milestones_are_decoded_when_only_those_are_wanted() {
+        let milestones = [Message::status(["done"]), Message::new().with("new-session", "s")];
+        let output = Message::new().with("out", "6:status").encode();
+        let bytes = [&output, &milestones[0].encode(), &output, &milestones[1].encode()];
+        for read_size in [1, 7, 1000] {
+            let skimmed = skim(Wanted::Milestones, &bytes.map(Vec::as_slice).concat(), read_size);
+            assert_eq!(skimmed, (milestones.clone().map(Value::from).to_vec(), None));
+        }
+    }
+
+    #[test]
+    fn a_large_message_keeps_its_small_fields() {
+        let candidates: Value = (0..100_000).map(|n| Message::new().with("n", n)).collect();
+        let small = Message::status(["done"]).with("id", "7");
+        let large = small.clone().with("completions", candidates).with("out", "x".repeat(200_000));
+        let abridged = small
+            .clone()
+            .with("completions", Value::NIL)
+            .with("out", format!("{}… (200000 bytes)", "x".repeat(BEGINNING)));
+        for read_size in [333, 64 << 10, 8 << 20] {
+            let skimmed = skim(Wanted::All, &[large.encode(), small.encode()].concat(), read_size);
+            assert_eq!(skimmed, (vec![abridged.clone().into(), small.clone().into()], None));
+        }
+    }
+
+    #[test]
+    fn a_frame_without_end_is_given_up() {
+        let endless = [b"l".as_slice(), &b"i1e".repeat(1 << 20)].concat();
+        let problem = skim(Wanted::All, &endless, 4096).1.unwrap();
+        assert!(problem.starts_with("a frame beyond the limit of 1 MiB"), "{problem}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), cases: 2000, ..Default::default() })]
+
+        #[test]
+        fn it_agrees_with_the_decoder(
+            text in "(d|l|e|e|i-?[0-9]{0,2}e|0:|1:a|02:ab|99999999999:|:|x){0,14}",
+            read_size in 1..9_usize,
+        ) {
+            let (mut decoder, mut values) = (Decoder::default(), Vec::new());
+            decoder.push(text.as_bytes());
+            let is_flawed = loop {
+                match decoder.next_frame() {
+                    Ok(Some(frame)) => values.push(frame.value),
+                    other => break other.is_err(),
+                }
+            };
+            let (skimmed, problem) = skim(Wanted::All, text.as_bytes(), read_size);
+            prop_assert_eq!((skimmed, problem.is_some()), (values, is_flawed));
+        }
+    }
+}
