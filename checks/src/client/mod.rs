@@ -1,6 +1,11 @@
 //! What is asked of clients: rules for their requests, and situations for their handling of replies.
 
+pub mod evidence;
+pub mod framing;
+pub mod replies;
 pub mod rules;
+pub mod servers;
+pub mod shapes;
 
 use std::io;
 

@@ -10,6 +10,7 @@ mod list;
 mod options;
 mod output;
 mod proxy;
+mod record;
 mod run;
 mod serve;
 mod watch;

@@ -143,7 +143,7 @@ impl ReportOptions {
     }
 }
 
-fn unwritable(path: &Path, error: &std::io::Error) -> Fatal {
+pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> Fatal {
     format!("could not write {}: {error}", path.display()).into()
 }
 

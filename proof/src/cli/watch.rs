@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -10,6 +11,7 @@ use clap::Args;
 use super::expect::ExpectOptions;
 use super::guest::{Guest, Signals};
 use super::options::ReportOptions;
+use super::record::Recorder;
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, TranscriptLine, Verdict, client_rules, in_order};
 use crate::harness::apply_expected;
@@ -27,6 +29,9 @@ pub(super) struct WatchOptions {
     /// Where to listen: HOST:PORT, or a port on loopback
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0", value_parser = listen_address)]
     listen: String,
+    /// Write the requests as a script, in a file that only you can read
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Run this once listening, and grade when it exits; {port} and $NREPL_PORT give the port.
     /// Without it, grade at Ctrl-C
     #[arg(last = true, value_name = "COMMAND")]
@@ -54,12 +59,14 @@ enum Ending {
 pub(super) struct Watch {
     options: WatchOptions,
     expected: ExpectedFailures,
+    recorder: Option<Recorder>,
 }
 
 impl WatchOptions {
     pub fn prepare(self) -> Result<Watch, Fatal> {
         self.reports.check_writable()?;
-        Ok(Watch { expected: self.expect.load()?, options: self })
+        let recorder = self.record.clone().map(Recorder::new).transpose()?;
+        Ok(Watch { expected: self.expect.load()?, recorder, options: self })
     }
 }
 
@@ -79,6 +86,7 @@ impl Watch {
         if reports.verbose {
             watching.listeners.push(Box::new(show));
         }
+        self.recorder.iter().for_each(|recorder| recorder.attach(&mut watching));
         let station = Station::open(listen, backend, Traffic::new(watching)).await;
         let station = station.map_err(|error| format!("could not listen on {listen}: {error}"))?;
         let address = station.address;
@@ -111,7 +119,9 @@ impl Watch {
         let subject = format!("client traffic to {server}");
         let report = Report::new(&subject, &address.to_string(), started, results);
         let text = TextOptions { verbose: reports.verbose, ..TextOptions::default() };
-        output::print(&report::text(&report, &text)).and(reports.write(&report, &text))?;
+        let printed = output::print(&report::text(&report, &text));
+        let recorded = self.recorder.iter().try_for_each(|recorder| recorder.save(graded.abridged));
+        printed.and(recorded).and(reports.write(&report, &text))?;
 
         if !command.is_empty() {
             let is_cut_short = matches!(ending, Ending::Signalled);

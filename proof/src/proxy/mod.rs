@@ -6,6 +6,7 @@
 mod background;
 mod graders;
 mod recent;
+mod record;
 mod relay;
 mod skim;
 mod station;
@@ -14,5 +15,6 @@ mod traffic;
 
 pub use background::Background;
 pub use recent::Recent;
+pub use record::{MAX_RECORDING, Recording, write_privately};
 pub use station::{Backend, Station};
 pub use traffic::{Allowance, Graded, Listener, Traffic, Watching};

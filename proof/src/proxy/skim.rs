@@ -77,6 +77,7 @@ pub(super) struct Skimmer {
     /// Where the contents of the open list or dict of a message begin.
     field_start: usize,
     field_is_emptied: bool,
+    pub has_abridged: bool,
 }
 
 impl Skimmer {
@@ -92,6 +93,7 @@ impl Skimmer {
             to_skip: 0,
             field_start: 0,
             field_is_emptied: false,
+            has_abridged: false,
         }
     }
 
@@ -173,6 +175,7 @@ impl Skimmer {
         self.to_skip = text + length - end;
         self.buffer.splice(self.scanned..end, stand_in.iter().copied());
         self.scanned += stand_in.len();
+        self.has_abridged = true;
     }
 
     fn trim_field(&mut self) {
@@ -181,6 +184,7 @@ impl Skimmer {
         {
             self.buffer.drain(self.field_start..self.scanned);
             (self.scanned, self.field_is_emptied) = (self.field_start, true);
+            self.has_abridged = true;
         }
     }
 

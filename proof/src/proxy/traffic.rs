@@ -54,6 +54,8 @@ pub struct Graded {
     pub silence: Option<&'static str>,
     /// What clients were in the middle of, which may be why they didn't finish.
     pub loose_ends: Vec<String>,
+    /// Some request was too large to be shown whole to rules and listeners.
+    pub abridged: bool,
 }
 
 pub(super) struct Log {
@@ -68,6 +70,7 @@ pub(super) struct Log {
     requests: usize,
     last_request: Option<Instant>,
     first_flaw: Option<DecodeError>,
+    abridged: bool,
 }
 
 /// An open connection.
@@ -93,6 +96,7 @@ impl Traffic {
             requests: 0,
             last_request: None,
             first_flaw: None,
+            abridged: false,
         })))
     }
 
@@ -127,7 +131,7 @@ impl Traffic {
         let loose_ends = log.loose_ends();
         log.watching.listeners.clear();
         let findings = log.graders.take().map(Graders::finish).unwrap_or_default();
-        Graded { findings, silence, loose_ends }
+        Graded { findings, silence, loose_ends, abridged: log.abridged }
     }
 }
 
@@ -156,8 +160,10 @@ impl Log {
         let stream = if from == Side::Client { &mut line.requests } else { &mut line.replies };
         let mut frames = Vec::new();
         let flaw = stream.as_mut().and_then(|skimmer| skimmer.push(bytes, &mut frames).err());
+        let abridged = stream.as_ref().is_some_and(|skimmer| skimmer.has_abridged);
         stream.take_if(|_| flaw.is_some());
         if from == Side::Client {
+            self.abridged |= abridged;
             self.bytes += bytes.len();
             self.requests += frames.len();
             self.last_request = (!frames.is_empty()).then(Instant::now).or(self.last_request);

@@ -43,6 +43,20 @@ pub const PRESETS: &[Preset] = &[
         "last-value no-err no-eval-error ansi-errors no-op-echo no-interrupt read-line-waits \
          no-version-string shared-state any-session ns-fallback",
     ),
+    preset(
+        "squint",
+        "last-value no-out no-err no-eval-error no-op-echo no-interrupt read-line-throws \
+         no-session-closed shared-state any-session ns-fallback",
+    ),
+    preset(
+        "hy-nrepl",
+        "split-output last-value no-err err-after-error no-unknown-op no-session-closed any-session",
+    ),
+    preset(
+        "nrepl-python",
+        "list-ops no-session-echo unknown-keys value-with-done err-with-ex no-stdin \
+         no-session-closed shared-state any-session",
+    ),
     preset("dialtone", ""),
     preset("repartee", ""),
 ];
@@ -53,6 +67,8 @@ const RIVALS: &[&[&str]] = &[
     &["byte-writes", "batched-writes"],
     &["no-stdin", "read-line-throws", "read-line-waits"],
     &["string-versions", "no-version-string"],
+    &["err-after-error", "err-with-ex"],
+    &["err-after-error", "error-with-done"],
 ];
 
 #[derive(Debug, thiserror::Error)]

@@ -7,6 +7,11 @@ use crate::serve::{Layer, Link};
 
 /// How long replies are held back for more to join them.
 const BATCH_WINDOW: Duration = Duration::from_millis(5);
+const LATENCY: Duration = Duration::from_millis(200);
+
+pub fn slow_replies() -> Box<dyn Layer> {
+    writes(|link, _, _| link.delay(LATENCY))
+}
 
 pub fn unsorted_keys() -> Box<dyn Layer> {
     writes(|_, message, writes| *writes = vec![encode_entries(message.iter().rev())])

@@ -33,16 +33,16 @@ pub fn split_output() -> Box<dyn Layer> {
     replies(|_, reply| {
         match ["out", "err"].into_iter().find_map(|key| Some((key, reply.text(key)?.into_owned())))
         {
-            Some((key, text)) => {
+            Some((key, text)) if !reply.has("ex") => {
                 text.chars().map(|c| envelope(&reply).with(key, c.to_string())).collect()
             }
-            None => vec![reply],
+            _ => vec![reply],
         }
     })
 }
 
 /// The stand-in server's reports of exceptions all begin with one of these.
-fn is_exception_report(reply: &Message) -> bool {
+pub(super) fn is_exception_report(reply: &Message) -> bool {
     reply.text("err").is_some_and(|text| {
         ["Execution error", "Syntax error"].iter().any(|start| text.starts_with(start))
     })
@@ -60,6 +60,10 @@ pub fn ansi_errors() -> Box<dyn Layer> {
 
 pub fn no_err() -> Box<dyn Layer> {
     replies(|_, reply| (!reply.has("err") || is_exception_report(&reply)).then_some(reply))
+}
+
+pub fn no_out() -> Box<dyn Layer> {
+    replies(|_, reply| (!reply.has("out")).then_some(reply))
 }
 
 pub fn last_value() -> Box<dyn Layer> {

@@ -1,12 +1,16 @@
 use std::collections::HashMap;
 
 use crate::bencode::Value;
-use crate::serve::layer::{Shared, replies_to, requests, without_status};
+use crate::serve::layer::{Shared, replies, replies_to, requests, without_status};
 use crate::serve::{Layer, ReplState, Request};
 use crate::wire::Message;
 
 pub fn no_session_closed() -> Box<dyn Layer> {
     replies_to("close", |reply| without_status(reply, "session-closed"))
+}
+
+pub fn no_session_echo() -> Box<dyn Layer> {
+    replies(|_, reply| [reply.without("session")])
 }
 
 pub fn any_session() -> Box<dyn Layer> {

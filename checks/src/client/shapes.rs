@@ -1,0 +1,213 @@
+//! Situations of messages: the legal ways in which servers answer an eval.
+
+use std::time::Duration;
+
+use proof::prelude::*;
+
+use super::evidence::*;
+use super::framing::{joined_replies, plain};
+use super::replies::{done, err, eval_error, ex, out, value, value_then_done};
+use crate::evidence::{nrepl, reports, spec};
+
+/// Lets a client that takes a reply for the last one act on that, before the rest comes.
+const A_MOMENT: Duration = Duration::from_millis(100);
+
+/// `out` and `err` are shown, before the value
+///
+/// Text on standard error is no failure: warnings and logs go there.
+#[situation(
+    area = "client",
+    requires = [joined_replies],
+    seen_in = "every server",
+    refs = [spec::OUTPUT, nrepl::OUTPUT_BEFORE_VALUE],
+)]
+pub fn output(scene: &mut Scene) {
+    let [first, second] = ["the first `out`", "the second `out`"].map(|role| scene.marker(role));
+    let warning = scene.marker("the `err`");
+    [out(&first), out(&second), err(&warning)].into_iter().for_each(|reply| scene.reply(reply));
+    value_then_done(scene);
+}
+
+/// A line of output may be spread over several messages
+///
+/// A client that ends a line after each `out` breaks the user's words apart.
+#[situation(
+    area = "client",
+    severity = Warn,
+    requires = [output],
+    seen_in = "Basilisp, nbb and hy-nrepl for the newline, nREPL for long lines",
+    refs = [spec::OUTPUT],
+)]
+pub fn split_output(scene: &mut Scene) {
+    let line = scene.marker("the line of output") + "\n";
+    line.chars().for_each(|c| scene.reply(Message::new().with("out", c.to_string())));
+    value_then_done(scene);
+}
+
+/// Each of several values is shown
+///
+/// There is one for each form in the code, so the first value doesn't end the eval.
+#[situation(area = "client", requires = [joined_replies], seen_in = "nREPL, nbb", refs = [reports::NREPL_147])]
+pub fn several_values(scene: &mut Scene) {
+    let first = scene.marker("the first value");
+    scene.reply(value(first));
+    scene.pause(A_MOMENT);
+    value_then_done(scene);
+}
+
+/// The value may share a message with `done`
+///
+/// A client that acts on only one key of a message loses the value, or never finishes.
+#[situation(area = "client", requires = [plain], seen_in = "nrepl-python", refs = [reports::CIDER_3869])]
+pub fn value_with_done(scene: &mut Scene) {
+    let marker = scene.marker("the value");
+    scene.reply(value(marker).with("status", ["done"]));
+}
+
+/// A value that the client asked to have streamed is put together
+///
+/// With `nrepl.middleware.print/stream?`, each `value` is a piece, cut wherever a buffer filled.
+#[situation(area = "client", requires = [joined_replies], seen_in = "nREPL", refs = [nrepl::STREAMED_VALUE])]
+pub fn streamed_value(scene: &mut Scene) {
+    scene.only_if(
+        |eval| eval.get("nrepl.middleware.print/stream?").is_some_and(|flag| *flag != Value::NIL),
+        "the client didn't ask for values to be streamed",
+    );
+    let marker = scene.marker("the value");
+    let (start, end) = marker.split_at(marker.len() / 2);
+    [start, end].into_iter().for_each(|piece| scene.reply(Message::new().with("value", piece)));
+    scene.reply(Message::new().with("ns", "user"));
+    scene.reply(done());
+}
+
+/// A message may hold nothing but `id` and `session`
+///
+/// A client that expects every message to be of a known kind stops at it.
+#[situation(area = "client", requires = [joined_replies], seen_in = "jank", refs = [spec::DONE])]
+pub fn empty_message(scene: &mut Scene) {
+    scene.reply(Message::new());
+    value_then_done(scene);
+}
+
+/// A string, a list or a dict may be empty, and a number zero
+///
+/// A decoder that takes those for the end of the message loses its place.
+#[situation(area = "client", requires = [joined_replies], seen_in = "nREPL, nrepl-python", refs = [spec::BENCODE])]
+pub fn empty_fields(scene: &mut Scene) {
+    let marker = scene.marker("the value");
+    scene.reply(Message::new().with("out", ""));
+    scene.reply(value(marker).with("column", 0).with("info", Value::NIL).with("meta", Dict::new()));
+    scene.reply(done());
+}
+
+/// Unknown keys and statuses are passed over
+///
+/// Middleware adds its own. Only the status `done` ends an eval, wherever in the list it stands.
+#[situation(
+    area = "client",
+    requires = [joined_replies],
+    seen_in = "cider-nrepl, Babashka, nrepl-python",
+    refs = [NODE_CLIENT_7, spec::DONE],
+)]
+pub fn unknown_keys(scene: &mut Scene) {
+    let changes = Dict::new().with("user", Dict::new().with("names", ["a", "b"]).with("count", 2));
+    scene.reply(Message::status(["state"]).with("changed-namespaces", changes));
+    scene.pause(A_MOMENT);
+    let marker = scene.marker("the value");
+    scene.reply(value(marker).with("timestamp", "2001-02-03 04:05:06"));
+    scene.reply(Message::status(["proof/unheard-of", "done"]));
+}
+
+/// A `done` with another id doesn't end the eval
+///
+/// It belongs to some other request, such as an eval that was interrupted from this connection.
+#[situation(
+    area = "client",
+    severity = Warn,
+    requires = [joined_replies],
+    seen_in = "nREPL, Babashka",
+    refs = [reports::NREPL_498, spec::ID],
+)]
+pub fn stray_done(scene: &mut Scene) {
+    scene.reply(done().with("id", "proof-another-request"));
+    scene.pause(A_MOMENT);
+    value_then_done(scene);
+}
+
+/// Output after `done` does no harm
+///
+/// A thread that the code started prints under the eval's id. A client that exits at `done` need
+/// not show that, but one that is still reading must not trip over it.
+#[situation(
+    area = "client",
+    severity = Warn,
+    requires = [joined_replies],
+    seen_in = "nREPL",
+    refs = [CALVA_218, CIDER_4150, spec::LATE_OUTPUT],
+)]
+pub fn late_output(scene: &mut Scene) {
+    value_then_done(scene);
+    scene.reply(out("printed after done"));
+}
+
+/// The report of an exception is shown
+///
+/// It comes as `err`, before the status `eval-error`. The client may exit with any code.
+#[situation(area = "client", requires = [output], seen_in = "nREPL", refs = [nrepl::EVAL_ERROR, spec::EX])]
+pub fn error(scene: &mut Scene) {
+    scene.allow_any_exit_code();
+    let report = scene.marker("the report");
+    [err(&report), eval_error(), done()].into_iter().for_each(|reply| scene.reply(reply));
+}
+
+/// An exception may come in one message with `done`
+///
+/// A client that acts on only one key or one status loses the report, or never finishes.
+#[situation(
+    area = "client",
+    requires = [error],
+    seen_in = "jank and Basilisp for `done`, nrepl-python for `err`",
+    refs = [NREPL_HX_71, CALVA_1413],
+)]
+pub fn error_with_done(scene: &mut Scene) {
+    scene.allow_any_exit_code();
+    let report = scene.marker("the report") + "\n";
+    scene.reply(ex().with("err", report).with("status", ["eval-error", "error", "done"]));
+}
+
+/// An exception may come without `eval-error`
+///
+/// Then there is only `ex`, and a client that waits for a value or that status has neither.
+#[situation(area = "client", requires = [error], seen_in = "nbb, squint, let-go", refs = [spec::EX])]
+pub fn error_without_status(scene: &mut Scene) {
+    scene.allow_any_exit_code();
+    let report = scene.marker("the report");
+    [err(&report), ex(), done()].into_iter().for_each(|reply| scene.reply(reply));
+}
+
+/// The report of an exception may follow `eval-error`
+///
+/// A client that stops at that status tells its user that something failed, but not what.
+#[situation(area = "client", requires = [error], seen_in = "hy-nrepl", refs = [NODE_CLIENT_7, spec::DONE])]
+pub fn err_after_error(scene: &mut Scene) {
+    scene.allow_any_exit_code();
+    scene.reply(eval_error());
+    scene.pause(A_MOMENT);
+    let report = scene.marker("the report");
+    [err(&report), done()].into_iter().for_each(|reply| scene.reply(reply));
+}
+
+/// An exception may follow a value
+///
+/// One form succeeded and the next didn't. A client that has room for only one outcome hides the other.
+#[situation(
+    area = "client",
+    requires = [error, several_values],
+    seen_in = "nREPL, nbb",
+    refs = [CLOJURE_MCP_111, reports::NREPL_147],
+)]
+pub fn value_then_error(scene: &mut Scene) {
+    scene.allow_any_exit_code();
+    let [first, report] = ["the value", "the report"].map(|role| scene.marker(role));
+    [value(first), err(&report), eval_error(), done()].into_iter().for_each(|it| scene.reply(it));
+}

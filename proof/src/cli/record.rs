@@ -1,0 +1,62 @@
+//! `--record`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Fatal, output};
+use crate::proxy::{MAX_RECORDING, Recording, Watching, write_privately};
+use crate::report;
+use crate::serve::layer::Shared;
+use crate::wire::Event;
+
+/// Beyond any source file that an editor would load.
+const LONGEST_STRING: usize = 4 << 20;
+
+pub(super) struct Recorder {
+    path: PathBuf,
+    recording: Shared<Recording>,
+}
+
+impl Recorder {
+    pub fn new(path: PathBuf) -> Result<Self, Fatal> {
+        let recorder = Self { path, recording: Shared::default() };
+        report::check_writable(&recorder.path).map_err(|error| recorder.unwritable(&error))?;
+        Ok(recorder)
+    }
+
+    pub fn attach(&self, watching: &mut Watching) {
+        let recording = self.recording.clone();
+        watching.longest_string = Some(LONGEST_STRING);
+        watching.listeners.push(Box::new(move |event: &Arc<Event>| {
+            recording.with(|recording| recording.add(event));
+        }));
+    }
+
+    /// `abridged` says whether any request was too large to be kept whole.
+    pub fn save(&self, abridged: bool) -> Result<(), Fatal> {
+        let recording = self.recording.with(std::mem::take);
+        let warn =
+            |what: &str| output::complain("warning", &format!("{} {what}", self.path.display()));
+        if abridged {
+            warn(
+                "has a request cut short, for a string beyond 4 MiB or a list or dict beyond 256 KiB",
+            );
+        }
+        if let left_out @ 1.. = recording.left_out() {
+            let limit = MAX_RECORDING >> 20;
+            warn(&format!(
+                "lacks {left_out} requests, beyond its limit of {limit} MiB or nested too deeply"
+            ));
+        }
+        match recording.into_script() {
+            Some(script) => write_privately(&self.path, &script.to_toml())
+                .map_err(|error| self.unwritable(&error))?,
+            None => warn("was not written, since there was no request to record"),
+        }
+        Ok(())
+    }
+
+    fn unwritable(&self, error: &std::io::Error) -> Fatal {
+        super::options::unwritable(&self.path, error)
+    }
+}
