@@ -12,7 +12,7 @@ use crate::evidence::{nrepl, spec};
 
 /// Long enough for a client to read one write before the next comes.
 const BETWEEN_BYTES: Duration = Duration::from_millis(1);
-const BETWEEN_REPLIES: Duration = Duration::from_millis(150);
+const BETWEEN_REPLIES: Duration = Duration::from_millis(250);
 /// What fits in an Ethernet frame.
 const PACKET: usize = 1448;
 /// Characters of two, three and four bytes.

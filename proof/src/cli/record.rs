@@ -45,7 +45,7 @@ impl Recorder {
         if let left_out @ 1.. = recording.left_out() {
             let limit = MAX_RECORDING >> 20;
             warn(&format!(
-                "lacks {left_out} requests, beyond its limit of {limit} MiB or nested too deeply"
+                "lacks {left_out} of the requests, beyond its limit of {limit} MiB or nested too deeply"
             ));
         }
         match recording.into_script() {

@@ -14,6 +14,8 @@ use crate::wire::{Event, Happening, Seen, Side};
 /// A client that has taken nothing for this long is said not to read, and one that has sent
 /// something since is said to be sending.
 const A_WHILE: Duration = Duration::from_millis(250);
+/// Fewer requests than this are no flood.
+const MANY: usize = 100;
 
 /// Called with each event as it happens.
 pub type Listener = Box<dyn FnMut(&Arc<Event>) + Send>;
@@ -265,9 +267,12 @@ impl Log {
         let deaf = self.lines.iter().find(|(_, line)| is_deaf(line)).map(|(number, _)| {
             format!("the client had stopped reading the replies on connection {number}")
         });
-        let flooding = self.last_request.filter(|at| at.elapsed() < A_WHILE).map(|_| {
-            format!("the client was still sending requests, {} of them by then", self.requests)
-        });
+        let flooding = self
+            .last_request
+            .filter(|at| at.elapsed() < A_WHILE && self.requests > MANY)
+            .map(|_| {
+                format!("the client was still sending requests, {} of them by then", self.requests)
+            });
         let unfinished = self.lines.iter().find_map(|(number, line)| {
             let start = line.requests.as_ref()?.unfinished()?.escape_ascii();
             Some(format!("connection {number} was in the middle of a request: \"{start}\""))

@@ -1,0 +1,59 @@
+//! `proof proxy`, `proof serve` and `proof client`, as a client's author meets them.
+//!
+//! The clients are this same program, started with `mistaken` or `broken` as its first argument.
+
+mod broken;
+mod commands;
+#[path = "../quirks/memory.rs"]
+mod memory;
+mod mistaken;
+mod presets;
+mod real;
+mod recording;
+mod relaying;
+mod running;
+mod verdicts;
+
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+use proof_checks as _;
+
+/// The tests mostly wait.
+const THREADS: usize = 8;
+
+/// Trials for plain functions, named as libtest would.
+#[macro_export]
+macro_rules! trials {
+    ($($test:ident),* $(,)?) => {
+        vec![$($crate::trial(module_path!(), stringify!($test), $test)),*]
+    };
+}
+
+fn trial(module: &str, name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(format!("{}::{name}", module.trim_start_matches("clients::")), || {
+        test();
+        Ok(())
+    })
+}
+
+fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args().skip(1).collect();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["mistaken", mistake, port, code] => return mistaken::main(mistake, port, code),
+        ["broken", how, port, _code] => return broken::main(how, port),
+        _ => {}
+    }
+    let modules = [
+        verdicts::trials,
+        commands::trials,
+        relaying::trials,
+        recording::trials,
+        presets::trials,
+        real::trials,
+    ];
+    let arguments = Arguments::from_args();
+    let arguments =
+        Arguments { test_threads: arguments.test_threads.or(Some(THREADS)), ..arguments };
+    libtest_mimic::run(&arguments, modules.iter().flat_map(|trials| trials()).collect()).exit_code()
+}

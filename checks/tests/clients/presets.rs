@@ -1,0 +1,145 @@
+//! What each preset does to the checks that scenarios model.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use libtest_mimic::Trial;
+use pretty_assertions::assert_eq;
+use proof::Verdict;
+use proof::check::{CheckResult, in_order, registered};
+use proof::harness::{Filter, Plan, Run, Server, Settings};
+use proof::launch::Target;
+use proof::profile::Profile;
+use proof::serve::{PRESETS, StandIn};
+
+use crate::memory::InMemory;
+use crate::{trial, trials};
+
+/// Real servers also differ in completion, lookup and robustness, and presets don't follow them there.
+pub const MODELLED: &str = "\
+    describe.reply describe.ops-dict describe.required-ops describe.versions op.unknown \
+    op.unknown-echo session.clone session.persistent session.across-connections session.isolated \
+    session.ephemeral session.close session.unknown session.closed eval.value eval.stdout \
+    eval.stdout-order eval.stderr eval.error-status eval.error-report eval.survives-error \
+    eval.multiple-forms eval.ns eval.unknown-ns stdin.need-input stdin.roundtrip stdin.eof \
+    interrupt.running interrupt.no-id interrupt.status interrupt.survives interrupt.queued \
+    interrupt.other-connection interrupt.idle interrupt.id-mismatch load-file.value load-file.error \
+    wire.bencode wire.dict wire.canonical wire.utf8 wire.status-type wire.field-types \
+    wire.one-payload wire.id wire.session-echo wire.one-done wire.after-done wire.error-terminal";
+
+const TRIO: &str = "session.isolated session.unknown session.closed";
+const NREPL: [&str; 3] =
+    ["interrupt.queued interrupt.other-connection", "wire.id wire.after-done", ""];
+
+/// What fails, warns and skips. `TRIO` stands for those three, and a name that ends in a dot for
+/// its whole area.
+const COLUMNS: &[(&str, [&str; 3])] = &[
+    ("builtin", ["", "", ""]),
+    ("clojure", NREPL),
+    ("babashka", NREPL),
+    (
+        "nbb",
+        [
+            "TRIO eval.stderr eval.error-status eval.unknown-ns load-file.error",
+            "op.unknown-echo",
+            "interrupt. stdin.",
+        ],
+    ),
+    ("clojure-clr", ["TRIO", "op.unknown-echo session.across-connections", "interrupt. stdin."]),
+    (
+        "basilisp",
+        [
+            "TRIO session.close eval.stderr eval.multiple-forms eval.unknown-ns",
+            "op.unknown-echo session.across-connections",
+            "interrupt. stdin.",
+        ],
+    ),
+    (
+        "jank",
+        [
+            "TRIO describe.required-ops session.close eval.multiple-forms eval.unknown-ns",
+            "op.unknown-echo session.across-connections wire.canonical",
+            "interrupt. stdin.",
+        ],
+    ),
+    (
+        "let-go",
+        [
+            "TRIO eval.stderr eval.error-status eval.multiple-forms eval.unknown-ns load-file.error",
+            "describe.versions op.unknown-echo eval.error-report",
+            "interrupt. stdin.",
+        ],
+    ),
+    (
+        "squint",
+        [
+            "TRIO session.close eval.stdout eval.stderr eval.error-status eval.multiple-forms \
+             eval.unknown-ns load-file.error",
+            "op.unknown-echo",
+            "interrupt. stdin. eval.stdout-order",
+        ],
+    ),
+    (
+        "hy-nrepl",
+        [
+            "op.unknown session.close session.unknown session.closed eval.stderr \
+             eval.multiple-forms wire.error-terminal",
+            "",
+            "op.unknown-echo eval.ns eval.unknown-ns",
+        ],
+    ),
+    (
+        "nrepl-python",
+        [
+            "TRIO describe.ops-dict session.close wire.session-echo",
+            "",
+            "describe.required-ops eval.ns eval.unknown-ns interrupt. stdin. load-file.",
+        ],
+    ),
+    ("dialtone", ["", "", "eval.ns eval.unknown-ns"]),
+    ("repartee", ["", "", "eval.ns eval.unknown-ns"]),
+];
+
+pub fn trials() -> Vec<Trial> {
+    let column = |&(name, column)| trial(module_path!(), name, move || has_column(name, column));
+    let mut trials = trials![every_bundled_server_has_a_preset_and_a_column];
+    trials.extend(COLUMNS.iter().map(column));
+    trials
+}
+
+fn every_bundled_server_has_a_preset_and_a_column() {
+    let bundled: BTreeSet<_> = Profile::bundled().collect();
+    assert_eq!(bundled, PRESETS.iter().map(|preset| preset.name).collect());
+    assert_eq!(bundled, COLUMNS.iter().map(|(name, _)| *name).collect());
+}
+
+/// A line for each modelled check.
+pub fn modelled(results: &[CheckResult]) -> Vec<String> {
+    let verdict = |id| results.iter().find(|result| result.id == id).expect(id).verdict;
+    MODELLED.split(' ').map(|id| format!("{id} {}", verdict(id))).collect()
+}
+
+fn has_column(name: &str, column: [&str; 3]) {
+    let line = |id: &str| {
+        let is_listed = |names: &str| {
+            let is_it = |name: &str| name == id || name.ends_with('.') && id.starts_with(name);
+            names.replace("TRIO", TRIO).split_whitespace().any(is_it)
+        };
+        let mut verdicts = column.iter().zip([Verdict::Fail, Verdict::Warn, Verdict::Skip]);
+        let verdict = verdicts.find(|(names, _)| is_listed(names)).map(|(_, verdict)| verdict);
+        format!("{id} {}", verdict.unwrap_or(Verdict::Pass))
+    };
+    let capabilities = Profile::load(name).unwrap().capabilities;
+    let profile = Profile { capabilities, ..Profile::load("builtin").unwrap() };
+    let names = MODELLED.split(' ').map(str::to_owned).collect();
+    let filter = Filter { names, exact: true, ..Filter::default() };
+    let plan = Plan::new(&in_order(registered()).unwrap(), &filter);
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    let results = runtime.unwrap().block_on(async {
+        let target = Target::Launched(Arc::new(InMemory(StandIn::like(name).unwrap())));
+        let server = Server::start(target, Arc::new(profile)).await.unwrap();
+        Run::new(plan, server, Settings::default()).results().await
+    });
+    assert_eq!(modelled(&results), MODELLED.split(' ').map(line).collect::<Vec<_>>());
+}

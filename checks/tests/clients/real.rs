@@ -1,0 +1,81 @@
+//! Real servers and clients. `.ci/clients` installs them and runs these.
+
+use libtest_mimic::Trial;
+use pretty_assertions::assert_eq;
+use proof::profile::Profile;
+
+use crate::presets::{MODELLED, modelled};
+use crate::running::{PROOF, file, proof, words};
+use crate::{trial, trials};
+
+const DRIVERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/drivers");
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = trials![
+        nrepl_cmdline_evaluates_on_the_stand_in,
+        nrepl_cmdline_is_recorded_through_the_proxy,
+        the_npm_client_has_its_faults,
+        the_pypi_client_has_its_faults,
+    ];
+    for name in ["basilisp", "nbb", "squint"] {
+        trials.push(trial(module_path!(), name, move || is_like_its_preset(name)));
+    }
+    trials.into_iter().map(|trial| trial.with_ignored_flag(true)).collect()
+}
+
+fn is_like_its_preset(name: &str) {
+    let (real, builtin) = (Profile::load(name).unwrap(), Profile::load("builtin").unwrap());
+    let capabilities =
+        builtin.capabilities.keys().map(|key| format!("{key} = {}\n", real.has_capability(key)));
+    let lacking = builtin.snippets.keys().filter(|snippet| !real.snippets.contains_key(*snippet));
+    let text = format!(
+        "extends = 'builtin'\n[launch]\ncommand = ['{PROOF}', 'serve', '--like', '{name}']\n\
+         host = '127.0.0.1'\n[capabilities]\n{}[snippets]\n{}",
+        capabilities.collect::<String>(),
+        lacking.map(|snippet| format!("{snippet} = false\n")).collect::<String>(),
+    );
+    let (_folder, preset) = file("preset.toml", &text);
+    let verdicts = |profile| {
+        let flags: Vec<_> =
+            ["run", profile, "--exact"].into_iter().chain(MODELLED.split(' ')).collect();
+        modelled(&proof(&flags, &[]).results)
+    };
+    assert_eq!(verdicts(name), verdicts(&preset));
+}
+
+/// nREPL's own terminal client, given `code` as its input.
+fn cmdline(code: &str) -> Vec<String> {
+    let script = "echo \"$1\" | java -Dfile.encoding=UTF-8 \
+        -cp /usr/share/java/clojure.jar:/usr/share/java/nrepl.jar \
+        clojure.main -m nrepl.cmdline --connect --host 127.0.0.1 --port {port}";
+    words(&["sh", "-c", script, "sh", code])
+}
+
+fn nrepl_cmdline_evaluates_on_the_stand_in() {
+    let ran = proof(&["serve", "--timeout", "2m"], &cmdline("(* 6 7 1001)"));
+    ran.ends(0, "user=> 42042\n");
+}
+
+fn nrepl_cmdline_is_recorded_through_the_proxy() {
+    let (folder, profile) = file("proof.toml", "extends = 'clojure'\nscripts = ['cmdline.toml']");
+    let script = folder.path().join("cmdline.toml").display().to_string();
+    let flags = ["proxy", "clojure", "--timeout", "2m", "--record", &script];
+    proof(&flags, &cmdline("(* 6 7 1001)")).ends(0, "user=> 42042\n");
+    assert!(std::fs::read_to_string(script).unwrap().contains("(* 6 7 1001)"));
+    proof(&["run", &profile, "cmdline.connection"], &[]).ends(0, "PASS  cmdline.connection-1");
+}
+
+fn faults_of(program: &str, driver: &str) -> String {
+    let command = words(&[program, &format!("{DRIVERS}/{driver}"), "{port}", "{code}"]);
+    let ran = proof(&["client", "--skip", "large-value", "--skip", "output-flood"], &command);
+    println!("{}", ran.printed);
+    ran.faults()
+}
+
+fn the_npm_client_has_its_faults() {
+    assert_eq!(faults_of("node", "npm.cjs"), "");
+}
+
+fn the_pypi_client_has_its_faults() {
+    assert_eq!(faults_of("python3", "pypi.py"), "");
+}
