@@ -102,28 +102,31 @@ pub async fn error_status(cx: &Context) -> Outcome {
 
 /// An exception is reported in plain `err`, and named in `ex`
 ///
-/// Clients show `err` as it is, colour codes and all, and several tell a failure by `ex`.
+/// Without `err`, Conjure shows nothing at all. Without `ex`, Calva and fireplace take the eval to
+/// have worked. Colour codes are only a warning: clients show them as they are.
 #[check(
-    severity = Warn,
+    severity = Fail,
     symptom = "failure looks like success",
     requires = [error_finishes],
     snippets = [throw],
-    refs = [nrepl::EVAL_ERROR, spec::EX, calva::EX, fireplace::EX, conjure::STDERR],
+    refs = [calva::EX, fireplace::EX, conjure::STDERR, nrepl::EVAL_ERROR, spec::EX],
 )]
 pub async fn error_report(cx: &Context) -> Outcome {
     let reply = throw(cx).await?;
     cx.note(format!("`ex` is {}", shown(reply.get("ex"))));
     let err = reply.err();
-    expect!(!err.is_empty(), "an eval that throws sent no `err`, want a report of the exception");
-    expect!(
-        !err.contains("\x1b["),
-        "the report is {}, want it without terminal escape codes",
-        Value::from(err)
-    );
-    expect!(
-        reply.get("ex").is_some(),
-        "an eval that throws sent no `ex`, want the kind of exception"
-    );
+    if err.is_empty() {
+        let problem = "an eval that throws sent no `err`, want a report of the exception";
+        cx.fault(&[conjure::STDERR], problem);
+    }
+    if err.contains("\x1b[") {
+        let report = Value::from(err);
+        cx.fault(&[], format!("the report is {report}, want it without terminal escape codes"));
+    }
+    if reply.get("ex").is_none() {
+        let problem = "an eval that throws sent no `ex`, want the kind of exception";
+        cx.fault(&[calva::EX, fireplace::EX], problem);
+    }
     Ok(())
 }
 
@@ -171,14 +174,15 @@ pub async fn no_code(cx: &Context) -> Outcome {
 
 /// A value comes with its namespace
 ///
-/// Clients take the prompt from `ns`.
+/// Clients take the prompt from `ns`. Without it, CIDER's reads `nil>` and an `ns` form typed
+/// there fails, and fireplace can't tell where one value ends, which keeps it from connecting.
 #[check(
-    severity = Warn,
-    symptom = "the prompt shows the wrong namespace",
+    severity = Fail,
+    symptom = "the current namespace is not known",
     requires = [value],
     snippets = [value],
     capabilities = [namespaces],
-    refs = [nrepl::VALUE_NS, cider::PROMPT_NS, calva::PROMPT_NS, fireplace::SPLIT_VALUES, reply::PROMPT_NS, rebel::PROMPT_NS, cmdline::PROMPT_NS, reports::NREPL_171],
+    refs = [cider::PROMPT_NS, fireplace::SPLIT_VALUES, calva::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS, cmdline::PROMPT_NS, nrepl::VALUE_NS, reports::NREPL_171],
 )]
 pub async fn ns(cx: &Context) -> Outcome {
     let reply = cx.session().await?.request(plain_eval(cx)).await?;
@@ -194,7 +198,7 @@ pub async fn ns(cx: &Context) -> Outcome {
 /// somewhere else.
 #[check(
     severity = Fail,
-    symptom = "a missing namespace goes unreported",
+    symptom = "a missing namespace is not recognised",
     requires = [value],
     snippets = [value],
     capabilities = [namespaces],

@@ -103,7 +103,7 @@ pub(crate) fn skip_unless_reached(reply: &Reply) -> Outcome {
     requires = [describe::ops_dict, eval::value],
     ops = [interrupt],
     snippets = [sleep, value],
-    refs = [cider::INTERRUPT, cider::DONE, calva::INTERRUPT, fireplace::INTERRUPT, reply::INTERRUPT, rebel::INTERRUPT],
+    refs = [cider::INTERRUPT, cider::DONE, calva::INTERRUPT, conjure::INTERRUPT, fireplace::INTERRUPT, reply::INTERRUPT, rebel::INTERRUPT, cmdline::INTERRUPT],
 )]
 pub async fn running(cx: &Context) -> Outcome {
     Sleeper::start(cx).await?.stop().await.map(drop)

@@ -50,7 +50,7 @@ fn cider_if_it_looks_up(cx: &Context) -> Option<Reference> {
 /// Conjure on a server without `info`.
 #[check(
     severity = Fail,
-    symptom = "no docs or definitions",
+    symptom = "docs or go-to-definition go wrong",
     requires = [describe::ops_dict, eval::value],
     ops = [lookup],
     snippets = [lookup, value],
@@ -126,7 +126,7 @@ fn has_scheme(uri: &str) -> bool {
 /// first message, and Calva opens `file` only if it is a URI.
 #[check(
     severity = Fail,
-    symptom = "no docs or definitions",
+    symptom = "docs or go-to-definition go wrong",
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
     refs = [cider::INFO, calva::INFO, conjure::INFO, fireplace::INFO, cider::DOC, calva::HOVER, calva::DEFINITION, conjure::COLUMN],

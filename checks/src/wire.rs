@@ -86,8 +86,9 @@ fn is_utf8(value: &Value) -> bool {
 
 /// Every string is UTF-8
 ///
-/// Clients decode each string by itself, so even a character that is split between two messages is garbled.
-#[rule(severity = Warn, symptom = "text is garbled", refs = [nrepl::UTF8, fireplace::UTF8])]
+/// Clients decode each string by itself, so even a character that is split between two messages is
+/// too much: fireplace drops the connection, and CIDER the replies that it has in hand.
+#[rule(severity = Fail, symptom = "replies with some text are lost", refs = [fireplace::UTF8, cider::BENCODE, nrepl::UTF8])]
 pub fn utf8(audit: &Audit) {
     for event in audit.events_from(Side::Server) {
         if let Some(frame) = event.frame() {
@@ -117,7 +118,7 @@ pub fn status_type(audit: &Audit) {
 /// `value`, `out`, `ex` and the other text fields are strings
 ///
 /// Clients hand them straight to functions that take text. An empty list for "nothing" is not a string.
-#[rule(severity = Fail, symptom = "errors instead of results", refs = [cider::VALUE, conjure::VALUE, cider::ROUTE_BY_ID])]
+#[rule(severity = Fail, symptom = "some replies are misread", refs = [cider::VALUE, conjure::VALUE, cider::ROUTE_BY_ID])]
 pub fn field_types(audit: &Audit) {
     for reply in audit.replies() {
         // Echoing what a request held is never wrong.

@@ -11,3 +11,9 @@ pub const SERVERS: &[(&str, &str)] = embed!("servers":
     "builtin", "clojure", "babashka", "nbb", "squint", "clojure-clr", "basilisp", "jank", "let-go",
     "dialtone", "repartee", "hy-nrepl", "nrepl-python",
 );
+
+/// Each client profile's name and TOML.
+pub const CLIENTS: &[(&str, &str)] = embed!("clients":
+    "cider", "calva", "conjure", "fireplace", "reply", "rebel-readline", "cmdline", "bb-repl",
+    "neorepl", "clojure-cli",
+);

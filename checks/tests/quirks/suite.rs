@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use proof::check::{Check, CheckResult, in_order, registered};
+use proof::check::{Check, CheckResult};
 use proof::harness::{Filter, Plan, Run, Server, Settings};
 use proof::launch::Target;
 use proof::profile::Profile;
@@ -14,7 +14,7 @@ use crate::memory::InMemory;
 pub const SKIPPED_WHEN_CLEAN: &[&str] = &[];
 
 pub fn checks() -> Vec<&'static Check> {
-    in_order(registered()).unwrap()
+    proof::script::suite(&Profile::default()).unwrap()
 }
 
 pub fn run(stand_in: StandIn) -> Vec<CheckResult> {

@@ -131,4 +131,14 @@ impl Check {
         let area = self.area();
         self.dependants().into_iter().find(|client| client.id == area)
     }
+
+    /// Whether it shows that its client can connect.
+    pub fn shows_connecting(&self) -> bool {
+        self.name == "connect" && self.client().is_some()
+    }
+
+    /// Whether it shows that its client can evaluate.
+    pub fn shows_evaluating(&self) -> bool {
+        matches!(self.name, "eval" | "repl") && self.client().is_some()
+    }
 }

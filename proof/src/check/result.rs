@@ -94,6 +94,10 @@ pub struct CheckResult {
     /// The ids of the clients that this failure breaks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaks: Vec<String>,
+    /// For a client's connect or eval check, whatever its verdict: the IDs of the checks whose
+    /// failure keeps the client from getting through these steps. `None` if that is not known.
+    #[serde(skip)]
+    pub stopped_by: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transcript: Vec<TranscriptLine>,
 }
@@ -136,6 +140,10 @@ impl CheckResult {
         }
     }
 
+    pub fn stops_its_client(&self) -> bool {
+        self.stopped_by.as_ref().is_some_and(|causes| !causes.is_empty())
+    }
+
     pub fn area(&self) -> &str {
         self.id.split('.').next().unwrap_or_default()
     }
@@ -154,6 +162,16 @@ pub enum Direction {
     Received,
     /// Not a message: a remark such as that a side hung up.
     Remark,
+}
+
+impl Direction {
+    pub fn arrow(self) -> &'static str {
+        match self {
+            Self::Sent => "->",
+            Self::Received => "<-",
+            Self::Remark => "  ",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -196,11 +214,7 @@ impl TranscriptLine {
 
 impl fmt::Display for TranscriptLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let arrow = match self.direction {
-            Direction::Sent => "->",
-            Direction::Received => "<-",
-            Direction::Remark => "  ",
-        };
+        let arrow = self.direction.arrow();
         write!(f, "{:>7.1} ms #{} {arrow} {}", self.ms, self.connection, self.text)
     }
 }

@@ -1,21 +1,82 @@
 //! `proof explain`
 
+use std::sync::Arc;
+
 use clap::Args;
 
-use super::{Exit, Fatal, output};
-use crate::check::registered;
+use super::{Exit, Fatal, options, output};
+use crate::check::{Check, Findings, Stop, TranscriptLine, Verdict};
+use crate::harness::Server;
+use crate::harness::client::{self, Situation};
+use crate::profile::{Profile, nearest};
+use crate::report::explanation;
+use crate::script::suite;
+use crate::wire::Event;
 
 #[derive(Args)]
 pub(super) struct Explain {
     /// The check's ID
     id: String,
+    /// Also know the checks of this profile's `client-profiles` and `scripts`
+    #[arg(long)]
+    profile: Option<String>,
 }
 
 impl Explain {
     pub fn execute(self) -> Result<Exit, Fatal> {
-        let check = registered().find(|check| check.id() == self.id);
-        let check = check.ok_or_else(|| format!("no check has the ID {:?}", self.id))?;
-        output::print(&format!("{}: {}\n\n{}\n", self.id, check.title, check.why))?;
+        let profile = self.profile.as_deref().map(Profile::load).transpose()?;
+        let checks = suite(&profile.unwrap_or_default())?;
+        let all = [checks.clone(), client::checks()?].concat();
+        let check = all.iter().find(|check| check.id() == self.id).ok_or_else(|| {
+            let ids: Vec<_> = all.iter().map(|check| check.id()).collect();
+            let hint = nearest(&self.id, ids.iter().map(String::as_str));
+            format!("no check has the ID {:?}{hint}\n`proof list` names them all", self.id)
+        })?;
+        let exchange = super::runtime()?.block_on(async {
+            let profile = Profile::load("builtin")?;
+            let server = Server::start(options::target(&profile)?, Arc::new(profile)).await?;
+            let events = if check.is_rule() {
+                graded_by(check, &checks, &server).await
+            } else if Situation::named(&self.id).is_some() {
+                Err("it is played to a client of yours, by `proof client`".to_owned())
+            } else {
+                passing_exchange(check, &server).await
+            };
+            Ok::<_, Fatal>(events.map(|events| TranscriptLine::all(&events)))
+        })?;
+        output::print(&explanation(check, &exchange))?;
         Ok(Exit::Fine)
     }
+}
+
+async fn passing_exchange(check: &Check, server: &Server) -> Result<Vec<Arc<Event>>, String> {
+    let cx = server.context();
+    let (outcome, observations) = match cx.unmet_need(check) {
+        Some(skip) => (Err(skip.into()), Default::default()),
+        None => cx.run(check).await,
+    };
+    let events = cx.peer().events();
+    cx.peer().tidy_up().await;
+    match outcome {
+        Ok(()) if observations.faults.is_empty() => Ok(events),
+        Err(Stop::Skip(skip)) => Err(format!("on proof's stand-in server, {}", skip.explanation)),
+        _ => Err("proof's stand-in server doesn't pass it".to_owned()),
+    }
+}
+
+/// The exchange of the first check in which the rule finds something to grade.
+async fn graded_by(
+    rule: &Check,
+    checks: &[&Check],
+    server: &Server,
+) -> Result<Vec<Arc<Event>>, String> {
+    for check in checks.iter().filter(|check| !check.is_rule()) {
+        if let Ok(events) = passing_exchange(check, server).await
+            && Findings::of(rule, None, events.iter().cloned()).into_result(rule).verdict
+                == Verdict::Pass
+        {
+            return Ok(events);
+        }
+    }
+    Err("no check has traffic that this rule applies to".to_owned())
 }

@@ -109,7 +109,8 @@ impl Run {
                 report::result_text(result, &text)
             }
         });
-        let report = Report::on_server(run.server(), started, runtime.block_on(run.results()));
+        let report = Report::on_server(run.server(), started, runtime.block_on(run.results()))
+            .with_clients(checks);
         progress.iter().for_each(|progress| progress.finish());
 
         let printed = if own_output {

@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::server::{Look, Server};
 use crate::check::{
-    Check, CheckResult, Findings, Observations, Outcome, Stop, TranscriptLine, Verdict,
+    Check, CheckResult, Findings, Observations, Outcome, Skip, Stop, TranscriptLine, Verdict,
 };
 use crate::wire::Trouble;
 
@@ -42,6 +42,18 @@ impl Attempt {
             .iter()
             .map(|rule| Findings::of(rule, Some(&result.id), traffic.iter().cloned()))
             .collect();
+        if check.shows_connecting() || check.shows_evaluating() {
+            let is_broken = |rule: &Check| {
+                let findings = Findings::of(rule, None, traffic.iter().cloned());
+                findings.into_result(rule).verdict == Verdict::Fail
+            };
+            let rules = check.requires.iter().filter(|rule| rule.is_rule() && is_broken(rule));
+            result.stopped_by = match result.verdict {
+                Verdict::Pass => Some(rules.map(|rule| rule.id()).collect()),
+                Verdict::Warn | Verdict::Fail => Some(vec![check.id()]),
+                Verdict::Skip | Verdict::Error => None,
+            };
+        }
         result.transcript = TranscriptLine::all(&exchange);
         // A flood must not count against the look at the server's health.
         drop((cx, exchange, traffic));
@@ -58,7 +70,20 @@ impl Attempt {
             self.result.verdict = self.result.verdict.min(Verdict::Warn);
             self.result.conclude(Verdict::Fail, ailment);
             self.result.blame(check.refs);
+            self.result.stopped_by.iter_mut().for_each(|causes| *causes = vec![check.id()]);
         }
+    }
+
+    /// Makes a skip of it. What it showed now counts only for the clients table.
+    pub fn set_aside(&mut self, skip: Skip) {
+        let result = &mut self.result;
+        let seen = std::mem::take(&mut result.details);
+        result.verdict = Verdict::Pass;
+        result.breaks.clear();
+        result.skip(skip);
+        result
+            .details
+            .extend(seen.iter().map(|seen| format!("tried for the clients table: {seen}")));
     }
 }
 

@@ -1,5 +1,7 @@
 //! One model of a finished run, and the forms it is written in.
 
+mod clients;
+mod explain;
 mod file;
 mod junit;
 mod progress;
@@ -8,13 +10,15 @@ mod text;
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
+pub use clients::{ClientReport, ClientVerdict};
+pub use explain::{checks_page, explanation};
 pub use file::{check_writable, write_atomically};
 pub use junit::junit;
 pub use progress::Progress;
 use serde::{Deserialize, Serialize};
 pub use text::{TextOptions, printable, result_text, text};
 
-use crate::check::{CheckResult, Verdict};
+use crate::check::{Check, CheckResult, Verdict};
 use crate::harness::Server;
 
 /// The version of the JSON format.
@@ -46,6 +50,8 @@ pub struct Report {
     pub ms: u64,
     #[serde(default)]
     pub summary: BTreeMap<Verdict, usize>,
+    #[serde(default)]
+    pub clients: Vec<ClientReport>,
     pub results: Vec<CheckResult>,
 }
 
@@ -85,6 +91,12 @@ impl Report {
             launch: server.launched_by(),
             ..Self::new(&server.profile().name, server.address(), started, results)
         }
+    }
+
+    /// Adds the clients table. `checks` are all that there are, whether or not they ran.
+    #[must_use]
+    pub fn with_clients(self, checks: &[&Check]) -> Self {
+        Self { clients: ClientReport::all(checks, &self.results), ..self }
     }
 
     /// The server's name, and its version if that is known.

@@ -4,15 +4,17 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
-use super::Report;
+use super::{ClientReport, ClientVerdict, Report};
 use crate::check::{CheckResult, Verdict};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
 const INDENT: &str = "        ";
 /// Without `-v`, this much of a failure's exchange and evidence is shown.
 const LAST_LINES: usize = 6;
 const FIRST_LINKS: usize = 4;
+/// Where the clients table wraps.
+const WIDTH: usize = 100;
 
 #[derive(Clone, Default)]
 pub struct TextOptions {
@@ -38,7 +40,7 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
@@ -94,7 +96,8 @@ fn write_report(out: &mut String, report: &Report, options: &TextOptions) -> std
             }
         }
     }
-    write_totals(out, report)
+    write_totals(out, report)?;
+    write_clients(out, &report.clients)
 }
 
 /// Each with its label.
@@ -169,4 +172,51 @@ fn write_totals(out: &mut String, report: &Report) -> std::fmt::Result {
         )?;
     }
     Ok(())
+}
+
+fn write_clients(out: &mut String, clients: &[ClientReport]) -> std::fmt::Result {
+    if clients.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\n{BOLD}clients{BOLD:#}")?;
+    let width = clients.iter().map(|client| client.name.chars().count()).max().unwrap_or(0);
+    let margin = width + "    degraded  ".len();
+    let (untested, tested): (Vec<_>, Vec<_>) = clients
+        .iter()
+        .partition(|client| client.verdict == ClientVerdict::Untested && client.notices.is_empty());
+    for client in tested {
+        let style = style(match client.verdict {
+            ClientVerdict::Works => Verdict::Pass,
+            ClientVerdict::Degraded => Verdict::Warn,
+            ClientVerdict::Broken => Verdict::Fail,
+            ClientVerdict::Untested => Verdict::Skip,
+        });
+        let (name, verdict) = (one_line(&client.name), client.verdict);
+        let notices = wrapped(&client.notices, ";", margin);
+        let gap = "degraded  ".len() - verdict.to_string().len();
+        let row = format!("  {name:<width$}  {style}{verdict}{style:#}{:gap$}{notices}", "");
+        writeln!(out, "{}", row.trim_end())?;
+    }
+    if !untested.is_empty() {
+        let names: Vec<_> = untested.iter().map(|client| client.name.clone()).collect();
+        writeln!(out, "  {DIM}untested: {}{DIM:#}", wrapped(&names, ",", "  untested: ".len()))?;
+    }
+    Ok(())
+}
+
+/// A list that begins at the column `margin`, and goes on there on further lines.
+fn wrapped(items: &[String], separator: &str, margin: usize) -> String {
+    let (mut text, mut column) = (String::new(), margin);
+    for item in items.iter().map(|item| one_line(item)) {
+        let length = item.chars().count() + separator.len() + 1;
+        if !text.is_empty() && column + length > WIDTH {
+            text += &format!("{separator}\n{:margin$}", "");
+            column = margin;
+        } else if !text.is_empty() {
+            text += &format!("{separator} ");
+        }
+        text += &item;
+        column += length;
+    }
+    text
 }

@@ -28,7 +28,7 @@ pub struct Expect {
     pub status: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub not_status: Vec<String>,
-    /// Key paths that lead to something that is not empty.
+    /// Key paths that lead to something.
     #[serde(skip_serializing_if = "is_default")]
     pub keys: Vec<Vec<String>>,
     /// A `candidate` among its `completions`.
@@ -127,13 +127,8 @@ impl Expect {
             expect_eq!(reply.err(), *err, "{subject} has the `err`");
         }
         for path in &self.keys {
-            let found = follow(reply, path);
-            expect!(
-                found.is_some_and(|found| *found != Value::NIL && *found != Value::from("")),
-                "in {subject}, `{}` is {}, want something there",
-                path.join("."),
-                shown(found)
-            );
+            let is_there = follow(reply, path).is_some();
+            expect!(is_there, "in {subject}, `{}` is missing, want it there", path.join("."));
         }
         if let Some(wanted) = &self.candidate {
             let completions = reply.get("completions");

@@ -1,6 +1,13 @@
 //! How requests, the names in them, and durations are spelt in TOML.
 
+use std::collections::BTreeMap;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use super::Script;
 use crate::bencode::Value;
+use crate::profile::nearest;
 use crate::wire::Message;
 
 /// The fields in which `$name` refers to something that an earlier step saved.
@@ -54,6 +61,36 @@ fn from_toml(value: toml::Value) -> Result<Value, String> {
 
 fn message_from(table: toml::Table) -> Result<Message, String> {
     table.into_iter().map(|(key, item)| Ok((key, from_toml(item)?))).collect()
+}
+
+pub(super) fn sets<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<BTreeMap<String, Message>, D::Error> {
+    let tables = BTreeMap::<String, toml::Table>::deserialize(from)?.into_iter();
+    tables.map(|(name, table)| Ok((name, message_from(table).map_err(D::Error::custom)?))).collect()
+}
+
+impl Script {
+    pub(super) fn merge_fields(&mut self) -> Result<(), String> {
+        let sets = std::mem::take(&mut self.fields);
+        for case in &mut self.checks {
+            for (step, number) in case.steps.iter_mut().zip(1..) {
+                let mistake = |what| format!("in the check {}, step {number} {what}", case.id);
+                for name in std::mem::take(&mut step.with).iter().rev() {
+                    let set = sets.get(name).ok_or_else(|| {
+                        let hint = nearest(name, sets.keys().map(String::as_str));
+                        mistake(format!(
+                            "is `with` {name:?}, but there is no [fields.{name}]{hint}"
+                        ))
+                    })?;
+                    let no_request = || mistake("has `with`, which needs `send`".to_owned());
+                    let request = step.send.as_mut().ok_or_else(no_request)?;
+                    *request = set.iter().chain(request.iter()).collect();
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 pub(super) mod request {

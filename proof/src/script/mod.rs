@@ -30,10 +30,12 @@ mod tests;
 mod validate;
 mod write;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use expect::{Expect, Reads};
 pub use fields::literal;
+pub use nrepl_proof_profiles::CLIENTS as BUNDLED_CLIENTS;
 pub use play::play;
 use serde::{Deserialize, Serialize};
 pub use step::{Disconnect, Step, Wait};
@@ -41,6 +43,7 @@ pub use suite::{BundledClients, Role, suite};
 
 use crate::check::Severity;
 use crate::profile::read_text;
+use crate::wire::Message;
 
 /// One file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,6 +55,9 @@ pub struct Script {
     /// The URL that `refs` are appended to.
     #[serde(default, skip_serializing_if = "is_default")]
     pub code: String,
+    /// Named sets of request fields, for steps to take `with`. Parsing merges them into the steps.
+    #[serde(default, deserialize_with = "fields::sets", skip_serializing)]
+    pub fields: BTreeMap<String, Message>,
     #[serde(default)]
     pub checks: Vec<Case>,
 }
@@ -115,8 +121,12 @@ impl Script {
 
     /// `file` labels errors.
     pub fn parse(file: &str, text: &str) -> Result<Self, ScriptError> {
-        let script: Self = toml::from_str(text).map_err(|error| ScriptError::new(file, error))?;
-        script.validate().map_err(|problem| ScriptError::new(file, problem))?;
+        let mut script: Self =
+            toml::from_str(text).map_err(|error| ScriptError::new(file, error))?;
+        script
+            .merge_fields()
+            .and_then(|()| script.validate())
+            .map_err(|problem| ScriptError::new(file, problem))?;
         Ok(script)
     }
 }

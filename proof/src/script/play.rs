@@ -22,7 +22,7 @@ const SILENT_START: Duration = Duration::from_secs(1);
 /// Runs the steps in order, and stops at the first that goes wrong. Tidying up is left to the
 /// context's owner, as it is for any check.
 pub async fn play(cx: &Context, steps: &[Step]) -> Outcome {
-    let mut player = Player { cx, stage: Stage::default() };
+    let mut player = Player { cx, steps, stage: Stage::default() };
     for (step, number) in steps.iter().zip(1..) {
         let offers_any = |ops: &[String]| ops.iter().any(|op| cx.offers(op));
         if (step.if_op.is_empty() || offers_any(&step.if_op)) && !offers_any(&step.unless_op) {
@@ -36,6 +36,7 @@ pub async fn play(cx: &Context, steps: &[Step]) -> Outcome {
 
 struct Player<'a> {
     cx: &'a Context,
+    steps: &'a [Step],
     stage: Stage<'a>,
 }
 
@@ -86,7 +87,14 @@ impl<'a> Player<'a> {
 
     async fn connection(&mut self, name: &'a str) -> Outcome<Connection> {
         if !self.stage.connections.contains_key(name) {
-            self.stage.connections.insert(name, self.cx.connect().await?);
+            // The replies to a request without an id have none either, which rules would object to.
+            let connection = if self.steps.iter().any(|step| step.no_id && step.connection == name)
+            {
+                self.cx.peer().connect_ungraded().await?
+            } else {
+                self.cx.connect().await?
+            };
+            self.stage.connections.insert(name, connection);
         }
         Ok(self.stage.connections[name].clone())
     }

@@ -34,6 +34,9 @@ pub struct Step {
     /// Runs only if none of these is.
     #[serde(skip_serializing_if = "is_default")]
     pub unless_op: Vec<String>,
+    /// Sets of [`fields`](super::Script::fields) that the request has besides its own.
+    #[serde(skip_serializing)]
+    pub with: Vec<String>,
     /// A snippet of the server's profile: `NAME` for its `code`, `NAME.use` for its `use`.
     #[serde(skip_serializing_if = "is_default")]
     pub snippet: Option<String>,

@@ -59,8 +59,8 @@ impl Script {
         role: Role,
         known: &[&'static Check],
     ) -> Result<Vec<&'static Check>, ScriptError> {
-        let Script { name, code, checks: cases } = &*Box::leak(Box::new(self));
-        let file = path.display().to_string().leak();
+        let Script { name, code, checks: cases, .. } = &*Box::leak(Box::new(self));
+        let file = &*path.display().to_string().leak();
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let stem = &*stem.replace(|c: char| !c.is_alphanumeric(), "-").leak();
         let mut checks = Vec::new();
@@ -69,11 +69,13 @@ impl Script {
             let id = &*area.replace('_', "-").leak();
             let name = if name.is_empty() { id } else { name };
             let client = (role == Role::Client).then(|| &*Box::leak(Box::new(Client { id, name })));
-            let requires = prerequisites(case, &[known, &checks].concat())
+            let requires = prerequisites(case, client, &[known, &checks].concat())
                 .map_err(|problem| ScriptError::new(file, problem))?;
             let mut refs = references(case, name, code, client);
             if refs.is_empty() {
-                refs.push(Reference::cited("the script", file, client));
+                let (caption, url) =
+                    if code.is_empty() { ("the script", file) } else { (name, code.as_str()) };
+                refs.push(Reference::cited(caption, url, client));
             }
             let mut snippets: Vec<_> =
                 case.steps.iter().filter_map(|step| Some(step.snippet_part()?.0)).collect();
@@ -118,7 +120,11 @@ fn borrowed(words: &'static [String]) -> &'static [&'static str] {
     words.iter().map(String::as_str).collect::<Vec<_>>().leak()
 }
 
-fn prerequisites(case: &Case, known: &[&'static Check]) -> Result<Vec<&'static Check>, String> {
+fn prerequisites(
+    case: &Case,
+    client: Option<&Client>,
+    known: &[&'static Check],
+) -> Result<Vec<&'static Check>, String> {
     let find = |id: &str| known.iter().copied().find(|check| check.id() == id);
     let named = case.requires.iter().map(|id| {
         find(id).ok_or_else(|| {
@@ -128,7 +134,9 @@ fn prerequisites(case: &Case, known: &[&'static Check]) -> Result<Vec<&'static C
         })
     });
     let clones = case.steps.iter().any(|step| step.new_session.is_some());
-    clones.then(|| find("session.clone")).flatten().map(Ok).into_iter().chain(named).collect()
+    let connect = client.and_then(|client| find(&format!("{}.connect", client.id)));
+    let implied = connect.into_iter().chain(find("session.clone").filter(|_| clones));
+    implied.map(Ok).chain(named).collect()
 }
 
 fn references(

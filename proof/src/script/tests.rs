@@ -112,11 +112,20 @@ fn mistakes_are_named() {
         ("{ await = 's' }", r#"no earlier step has as = "s""#),
         ("{ send = {}, join = true }", "the next step must send"),
         ("{ send = {}, wait = 'nothing', values = 1 }", "a reply that it doesn't wait for"),
+        ("{ send = {}, with = ['print'] }", "there is no [fields.print]"),
         ("{ pause = 'soon' }", "is not a duration"),
     ] {
         let error = parse(step).unwrap_err().to_string();
         assert!(error.starts_with("test.toml: ") && error.contains(problem), "{error}");
     }
+}
+
+#[test]
+fn a_step_takes_sets_of_fields_and_the_later_wins() {
+    let text = "fields = { a = { x = 1, y = 1, z = 1 }, b = { y = 2, z = 2 } }
+        checks = [{ id = 'case', steps = [{ send = { z = 3 }, with = ['a', 'b'] }] }]";
+    let request = Message::new().with("x", 1).with("y", 2).with("z", 3);
+    assert_eq!(Script::parse("test", text).unwrap().checks[0].steps, [Step::send(request)]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use super::eval::Machine;
 use super::limits::{Lease, MAX_ITEMS, MAX_TEXT, at_most};
 use super::number::{Number, Operator};
 use super::value::{Shape, Value};
+use super::world::{CORE, Root, Var};
 
 pub static ALL: &[Builtin] = &[
     function("+", &["& xs"], "Adds.", |_, args| fold(Operator::Add, 0, args)),
@@ -26,6 +27,19 @@ pub static ALL: &[Builtin] = &[
     function("not", &["x"], "Whether x is nil or false.", |_, args| {
         Ok(Value::Bool(!args[0].is_truthy()))
     }),
+    function("symbol", &["name"], "The symbol so named.", |_, args| {
+        Ok(Value::symbol(&args[0].display()))
+    }),
+    function("create-ns", &["sym"], "Makes a namespace if there is none.", |machine, args| {
+        let name = symbol_name(&args[0])?;
+        machine.world.create_namespace(name);
+        Ok(Value::Namespace(name.into()))
+    }),
+    function("find-ns", &["sym"], "The namespace so named, or nil.", |machine, args| {
+        let name = Some(symbol_name(&args[0])?).filter(|name| machine.world.has_namespace(name));
+        Ok(name.map_or(Value::Nil, |name| Value::Namespace(name.into())))
+    }),
+    function("intern", &["ns name val"], "Defines a var in any namespace.", intern),
     function("str", &["& xs"], "Joins values as text.", |_, args| {
         Value::text(join(args, "", Value::display)?)
     }),
@@ -147,4 +161,21 @@ pub fn ex_message(_: &mut Machine, args: &[Value]) -> Outcome {
         Value::Throwable(thrown) => thrown.message.clone(),
         _ => Value::Nil,
     })
+}
+
+fn symbol_name(value: &Value) -> Outcome<&str> {
+    value.as_symbol().ok_or_else(|| Unwind::cast(value, "clojure.lang.Symbol"))
+}
+
+fn intern(machine: &mut Machine, args: &[Value]) -> Outcome {
+    let (ns, name) = (args[0].display(), symbol_name(&args[1])?);
+    // Sessions share the core, so one could otherwise break all the others.
+    if ns == CORE || !machine.world.has_namespace(&ns) {
+        return Err(Unwind::syntax(&format!("Can't define {name} in {ns}")));
+    }
+    let meta = Value::collection(Shape::Map, Vec::new())?;
+    let var = Var::new(&ns, name, Root::Value(args[2].clone()), meta);
+    let name = var.name.clone();
+    machine.world.intern(var);
+    Ok(Value::Var(name))
 }
