@@ -20,6 +20,8 @@ pub fn trials() -> Vec<Trial> {
         situations_take_the_flags_of_cargo_test,
         a_wait_for_input_is_settled_from_any_connection,
         a_finished_id_may_be_used_again,
+        a_client_that_is_slow_in_company_is_judged_alone,
+        a_client_that_never_starts_gets_no_verdict,
     ]
 }
 
@@ -113,6 +115,20 @@ fn situations_take_the_flags_of_cargo_test() {
         ("client.streamed-value", Verdict::Skip),
     ];
     assert_eq!(verdicts, wanted);
+}
+
+fn a_client_that_is_slow_in_company_is_judged_alone() {
+    // The third run, which is one of two side by side, stalls.
+    let script = "mkdir 1 || mkdir 2 || ! mkdir 3 || sleep 60; exec \"$@\"";
+    let command = [words(&["sh", "-c", script, "sh"]), client("mistaken", "none", "{code}")];
+    let flags = ["client", "--timeout", "3s", "--test-threads", "2", "utf8", "empty-fields"];
+    proof(&flags, &command.concat()).ends(0, "4 pass");
+}
+
+fn a_client_that_never_starts_gets_no_verdict() {
+    let ran = proof(&["client", "--timeout", "100ms"], &words(&["sh", "-c", "sleep 60", "{code}"]));
+    ran.ends(3, "raise --timeout");
+    assert_eq!(ran.faults(), "plain error");
 }
 
 fn verdict_of(rule: &str, converse: impl FnOnce(u16)) -> Verdict {

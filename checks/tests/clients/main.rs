@@ -7,6 +7,7 @@ mod commands;
 #[path = "../quirks/memory.rs"]
 mod memory;
 mod mistaken;
+mod own;
 mod presets;
 mod real;
 mod recording;
@@ -17,7 +18,6 @@ mod verdicts;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
-use proof_checks as _;
 
 /// The tests mostly wait.
 const THREADS: usize = 8;
@@ -42,6 +42,7 @@ fn main() -> ExitCode {
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["mistaken", mistake, port, code] => return mistaken::main(mistake, port, code),
         ["broken", how, port, _code] => return broken::main(how, port),
+        _ if std::env::var_os(own::AS_PROOF).is_some() => return proof_checks::main(),
         _ => {}
     }
     let modules = [
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
         relaying::trials,
         recording::trials,
         presets::trials,
+        own::trials,
         real::trials,
     ];
     let arguments = Arguments::from_args();

@@ -1,11 +1,13 @@
 //! Real servers and clients. `.ci/clients` installs them and runs these.
 
+use std::process::Command;
+
 use libtest_mimic::Trial;
 use pretty_assertions::assert_eq;
 use proof::profile::Profile;
 
 use crate::presets::{MODELLED, modelled};
-use crate::running::{PROOF, file, proof, words};
+use crate::running::{PROOF, Running, client, file, proof, words};
 use crate::{trial, trials};
 
 const DRIVERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/drivers");
@@ -65,17 +67,50 @@ fn nrepl_cmdline_is_recorded_through_the_proxy() {
     proof(&["run", &profile, "cmdline.connection"], &[]).ends(0, "PASS  cmdline.connection-1");
 }
 
-fn faults_of(program: &str, driver: &str) -> String {
-    let command = words(&[program, &format!("{DRIVERS}/{driver}"), "{port}", "{code}"]);
-    let ran = proof(&["client", "--skip", "large-value", "--skip", "output-flood"], &command);
-    println!("{}", ran.printed);
-    ran.faults()
+/// What `proof client` finds. `confirmations` then show each fault against a real server: its
+/// profile, some code, and what a correct client prints for that code but this one loses.
+fn has_faults(program: &str, driver: &str, faults: &str, confirmations: &[(&str, &str, &str)]) {
+    let driver = format!("{DRIVERS}/{driver}");
+    let command = |code: &str| words(&[program, &driver, "{port}", code]);
+    let ran = proof(&["client", "--timeout", "2m"], &command("{code}"));
+    assert_eq!(ran.faults(), faults, "{}", ran.printed);
+    for same_server in confirmations.chunk_by(|a, b| a.0 == b.0) {
+        let (running, port) = Running::listening(&["proxy", same_server[0].0]);
+        let printed = |command: Vec<String>| {
+            let command: Vec<_> =
+                command.iter().map(|word| word.replace("{port}", &port.to_string())).collect();
+            let output = Command::new(&command[0]).args(&command[1..]).output().unwrap();
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+        };
+        let outcomes: Vec<_> = same_server
+            .iter()
+            .map(|&(_, code, lost)| {
+                let clients = [client("mistaken", "none", code), command(code)];
+                (code, clients.map(|client| printed(client).contains(lost)))
+            })
+            .collect();
+        running.interrupt();
+        assert!(outcomes.iter().all(|(_, shows)| *shows == [true, false]), "{outcomes:?}");
+    }
 }
 
 fn the_npm_client_has_its_faults() {
-    assert_eq!(faults_of("node", "npm.cjs"), "");
+    let faults = "output-flood fail, unknown-keys fail, err-after-error fail, close warn";
+    let confirmations = [
+        ("clojure", "(dotimes [i 20000] (println \"line\" i))", "line 19999"),
+        // nREPL alone has no unknown status, but this one doesn't end the eval either.
+        ("clojure", "(/ 1 0) (* 6 7 1001)", "42042\n"),
+        ("hy-nrepl", "(/ 1 0)", "division by zero"),
+    ];
+    has_faults("node", "npm.cjs", faults, &confirmations);
 }
 
 fn the_pypi_client_has_its_faults() {
-    assert_eq!(faults_of("python3", "pypi.py"), "");
+    let faults = "utf8 fail, control-chars fail, empty-fields fail, close warn";
+    let confirmations = [
+        ("clojure", "(str (char 233) (char 8594))", "é→"),
+        ("clojure", "(print \"a\\r\\nb\\r\\n\") (* 6 7 1001)", "42042\n"),
+        ("clojure", "(symbol \"\") (* 6 7 1001)", "42042\n"),
+    ];
+    has_faults("python3", "pypi.py", faults, &confirmations);
 }

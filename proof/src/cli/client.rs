@@ -16,7 +16,7 @@ use crate::profile::parse_duration;
 use crate::report::{self, Progress, Report, TextOptions};
 
 #[derive(Args)]
-#[command(mut_arg("test_threads", |flag| flag.help("The most clients to run at once [default: 8]")))]
+#[command(mut_arg("test_threads", |flag| flag.help("The most clients to run at once [default: two a core, up to 8]")))]
 pub(super) struct Client {
     /// How long the command may take in each situation [default: 10s, and more for a slow starter]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
@@ -50,7 +50,7 @@ impl Client {
         self.reports.check_writable()?;
         let settings = ClientSettings {
             command: self.command.clone(),
-            threads: self.test.threads().unwrap_or(client::THREADS),
+            threads: self.test.threads().unwrap_or_else(client::default_threads),
             timeout: self.timeout.filter(|timeout| !timeout.is_zero()),
             expected: self.expect.load()?,
         };

@@ -52,6 +52,7 @@ pub struct Traffic(Arc<Mutex<Log>>);
 pub struct Graded {
     /// One for each rule.
     pub findings: Vec<Findings>,
+    pub connections: u32,
     /// Why there was nothing to grade, if so.
     pub silence: Option<&'static str>,
     /// What clients were in the middle of, which may be why they didn't finish.
@@ -133,7 +134,13 @@ impl Traffic {
         let loose_ends = log.loose_ends();
         log.watching.listeners.clear();
         let findings = log.graders.take().map(Graders::finish).unwrap_or_default();
-        Graded { findings, silence, loose_ends, abridged: log.abridged }
+        Graded {
+            findings,
+            connections: log.connections,
+            silence,
+            loose_ends,
+            abridged: log.abridged,
+        }
     }
 }
 

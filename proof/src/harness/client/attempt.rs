@@ -12,8 +12,9 @@ use super::stage::{self, Cue};
 use super::{Scene, Situation, command_for};
 use crate::bencode::Value;
 use crate::check::{Check, CheckResult, Findings, Skip, Stop, TranscriptLine, Verdict, catch};
-use crate::proxy::{Allowance, Backend, Graded, Station, Traffic, Watching};
+use crate::proxy::{Allowance, Backend, Graded, Listener, Station, Traffic, Watching};
 use crate::serve::layer::Shared;
+use crate::wire::Event;
 
 /// Many times what an editor sends to connect and evaluate one line.
 const ALLOWANCE: Allowance = Allowance { bytes: 256 << 10, requests: 1000 };
@@ -88,20 +89,22 @@ impl Attempt {
         let unmet = scene.condition.as_ref().filter(|condition| {
             cue.request.get().is_some_and(|request| !(condition.holds)(request))
         });
-        match unmet {
-            Some(condition) => result.skip(Skip::not_offered(condition.otherwise)),
-            None => {
-                for fault in faults(&scene, &cue, &traces) {
-                    result.conclude(situation.check.severity.into(), fault);
-                }
+        let timed_out = matches!(traces.ending, Ending::TimedOut(_));
+        if let Some(condition) = unmet {
+            result.skip(Skip::not_offered(condition.otherwise));
+        } else {
+            for fault in faults(&scene, &cue, &traces) {
+                result.conclude(situation.check.severity.into(), fault);
             }
         }
-        let timed_out = matches!(traces.ending, Ending::TimedOut(_));
+        if timed_out && traces.graded.connections == 0 {
+            result.conclude(Verdict::Error, "if it is only slow to start, raise --timeout");
+        }
         Self { result, findings: traces.graded.findings, timed_out }
     }
 }
 
-fn last_events(kept: Shared<VecDeque<Arc<crate::wire::Event>>>) -> crate::proxy::Listener {
+fn last_events(kept: Shared<VecDeque<Arc<Event>>>) -> Listener {
     Box::new(move |event| {
         kept.with(|events| {
             events.push_back(Arc::clone(event));

@@ -16,9 +16,13 @@ use crate::harness::trials::drive_each;
 use crate::harness::{Plan, Printing, apply_expected};
 use crate::profile::ExpectedFailures;
 
-/// Fewer than for a server's checks: each is a process, and may be a JVM.
-pub const THREADS: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(10);
+const MOST_THREADS: usize = 8;
+
+/// Fewer than for a server's checks: each is a process, and may be a JVM.
+pub fn default_threads() -> usize {
+    (2 * std::thread::available_parallelism().map_or(1, usize::from)).min(MOST_THREADS)
+}
 
 pub struct ClientSettings {
     /// With `{port}` and `{code}` still in it.
@@ -35,6 +39,7 @@ pub struct ClientRun {
     settings: ClientSettings,
     rerun: Box<dyn Fn(&str) -> String + Send + Sync>,
     slots: Semaphore,
+    slot_count: u32,
     attempts: Vec<OnceCell<Attempt>>,
 }
 
@@ -45,8 +50,10 @@ impl ClientRun {
         settings: ClientSettings,
         rerun: impl Fn(&str) -> String + Send + Sync + 'static,
     ) -> Arc<Self> {
+        let slot_count = settings.threads.min(plan.checks.len()).max(1);
         Arc::new(Self {
-            slots: Semaphore::new(settings.threads.min(plan.checks.len()).max(1)),
+            slots: Semaphore::new(slot_count),
+            slot_count: u32::try_from(slot_count).expect("no more than there are checks"),
             attempts: plan.checks.iter().map(|_| OnceCell::new()).collect(),
             rerun: Box::new(rerun),
             plan,
@@ -123,9 +130,16 @@ impl ClientRun {
             return result.into();
         }
         let limit = self.limit(index).await;
-        let _slot = self.slots.acquire().await.expect("never closed");
-        let mut attempt =
-            Attempt::make(situation, &self.settings.command, &self.plan.rules, limit).await;
+        let make = async |slots| {
+            let _slots = self.slots.acquire_many(slots).await.expect("never closed");
+            Attempt::make(situation, &self.settings.command, &self.plan.rules, limit).await
+        };
+        let mut attempt = make(1).await;
+        let had_company = index > 0 && self.slot_count > 1;
+        if attempt.timed_out && had_company && attempt.result.verdict > Verdict::Skip {
+            // Its neighbours may have starved it, so only its time alone counts.
+            attempt = make(self.slot_count).await;
+        }
         if attempt.result.verdict == Verdict::Pass {
             attempt.result.notes.push(format!("seen in: {}", situation.seen_in));
         }
@@ -141,7 +155,7 @@ impl ClientRun {
                 Some(self.attempt(0).await).filter(|it| !it.timed_out).map_or(0, |it| it.result.ms)
             }
         };
-        let neighbours = self.settings.threads.min(self.attempts.len()) as u64;
+        let neighbours = u64::from(self.slot_count);
         self.settings.timeout.unwrap_or(TIMEOUT + Duration::from_secs(alone * neighbours / 1000))
     }
 }
