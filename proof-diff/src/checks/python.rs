@@ -1,0 +1,155 @@
+//! Python's checks, and which files pytest and unittest take for tests.
+
+use std::collections::BTreeMap;
+
+use super::{Check, Invocation, Launch, Role, Survey, Targets};
+use crate::git::Snapshot;
+use crate::paths;
+use crate::report::{Basis, CheckKind, Qualification, Runner};
+
+const PYTEST: &[&str] = &["python3", "-m", "pytest", "-q"];
+const UNITTEST: &[&str] = &["python3", "-m", "unittest"];
+
+pub fn is_python_project(snapshot: &Snapshot, dir: &str) -> bool {
+    const MARKERS: &[&str] =
+        &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py", "requirements.txt"];
+    MARKERS.iter().any(|name| snapshot.has(dir, name)) && !snapshot.has(dir, "__init__.py")
+}
+
+/// Only the root's suite is run whole. A nested project's runner gets just its related tests.
+pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {
+    let mut projects: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (_, path) in survey.project.snapshot.files() {
+        if is_unittest_name(path) || survey.pytest.names_test(path) {
+            projects.entry(project_of(survey, path)).or_default().push(path);
+        }
+    }
+    if survey.pytest.at("").is_some() {
+        projects.entry("").or_default();
+    }
+    let mut targets = BTreeMap::new();
+    for (dir, tests) in projects {
+        let Some(runner) = runner_for(survey, &tests) else { continue };
+        let id = format!("python:test:{runner}");
+        if dir.is_empty() {
+            let (launch, origin) = launch(survey, runner, "", "", &tests);
+            let invocation = launch.invocation.clone();
+            checks.push(Check::new(
+                id.clone(),
+                CheckKind::Test,
+                origin,
+                invocation,
+                Role::Suite(launch),
+            ));
+        }
+        for &test in tests.iter().filter(|it| survey.related.binary_search(it).is_ok()) {
+            let Some(qualification) = qualify(survey, runner, dir, test) else { continue };
+            // Given files under two configurations, pytest would use neither.
+            let config = survey.pytest.nearest(test).path.as_str();
+            let group = targets.entry((dir, config)).or_insert_with(|| {
+                let (launch, origin) = launch(survey, runner, dir, test, &[]);
+                Targets::new(id.clone(), origin, launch, !dir.is_empty() || config.contains('/'))
+            });
+            group.qualified.push(qualification);
+        }
+    }
+    tool_checks(survey, checks);
+    targets.into_values().collect()
+}
+
+fn is_unittest_name(path: &str) -> bool {
+    paths::name(path).starts_with("test") && path.ends_with(".py")
+}
+
+/// The directory that a test is run from. A configuration among the tests starts no project.
+fn project_of<'a>(survey: &Survey, test: &'a str) -> &'a str {
+    let is_project = |dir: &&str| {
+        !paths::is_test_dir(dir)
+            && (survey.pytest.at(dir).is_some() || is_python_project(survey.project.snapshot, dir))
+    };
+    paths::ancestors(test).find(is_project).unwrap_or_default()
+}
+
+/// pytest runs unittest's tests too, so unittest is chosen only if nothing calls for pytest.
+fn runner_for(survey: &Survey, tests: &[&str]) -> Option<Runner> {
+    let snapshot = survey.project.snapshot;
+    let facts = |test: &str| survey.graph.facts(snapshot.id(test)?);
+    let imports = |test: &str, module: &str| {
+        facts(test).is_some_and(|it| {
+            it.imports.iter().any(|it| it.specifier.split('.').next() == Some(module))
+        })
+    };
+    let named: Vec<_> = tests.iter().filter(|it| survey.pytest.names_test(it)).collect();
+    let calls_for_pytest = |test: &&&str| {
+        !survey.pytest.nearest(test).path.is_empty()
+            || paths::ancestors(test).any(|dir| snapshot.has(dir, "conftest.py"))
+            || facts(test).is_some_and(|it| it.needs_pytest)
+            || imports(test, "pytest")
+            || !is_unittest_name(test)
+    };
+    if tests.is_empty() || named.iter().any(calls_for_pytest) {
+        Some(Runner::Pytest)
+    } else if tests.iter().any(|test| imports(test, "unittest")) {
+        Some(Runner::Unittest)
+    } else {
+        named.first().map(|_| Runner::Pytest)
+    }
+}
+
+/// The runner under the configuration that `test` has, and where that comes from.
+fn launch(
+    survey: &Survey,
+    runner: Runner,
+    dir: &str,
+    test: &str,
+    suite: &[&str],
+) -> (Launch, String) {
+    let config = survey.pytest.nearest(test);
+    let (words, suite, patterns) = match runner {
+        Runner::Pytest => (PYTEST, Vec::new(), config.python_files.clone()),
+        _ => {
+            let suite = suite.iter().filter(|it| config.collects(it));
+            (UNITTEST, suite.map(|&it| it.to_owned()).collect(), vec!["test*.py".into()])
+        }
+    };
+    let origin = if config.path.is_empty() { "Python test files" } else { &config.path };
+    (Launch { runner, invocation: Invocation::new(dir, words), suite, patterns }, origin.to_owned())
+}
+
+fn qualify(survey: &Survey, runner: Runner, dir: &str, test: &str) -> Option<Qualification> {
+    let config = survey.pytest.nearest(test);
+    // A nested project that the root's suite leaves out, such as an example, may need packages of
+    // its own. It is run only for a change to itself.
+    let is_left_out = survey.pytest.at("").is_some_and(|root| !root.collects(test));
+    if !dir.is_empty() && is_left_out && !survey.changes_beneath(dir) || !config.collects(test) {
+        return None;
+    }
+    let (basis, detail) = match runner {
+        Runner::Unittest => (Basis::RunnerDefaultPattern, "Its name matches test*.py.".into()),
+        _ if !survey.pytest.names_test(test) => return None,
+        _ if config.names_files => {
+            (Basis::RunnerConfigPattern, format!("It matches python_files in {}.", config.path))
+        }
+        _ => (Basis::RunnerDefaultPattern, "Its name matches test_*.py or *_test.py.".into()),
+    };
+    Some(Qualification::exact(test, basis, detail))
+}
+
+fn tool_checks(survey: &Survey, checks: &mut Vec<Check>) {
+    let pyproject =
+        survey.project.config("", "pyproject.toml").and_then(|it| it.parse::<toml::Table>().ok());
+    let tools: [(_, _, &[&str]); 2] = [
+        (CheckKind::Typecheck, "mypy.ini", &["python3", "-m", "mypy", "."]),
+        (CheckKind::Lint, "ruff.toml", &["python3", "-m", "ruff", "check", "--no-fix", "."]),
+    ];
+    for (kind, own_file, words) in tools {
+        let tool = words[2];
+        let origin = match pyproject.as_ref().and_then(|it| it.get("tool")?.get(tool)) {
+            _ if survey.project.snapshot.has("", own_file) => own_file,
+            Some(_) => "pyproject.toml",
+            None => continue,
+        };
+        let id = format!("python:{kind}:{tool}");
+        checks.push(Check::new(id, kind, origin.into(), Invocation::new("", words), Role::Opaque));
+    }
+}

@@ -1,0 +1,116 @@
+//! From relationships and check results to each changed file's status, boundary and risk.
+
+mod boundary;
+mod findings;
+mod risk;
+mod subject;
+
+use findings::Findings;
+pub use findings::Run;
+pub use subject::Subject;
+
+use crate::graph::Graph;
+use crate::inputs::Coverage;
+use crate::limits::{LISTED_CALLS, LISTED_DEPENDENTS, Limit};
+use crate::project::Project;
+use crate::report::{Assessment, Confidence, Evidence, EvidenceKind, Language, Risk};
+use crate::text::{count, some_of};
+
+impl Evidence {
+    fn new(kind: EvidenceKind, label: String, detail: String) -> Self {
+        Self { kind, label, detail, confidence: Confidence::High, check_id: None }
+    }
+}
+
+pub fn assess(
+    subject: Subject,
+    run: &Run,
+    project: &Project,
+    graph: &Graph,
+    coverage: Option<&Coverage>,
+) -> Assessment {
+    let findings = Findings::of(&subject, run, project, graph);
+    let status = findings.status(&subject, run);
+    let (risk_score, reasons) = risk::score(&subject, &findings, status);
+    let evidence_boundary = boundary::of(&subject, &findings, run, status);
+    let limitations = limitations(&subject, &findings);
+    let relationships = subject.relationships(project, graph);
+
+    let Findings { mut evidence, executions, .. } = findings;
+    let (path, notes) = (&subject.file.path, project.notes);
+    let coverage = coverage.filter(|_| !subject.prose).and_then(|it| it.of(&subject.file, notes));
+    evidence.extend(coverage.iter().map(|it| Evidence {
+        confidence: Confidence::Medium,
+        ..Evidence::new(
+            EvidenceKind::CoverageArtifact,
+            format!("Supplied coverage: {}", it.state),
+            it.detail.clone(),
+        )
+    }));
+    let mut related_tests: Vec<_> =
+        subject.related.keys().map(|&id| project.path(id).clone()).collect();
+    related_tests.sort();
+    let mut impacted_files: Vec<_> =
+        subject.impacted.iter().map(|&id| project.path(id).clone()).collect();
+    for (kind, noun, paths) in [
+        (EvidenceKind::RelatedTest, "related test-like file", &related_tests),
+        (EvidenceKind::StaticRelationship, "dependent file", &impacted_files),
+    ] {
+        if !paths.is_empty() {
+            let item = Evidence::new(kind, count(paths.len(), noun), some_of(paths, 5));
+            evidence.push(Evidence { confidence: Confidence::Medium, ..item });
+        }
+    }
+    evidence.sort_by_key(|item| item.kind);
+    notes.cap(&mut impacted_files, LISTED_DEPENDENTS, Limit::Dependents, path);
+    impacted_files.sort();
+    let mut changed_calls = subject.outline.calls;
+    notes.cap(&mut changed_calls, LISTED_CALLS, Limit::Calls, path);
+
+    Assessment {
+        file: subject.file,
+        prose: subject.prose,
+        changed_symbols: subject.outline.symbols,
+        changed_calls,
+        impacted_files,
+        related_tests,
+        relationships,
+        changed_symbol_named: subject.named,
+        executed_tests: findings.passed,
+        test_executions: executions,
+        status,
+        risk: match risk_score {
+            80.. => Risk::Critical,
+            55.. => Risk::High,
+            30.. => Risk::Medium,
+            _ => Risk::Low,
+        },
+        risk_score,
+        reasons,
+        evidence,
+        limitations,
+        coverage,
+        evidence_boundary,
+    }
+}
+
+fn limitations(subject: &Subject, findings: &Findings) -> Vec<String> {
+    let outline = &subject.outline;
+    let mut all: Vec<_> = outline.unparsed.iter().map(|limit| format!("{limit}.")).collect();
+    all.extend(outline.error.iter().map(|error| format!("Syntax error at {error}")));
+    if subject.file.language == Language::Unknown && !subject.prose {
+        all.push("No parser reads this kind of file, so its symbols are unknown.".into());
+    }
+    if subject.named == Some(false) {
+        all.push(
+            "The related tests may reach the change through other code, or not at all.".into(),
+        );
+    }
+    if subject.related.values().any(|&loads| !loads) {
+        all.push("A test that imports only types or build output can't verify the source.".into());
+    }
+    if !findings.passed.is_empty() {
+        all.push("Whether the passing tests ran the changed lines was not observed.".into());
+    }
+    all
+}

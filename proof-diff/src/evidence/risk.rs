@@ -1,0 +1,70 @@
+//! A score that says which file to review first. It is a sum of stated factors, not a probability.
+
+use std::cmp::Reverse;
+
+use super::{Findings, Subject};
+use crate::paths;
+use crate::report::{ChangeKind, Language, Status};
+use crate::text::{count, some_of};
+
+const BASE: u32 = 10;
+const SENSITIVE: &[&str] =
+    &["access", "auth", "crypto", "security", "permission", "permissions", "payment", "payments"];
+
+/// The score and its reasons, weightiest first.
+pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Vec<String>) {
+    if subject.prose {
+        return (0, vec!["Only documentation changed.".into()]);
+    }
+    let Subject { file, outline, .. } = subject;
+    let lines = file.additions + file.deletions;
+    let dependents = subject.impacted.len();
+    let names = Vec::from_iter(&outline.names);
+    let stale = some_of(&subject.stale_importers, 3);
+    let (points, standing) = match status {
+        Status::VerificationFailed => (70, "A check that concerns it failed."),
+        Status::Unverified => (30, "No check that ran gave evidence for it."),
+        Status::Unknown => (22, "No check was run."),
+        Status::PartiallyVerified => {
+            (12, "Checks passed, but no related test was seen to pass on this source.")
+        }
+        Status::Verified => (0, ""),
+    };
+    // It matters most where a passing test would otherwise put the reader at ease.
+    let unnamed = if status == Status::Verified { 20 } else { 5 };
+    let when = |holds: bool, points: u32| if holds { points } else { 0 };
+    let steps =
+        |value: usize, low, high, points| when(value >= low, points) + when(value >= high, points);
+    let mut factors = vec![
+        (points, standing.to_owned()),
+        (when(!stale.is_empty(), 25), format!("Its old path is still imported by {stale}.")),
+        (
+            when(subject.named == Some(false), unnamed),
+            format!("No related test names a changed symbol ({}).", some_of(&names, 3)),
+        ),
+        (when(!subject.reached_by_test, 18), "No test imports it, even indirectly.".into()),
+        (
+            when(findings.failed_elsewhere, 10),
+            "A check failed, in files that don't import it.".into(),
+        ),
+        (when(file.change == ChangeKind::Deleted, 12), "It was deleted.".into()),
+        (when(file.binary, 25), "It is binary.".into()),
+        (when(file.language == Language::Unknown, 10), "No parser reads this kind of file.".into()),
+        (
+            when(outline.abandoned || outline.unparsed.is_some(), 12),
+            "It could not be parsed.".into(),
+        ),
+        (when(outline.error.is_some(), 6), "It has a syntax error.".into()),
+        (steps(lines, 100, 300, 9), format!("{} changed.", count(lines, "line"))),
+        (steps(dependents, 5, 25, 8), format!("{dependents} files depend on it.")),
+        (when(paths::manifest_of(&file.path).is_some(), 15), "It declares dependencies.".into()),
+        (
+            when(paths::has_part(paths::split_extension(&file.path).0, SENSITIVE), 15),
+            "Its path suggests security or payments.".into(),
+        ),
+    ];
+    factors.retain(|&(points, _)| points > 0);
+    factors.sort_by_key(|&(points, _)| Reverse(points));
+    let score = BASE + factors.iter().map(|(points, _)| points).sum::<u32>();
+    (score.min(100), factors.into_iter().map(|(_, reason)| reason).collect())
+}

@@ -1,0 +1,142 @@
+//! Language adapters: each parses one file and says what it found. None looks at another file.
+
+pub mod clojure;
+mod javascript;
+mod python;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rustc_hash::FxHashSet;
+
+use crate::limits::{Limit, NESTING};
+use crate::paths;
+use crate::report::{Confidence, Language, Link, SymbolKind};
+
+/// The parsers recurse, and a byte can add a level without being a bracket, as in `!!!x`. Stack
+/// that is reserved and never touched costs nothing, so each file gets enough for its worst case.
+const STACK_PER_BYTE: usize = if cfg!(debug_assertions) { 4096 } else { 1024 };
+const STACK_FOR_BRACKETS: usize = NESTING * STACK_PER_BYTE * 8;
+/// With this much stack on a thread, few files need one of their own.
+pub const THREAD_STACK: usize = 128 << 20;
+
+pub trait Adapter {
+    /// Reports everything in `text` to `facts`, outer symbols before those inside them.
+    fn parse(&self, path: &str, text: &str, facts: &mut Facts);
+}
+
+pub struct Import {
+    /// As written: `./a.js`, `..pkg.m`, `my.name-space`.
+    pub specifier: Box<str>,
+    pub style: Style,
+    pub link: Link,
+}
+
+/// How an import is written, where that changes what it resolves to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Style {
+    Plain,
+    /// CommonJS
+    Require,
+    /// Python's `from m import a, b`, where each name may be a module.
+    From(Vec<String>),
+    /// ClojureScript's macros, which come from a Clojure file.
+    Macros,
+    /// Clojure's `(load "path")`.
+    Load,
+}
+
+pub struct Definition {
+    pub name: String,
+    pub kind: SymbolKind,
+    pub bytes: Range<usize>,
+    pub exported: bool,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub imports: Vec<Import>,
+    /// The Clojure namespace that the file declares.
+    pub namespace: Option<String>,
+    /// It has Python tests that unittest would not find.
+    pub needs_pytest: bool,
+    pub definitions: Vec<Definition>,
+    /// Names and byte offsets.
+    pub calls: Vec<(String, usize)>,
+    /// The identifiers in its code.
+    pub names: FxHashSet<Box<str>>,
+    /// The first syntax error and its byte offset.
+    pub error: Option<(String, usize)>,
+    /// The parser gave up, so imports may be missing.
+    pub abandoned: bool,
+    wanted: Wanted,
+}
+
+/// What to keep besides imports. Most files are parsed for those alone.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Wanted {
+    #[default]
+    Imports,
+    Names,
+    Outline,
+}
+
+impl Facts {
+    pub fn of(path: &str, text: &str, wanted: Wanted) -> Result<Self, Limit> {
+        let adapter: &dyn Adapter = match paths::language(path) {
+            Language::Javascript | Language::Typescript => &javascript::JavaScript,
+            Language::Python => &python::Python,
+            Language::Clojure => &clojure::Clojure,
+            Language::Unknown => return Ok(Self::default()),
+        };
+        let mut facts = Self { wanted, ..Self::default() };
+        with_stack_for(text, || adapter.parse(path, text, &mut facts))?;
+        facts.imports.shrink_to_fit();
+        Ok(facts)
+    }
+
+    pub fn confidence(&self) -> Confidence {
+        match (&self.error, self.abandoned) {
+            (_, true) => Confidence::Low,
+            (Some(_), _) => Confidence::Medium,
+            (None, _) => Confidence::High,
+        }
+    }
+
+    fn import(&mut self, specifier: &str, style: Style, link: Link) {
+        self.imports.push(Import { specifier: specifier.into(), style, link });
+    }
+
+    fn define(&mut self, name: &str, kind: SymbolKind, bytes: Range<usize>, exported: bool) {
+        if self.wanted == Wanted::Outline {
+            self.definitions.push(Definition { name: name.to_owned(), kind, bytes, exported });
+        }
+    }
+
+    fn call(&mut self, name: impl FnOnce() -> Option<String>, offset: usize) {
+        if self.wanted == Wanted::Outline {
+            self.calls.extend(name().map(|name| (name, offset)));
+        }
+    }
+
+    fn name(&mut self, name: &str) {
+        if self.wanted == Wanted::Names && !self.names.contains(name) {
+            self.names.insert(name.into());
+        }
+    }
+}
+
+/// Runs something that recurses over `text`, unless it is nested too deeply.
+fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Limit> {
+    let mut depth = 0_usize;
+    for byte in text.bytes() {
+        depth += usize::from(matches!(byte, b'(' | b'[' | b'{'));
+        depth = depth.saturating_sub(usize::from(matches!(byte, b')' | b']' | b'}')));
+        if depth > NESTING {
+            return Err(Limit::Nesting);
+        }
+    }
+    let stack = STACK_FOR_BRACKETS + text.len() * STACK_PER_BYTE;
+    catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(stack, stack, work)))
+        .map_err(|_| Limit::Unreadable)
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    proofdiff::cli::main()
+}

@@ -1,0 +1,157 @@
+//! The report, and the forms that it is written in. No form adds evidence of its own.
+
+mod github;
+pub(crate) mod html;
+mod model;
+mod terminal;
+mod words;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+pub use github::github;
+pub use html::html;
+pub use model::*;
+pub use terminal::terminal;
+pub use words::*;
+
+use crate::text::{count, is_unprintable, some_of};
+
+pub fn json(report: &Report) -> String {
+    let json = serde_json::to_string_pretty(report).expect("all keys are strings") + "\n";
+    // JSON lets C1 controls and direction marks stand, and terminals obey them.
+    let is_raw = |c: char| c != '\n' && is_unprintable(c);
+    if !json.contains(is_raw) {
+        return json;
+    }
+    json.chars().fold(String::new(), |mut safe, c| {
+        let _ = if is_raw(c) { write!(safe, "\\u{:04x}", c as u32) } else { safe.write_char(c) };
+        safe
+    })
+}
+
+// The phrases that several forms share.
+
+impl Report {
+    fn headline(&self) -> &'static str {
+        match &self.assessments[..] {
+            [] => "No changes",
+            files if files.iter().all(|file| file.prose) => "Only documentation changed",
+            _ if !self.trust.repository_code_executed
+                && self.summary.overall_status == Status::Unknown =>
+            {
+                "Unknown: no check was run"
+            }
+            _ => self.summary.overall_status.label(),
+        }
+    }
+
+    fn tally(&self) -> String {
+        let summary = &self.summary;
+        format!(
+            "{} and {} changed; {} of {} run; {} parsed",
+            count(summary.files_changed, "file"),
+            count(summary.symbols_changed, "symbol"),
+            summary.checks_run,
+            count(summary.checks_discovered, "check"),
+            count(summary.files_analyzed, "source"),
+        )
+    }
+
+    /// The notes that are not about limits.
+    fn remarks(&self) -> &[String] {
+        self.notes.get(self.limits_reached.len()..).unwrap_or_default()
+    }
+}
+
+impl Assessment {
+    fn label(&self) -> &'static str {
+        if self.prose { "Documentation" } else { self.status.label() }
+    }
+
+    fn symbol_names(&self) -> Vec<String> {
+        let changed = self.changed_symbols.iter().map(|symbol| symbol.name.clone());
+        changed
+            .chain(self.file.deleted_symbol_hints.iter().map(|name| format!("{name} (removed)")))
+            .collect()
+    }
+
+    fn result_of(&self, test: &str) -> Option<CheckStatus> {
+        self.test_executions.iter().find(|it| it.path == test).map(|it| it.status)
+    }
+
+    /// The first few, with those that failed before the rest.
+    fn telling_relationships(&self, most: usize) -> Vec<&Relationship> {
+        let mut all: Vec<_> = self.relationships.iter().collect();
+        all.sort_by_cached_key(|it| self.result_of(&it.test) != Some(CheckStatus::Failed));
+        all.truncate(most);
+        all
+    }
+}
+
+impl ChangedFile {
+    fn extent(&self) -> String {
+        let from =
+            self.previous_path.as_ref().map(|path| format!(" from {path}")).unwrap_or_default();
+        let size = if self.binary {
+            "binary".into()
+        } else {
+            format!("+{} -{}", self.additions, self.deletions)
+        };
+        format!("{}{from}, {size}", self.change)
+    }
+}
+
+impl Relationship {
+    /// `test.py → a.py → (fixture) b.py`
+    fn route(&self) -> String {
+        let steps = self.chain.iter().map(|Step { path, link }| match link {
+            Link::Import => format!(" → {path}"),
+            link => format!(" → ({link}) {path}"),
+        });
+        [self.test.to_string()].into_iter().chain(steps).collect()
+    }
+
+    fn naming(&self) -> Option<String> {
+        (!self.named_symbols.is_empty())
+            .then(|| format!("names {}", some_of(&self.named_symbols, 3)))
+    }
+}
+
+impl CheckResult {
+    pub(crate) fn observation_of(&self, target: &Qualification) -> Option<&Observation> {
+        self.target_observations.iter().find(|it| it.path == target.path)
+    }
+
+    /// It ran, and did not pass.
+    pub(crate) fn went_wrong(&self) -> bool {
+        !matches!(self.status, CheckStatus::Passed | CheckStatus::NotRun)
+    }
+
+    /// `40 pass, 2 warn`
+    fn verdict_tally(&self) -> String {
+        let mut counts = BTreeMap::<_, usize>::new();
+        self.verdicts.iter().for_each(|it| *counts.entry(&it.verdict).or_default() += 1);
+        counts
+            .iter()
+            .map(|(verdict, number)| format!("{number} {verdict}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    fn notable_verdicts(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts
+            .iter()
+            .filter(|it| it.stale || !["pass", "skip"].contains(&it.verdict.as_str()))
+    }
+}
+
+impl Verdict {
+    fn standing(&self) -> String {
+        match (self.stale, &self.expected) {
+            (true, _) => format!("{} (expected to fail)", self.verdict),
+            (_, Some(_)) => format!("{} (expected)", self.verdict),
+            _ => self.verdict.clone(),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! JavaScript and TypeScript imports, as Node and TypeScript resolve them, through oxc_resolver.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use oxc_resolver::{
+    ResolveContext, ResolveError, ResolveOptions, ResolverGeneric, TsConfig, TsconfigDiscovery,
+};
+
+use super::virtual_fs::{ROOT, Tree, VirtualFs};
+use super::{Edge, only, workspace};
+use crate::lang::{Facts, Import, Style};
+use crate::paths;
+use crate::project::Project;
+use crate::report::Language;
+
+const JS: &[&str] = &[".js", ".jsx", ".mjs", ".cjs"];
+const TS: &[&str] = &[".ts", ".tsx", ".mts", ".cts"];
+
+pub struct Resolver<'a> {
+    project: &'a Project<'a>,
+    now: View,
+    /// With the files that the change removed, to find the imports that it broke.
+    with_gone: Option<View>,
+}
+
+/// One set of files, and a resolver for each of: JavaScript or TypeScript, `import` or `require`.
+struct View {
+    tree: Arc<Tree>,
+    resolvers: [[ResolverGeneric<VirtualFs>; 2]; 2],
+}
+
+fn options(typescript: bool, condition: &str) -> ResolveOptions {
+    let strings = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
+    let (first, second) = if typescript { (TS, JS) } else { (JS, TS) };
+    let aliases: [&[&str]; 4] = [
+        &[".js", ".ts", ".tsx", ".d.ts"],
+        &[".jsx", ".tsx"],
+        &[".mjs", ".mts", ".d.mts"],
+        &[".cjs", ".cts", ".d.cts"],
+    ];
+    ResolveOptions {
+        cwd: Some(ROOT.into()),
+        tsconfig: Some(TsconfigDiscovery::Auto),
+        condition_names: strings(&["node", condition]),
+        extensions: strings(&[first, second, &[".json", ".d.ts"]].concat()),
+        extension_alias: aliases.iter().map(|it| (it[0].to_owned(), strings(it))).collect(),
+        main_fields: strings(&["main", "module"]),
+        builtin_modules: true,
+        node_path: false,
+        ..ResolveOptions::default()
+    }
+}
+
+impl View {
+    fn new(tree: Tree) -> Self {
+        let tree = Arc::new(tree);
+        let shared = ResolverGeneric::new_with_file_system(
+            VirtualFs(tree.clone()),
+            options(false, "import"),
+        );
+        let resolvers = [false, true].map(|typescript| {
+            ["import", "require"].map(|it| shared.clone_with_options(options(typescript, it)))
+        });
+        Self { tree, resolvers }
+    }
+
+    fn resolve(&self, importer: &str, config: Option<&TsConfig>, import: &Import) -> Option<Edge> {
+        let typescript = paths::language(importer) == Language::Typescript;
+        let resolver =
+            &self.resolvers[usize::from(typescript)][usize::from(import.style == Style::Require)];
+        let specifier = &*import.specifier;
+        // The root of the virtual tree is nowhere on the user's disk.
+        if specifier.starts_with('/')
+            || specifier.starts_with('.')
+                && paths::normalize(paths::parent(importer), specifier).is_none()
+        {
+            return None;
+        }
+        let dir = Path::new(ROOT).join(paths::parent(importer));
+        let under = |config| {
+            let context = &mut ResolveContext::default();
+            let found = resolver.resolve_with_context(&dir, specifier, config, context).ok()?;
+            self.tree.edge(found.path(), import.link)
+        };
+        let is_aliased = || config.is_some_and(|it| has_alias(it, specifier));
+        let found = under(config)
+            .filter(|_| !self.tree.is_from_registry(importer, specifier) || is_aliased());
+        found.or_else(|| {
+            // A root config that only lists references has no aliases, but a test beside it uses theirs.
+            let references =
+                config?.references_resolved.iter().filter(|it| has_alias(it, specifier));
+            let mut found: Vec<_> = references.filter_map(|it| under(Some(it))).collect();
+            found.dedup();
+            only(found)
+        })
+    }
+}
+
+fn has_alias(config: &TsConfig, specifier: &str) -> bool {
+    let mut keys = config.compiler_options.paths.iter().flat_map(|paths| paths.keys());
+    keys.any(|key| {
+        key.split_once('*').map_or(key == specifier, |(start, _)| specifier.starts_with(start))
+    })
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        let links = Arc::new(workspace::links(project));
+        let view = |gone| {
+            let files = project.snapshot.files().chain(project.gone().take(gone));
+            View::new(Tree::new(files, links.clone(), project.metadata.clone()))
+        };
+        Self { project, now: view(0), with_gone: project.gone().next().map(|_| view(usize::MAX)) }
+    }
+
+    pub fn edges(&self, importer: &str, facts: &Facts) -> Vec<Edge> {
+        let config = self.now.resolvers[0][0].find_tsconfig(Path::new(ROOT).join(importer));
+        let config = config.inspect_err(|error| self.complain(error)).ok().flatten();
+        for diagnostic in config.iter().flat_map(|config| config.diagnostics()) {
+            // Packages from a registry and generated configs are never there.
+            if let ResolveError::TsconfigLoadFailed { path, .. } = &diagnostic.error
+                && paths::within(Path::new(ROOT), path)
+                    .is_some_and(|it| self.project.id(&it).is_some())
+            {
+                self.complain(&diagnostic.error);
+            }
+        }
+        let resolve = |import| {
+            let mut views = [&self.now].into_iter().chain(&self.with_gone);
+            views.find_map(|view| view.resolve(importer, config.as_deref(), import))
+        };
+        facts.imports.iter().filter_map(resolve).collect()
+    }
+
+    fn complain(&self, error: &ResolveError) {
+        let (path, cause) = match error {
+            ResolveError::TsconfigLoadFailed { path, source } => match &**source {
+                ResolveError::Json(json) => (path, json.message.clone()),
+                other => (path, other.to_string()),
+            },
+            _ => return self.project.notes.add(format!("A tsconfig was not used: {error}.")),
+        };
+        let path = paths::within(Path::new(ROOT), path).unwrap_or_default();
+        self.project
+            .notes
+            .add(format!("{path} was not used, so its aliases make no edges: {cause}."));
+    }
+}

@@ -1,0 +1,27 @@
+// Filters the files. Without scripts the report is whole and the filters stay hidden.
+
+/**
+ * @param {string} id
+ * @returns {HTMLInputElement}
+ */
+function control(id) {
+  return /** @type {HTMLInputElement} */ (document.getElementById(id));
+}
+
+/** @returns {void} */
+function filter() {
+  const files = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-status]"));
+  const wanted = control("text").value.toLowerCase();
+  let shown = 0;
+  for (const file of files) {
+    file.hidden =
+      !file.dataset.text?.toLowerCase().includes(wanted) ||
+      ["status", "risk"].some((id) => control(id).value && control(id).value !== file.dataset[id]);
+    if (!file.hidden) shown += 1;
+  }
+  control("shown").value = `${shown} of ${files.length}`;
+}
+
+document.querySelector("search")?.removeAttribute("hidden");
+document.addEventListener("input", filter);
+filter();
