@@ -51,6 +51,11 @@ fn each_source_link_has_a_full_sha_and_a_line_range() {
 }
 
 #[test]
+fn the_clients_checks_come_after_the_protocols_and_before_the_rules() {
+    assert!(checks().is_sorted_by_key(|check| (check.is_rule(), check.client().is_some())));
+}
+
+#[test]
 fn the_page_of_checks_is_current() {
     let (path, page) =
         (concat!(env!("CARGO_MANIFEST_DIR"), "/../doc/checks.md"), checks_page(&all_checks()));

@@ -31,7 +31,10 @@ pub fn suite(profile: &Profile) -> Result<Vec<&'static Check>, Box<dyn std::erro
     for (path, role) in clients.chain(profile.scripts.iter().map(|path| (path, Role::Plain))) {
         checks.extend(Script::load(path)?.into_checks(path, role, &checks)?);
     }
-    Ok(in_order(checks)?)
+    let mut checks = in_order(checks)?;
+    // The clients' own checks build on the others, however few prerequisites they name.
+    checks.sort_by_cached_key(|check| (check.is_rule(), check.client().is_some()));
+    Ok(checks)
 }
 
 fn linked_in() -> Result<&'static [&'static Check], String> {
