@@ -45,7 +45,7 @@ impl fmt::Display for Limit {
             Self::SourceFiles => write!(f, "Not parsed, beyond the first {SOURCE_FILES} sources"),
             Self::SourceSize => write!(f, "Not parsed, larger than {} MiB", SOURCE_BYTES >> 20),
             Self::Unreadable => write!(f, "Not parsed, unreadable or holding NUL bytes"),
-            Self::Nesting => write!(f, "Not parsed, brackets nested more than {NESTING} deep"),
+            Self::Nesting => write!(f, "Not parsed, nested more than {NESTING} deep"),
             Self::Dependents => write!(f, "Only the nearest {LISTED_DEPENDENTS} dependents listed"),
             Self::Chains => write!(f, "Only the first {LISTED_CHAINS} import chains listed"),
             Self::Calls => write!(f, "Only the first {LISTED_CALLS} changed calls listed"),

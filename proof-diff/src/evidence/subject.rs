@@ -86,7 +86,7 @@ impl Subject {
         self.related.contains_key(&id) || self.ids.contains(&id) || self.impacted.contains(&id)
     }
 
-    /// Tests that name a changed symbol come first, then the declared ones, then the nearest.
+    /// Those that name a changed symbol come first, tests before helpers, and near before far.
     pub fn relationships(&self, project: &Project, graph: &Graph) -> Vec<Relationship> {
         let dependents = graph.dependents(&self.ids);
         let mut declared = self.related.clone();
@@ -97,7 +97,8 @@ impl Subject {
         }
         tests.splice(..0, declared.into_keys().map(|id| (id, true)));
         tests.sort_by_cached_key(|&(id, _)| {
-            !self.ids.contains(&id) && self.names_in(id, graph).next().is_none()
+            let is_telling = self.ids.contains(&id) || self.names_in(id, graph).next().is_some();
+            (!is_telling, !paths::is_test_name(project.path(id)))
         });
         project.notes.cap(&mut tests, LISTED_CHAINS, Limit::Chains, &self.file.path);
         let step = |(id, link)| Step { path: project.path(id).clone(), link };

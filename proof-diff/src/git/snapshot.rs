@@ -66,8 +66,11 @@ impl<'a> Snapshot<'a> {
             Target::Commit(commit) => git.line(&["ls-tree", "-r", "-z", commit])?,
             _ => git.line(&["ls-files", "-z", "--stage", "-t"])?,
         };
-        let is_file =
-            |path: &str| git.root.join(path).symlink_metadata().is_ok_and(|found| found.is_file());
+        // A name that isn't UTF-8 can't be opened again. It is kept, to be reported as unreadable.
+        let is_file = |path: &str| {
+            path.contains(char::REPLACEMENT_CHARACTER)
+                || git.root.join(path).symlink_metadata().is_ok_and(|found| found.is_file())
+        };
         let mut entries = Vec::new();
         for (about, path) in listing.split('\0').filter_map(|record| record.split_once('\t')) {
             // `MODE blob ID` from a tree, `TAG MODE ID STAGE` from the index.

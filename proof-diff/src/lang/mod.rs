@@ -13,9 +13,9 @@ use crate::limits::{Limit, NESTING};
 use crate::paths;
 use crate::report::{Confidence, Language, Link, SymbolKind};
 
-/// The parsers recurse, and a byte can add a level without being a bracket, as in `!!!x`. Stack
+/// The parsers recurse, and code can nest without brackets, as in `a=>b=>c`. Stack
 /// that is reserved and never touched costs nothing, so each file gets enough for its worst case.
-const STACK_PER_BYTE: usize = if cfg!(debug_assertions) { 4096 } else { 1024 };
+const STACK_PER_BYTE: usize = if cfg!(debug_assertions) { 4096 } else { 2048 };
 const STACK_FOR_BRACKETS: usize = NESTING * STACK_PER_BYTE * 8;
 /// With this much stack on a thread, few files need one of their own.
 pub const THREAD_STACK: usize = 128 << 20;
@@ -128,15 +128,32 @@ impl Facts {
 
 /// Runs something that recurses over `text`, unless it is nested too deeply.
 fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Limit> {
-    let mut depth = 0_usize;
-    for byte in text.bytes() {
-        depth += usize::from(matches!(byte, b'(' | b'[' | b'{'));
-        depth = depth.saturating_sub(usize::from(matches!(byte, b')' | b']' | b'}')));
-        if depth > NESTING {
-            return Err(Limit::Nesting);
-        }
+    if is_too_deep(text) {
+        return Err(Limit::Nesting);
     }
     let stack = STACK_FOR_BRACKETS + text.len() * STACK_PER_BYTE;
     catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(stack, stack, work)))
         .map_err(|_| Limit::Unreadable)
+}
+
+/// Looks at the three kinds of nesting that cost a parser most for their length: brackets, type
+/// arguments and runs of prefix operators. It doesn't know strings from code, and needn't.
+fn is_too_deep(text: &str) -> bool {
+    let (mut brackets, mut angles, mut prefixes) = (0_usize, 0_usize, 0);
+    text.len() > NESTING
+        && text.bytes().any(|byte| {
+            prefixes = if matches!(byte, b'!' | b'-' | b'+' | b'~' | b'\'' | b'@') {
+                prefixes + 1
+            } else {
+                0
+            };
+            match byte {
+                b'(' | b'[' | b'{' => brackets += 1,
+                b')' | b']' | b'}' => (brackets, angles) = (brackets.saturating_sub(1), 0),
+                b'<' => angles += 1,
+                b'>' | b';' => angles = 0,
+                _ => {}
+            }
+            brackets.max(angles).max(prefixes) > NESTING
+        })
 }

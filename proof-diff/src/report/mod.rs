@@ -6,6 +6,7 @@ mod model;
 mod terminal;
 mod words;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -58,6 +59,16 @@ impl Report {
         )
     }
 
+    /// Documentation has no status of its own.
+    fn label_of(&self, status: &Status) -> &'static str {
+        match status {
+            Status::Unknown if self.assessments.iter().any(|file| file.prose) => {
+                "Unknown or documentation"
+            }
+            status => status.label(),
+        }
+    }
+
     /// The notes that are not about limits.
     fn remarks(&self) -> &[String] {
         self.notes.get(self.limits_reached.len()..).unwrap_or_default()
@@ -80,10 +91,10 @@ impl Assessment {
         self.test_executions.iter().find(|it| it.path == test).map(|it| it.status)
     }
 
-    /// The first few, with those that failed before the rest.
+    /// The first few: those that failed, then those that passed, then the rest.
     fn telling_relationships(&self, most: usize) -> Vec<&Relationship> {
         let mut all: Vec<_> = self.relationships.iter().collect();
-        all.sort_by_cached_key(|it| self.result_of(&it.test) != Some(CheckStatus::Failed));
+        all.sort_by_cached_key(|it| Reverse(self.result_of(&it.test)));
         all.truncate(most);
         all
     }

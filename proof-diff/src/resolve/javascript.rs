@@ -7,7 +7,9 @@ use oxc_resolver::{
     ResolveContext, ResolveError, ResolveOptions, ResolverGeneric, TsConfig, TsconfigDiscovery,
 };
 
-use super::virtual_fs::{ROOT, Tree, VirtualFs};
+use rustc_hash::FxHashSet;
+
+use super::virtual_fs::{ROOT, Tree, VirtualFs, package_name};
 use super::{Edge, only, workspace};
 use crate::lang::{Facts, Import, Style};
 use crate::paths;
@@ -19,6 +21,8 @@ const TS: &[&str] = &[".ts", ".tsx", ".mts", ".cts"];
 
 pub struct Resolver<'a> {
     project: &'a Project<'a>,
+    /// The names under which a package of the repository can be imported.
+    own_packages: FxHashSet<String>,
     now: View,
     /// With the files that the change removed, to find the imports that it broke.
     with_gone: Option<View>,
@@ -72,7 +76,7 @@ impl View {
         let specifier = &*import.specifier;
         // The root of the virtual tree is nowhere on the user's disk.
         if specifier.starts_with('/')
-            || specifier.starts_with('.')
+            || specifier.starts_with("..")
                 && paths::normalize(paths::parent(importer), specifier).is_none()
         {
             return None;
@@ -84,8 +88,11 @@ impl View {
             self.tree.edge(found.path(), import.link)
         };
         let is_aliased = || config.is_some_and(|it| has_alias(it, specifier));
-        let found = under(config)
-            .filter(|_| !self.tree.is_from_registry(importer, specifier) || is_aliased());
+        let found = under(config).filter(|_| {
+            specifier.starts_with('.')
+                || !self.tree.is_from_registry(importer, specifier)
+                || is_aliased()
+        });
         found.or_else(|| {
             // A root config that only lists references has no aliases, but a test beside it uses theirs.
             let references =
@@ -107,11 +114,19 @@ fn has_alias(config: &TsConfig, specifier: &str) -> bool {
 impl<'a> Resolver<'a> {
     pub fn new(project: &'a Project) -> Self {
         let links = Arc::new(workspace::links(project));
+        let linked = links.keys().filter_map(|path| path.rsplit("node_modules/").next());
+        let named = project.packages.values().filter_map(|package| package["name"].as_str());
+        let own_packages = linked.chain(named).map(str::to_owned).collect();
         let view = |gone| {
             let files = project.snapshot.files().chain(project.gone().take(gone));
             View::new(Tree::new(files, links.clone(), project.metadata.clone()))
         };
-        Self { project, now: view(0), with_gone: project.gone().next().map(|_| view(usize::MAX)) }
+        Self {
+            project,
+            own_packages,
+            now: view(0),
+            with_gone: project.gone().next().map(|_| view(usize::MAX)),
+        }
     }
 
     pub fn edges(&self, importer: &str, facts: &Facts) -> Vec<Edge> {
@@ -130,7 +145,18 @@ impl<'a> Resolver<'a> {
             let mut views = [&self.now].into_iter().chain(&self.with_gone);
             views.find_map(|view| view.resolve(importer, config.as_deref(), import))
         };
-        facts.imports.iter().filter_map(resolve).collect()
+        // Most imports are of other people's packages, and searching for those is the slowest part.
+        let may_be_ours = |import: &&Import| {
+            let specifier = &*import.specifier;
+            specifier.starts_with(['.', '#'])
+                || self.own_packages.contains(package_name(specifier))
+                || config.as_ref().is_some_and(|it| {
+                    it.compiler_options.base_url.is_some()
+                        || !it.references_resolved.is_empty()
+                        || has_alias(it, specifier)
+                })
+        };
+        facts.imports.iter().filter(may_be_ours).filter_map(resolve).collect()
     }
 
     fn complain(&self, error: &ResolveError) {

@@ -76,8 +76,7 @@ impl Tree {
 
     /// Whether the nearest `node_modules` entry for this import is a copy from a registry.
     pub fn is_from_registry(&self, importer: &str, specifier: &str) -> bool {
-        let length = if specifier.starts_with('@') { 2 } else { 1 };
-        let name = specifier.split('/').take(length).collect::<Vec<_>>().join("/");
+        let name = package_name(specifier);
         let installed = |dir| self.links.get(&paths::join(dir, &format!("node_modules/{name}")));
         paths::ancestors(importer).find_map(installed).is_some_and(Option::is_none)
     }
@@ -106,6 +105,12 @@ impl Tree {
         })?;
         Some((paths::parent(dir), paths::below(dir, path).unwrap_or_default()))
     }
+}
+
+/// `@scope/name` or `name`, without any path after it.
+pub fn package_name(specifier: &str) -> &str {
+    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    end.map_or(specifier, |(end, _)| &specifier[..end])
 }
 
 impl FileSystem for VirtualFs {

@@ -206,3 +206,16 @@ fn helpers_are_targets_only_where_no_file_is_named_a_test() {
     repo.write("tests/b.test.ts", "import './a'");
     assert_eq!(repo.report(&[]).targets(), ["tests/b.test.ts"]);
 }
+
+#[test]
+fn a_base_url_makes_bare_names_local() {
+    let config = ("jsconfig.json", r#"{"compilerOptions": {"baseUrl": "src"}}"#);
+    let repo = Repo::new(&[
+        config,
+        ("src/util/m.js", ""),
+        ("m.test.js", "import 'util/m'; import 'lib/m'"),
+    ]);
+    repo.write("src/lib/m.js", "");
+    assert_eq!(repo.related("src/lib/m.js"), ["m.test.js"]);
+    assert_eq!(repo.related("src/util/m.js"), ["m.test.js"]);
+}

@@ -168,3 +168,13 @@ fn installed_packages_are_left_out_and_said_to_be() {
     assert_eq!(report.changes(), NONE);
     assert!(report.notes().contains("node_modules/a/index.js"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf8_is_reported_and_not_lost() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let repo = Repo::new(&[]);
+    fs::write(repo.root.join(std::ffi::OsStr::from_bytes(b"caf\xe9.py")), "").unwrap();
+    assert_eq!(repo.report(&[]).json["limitsReached"][0]["subjects"], json!(["caf\u{fffd}.py"]));
+}

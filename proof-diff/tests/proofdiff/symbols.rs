@@ -74,14 +74,15 @@ fn deep_nesting_overflows_no_stack() {
         repo.write(&format!("within.{extension}"), deep("([", "1", "])", 999));
     }
     for (path, unit, last) in [
-        ("not.ts", "!", "x"),
+        ("generic.ts", "a<", "x"),
+        ("not.ts", "! ", "x"),
         ("arrow.ts", "a=>", "x"),
         ("member.ts", "a.", "x()"),
         ("element.jsx", "<a>", ""),
         ("hidden.ts", "(/*)*/", ""),
         ("minus.py", "-", "x"),
         ("sum.py", "1+", "1"),
-        ("quote.clj", "'", "x"),
+        ("quote.clj", "' ", "x"),
     ] {
         repo.write(path, deep(unit, last, "", 40_000));
     }
@@ -91,6 +92,9 @@ fn deep_nesting_overflows_no_stack() {
     let report = repo.report(&[]);
     let limit = &report.json["limitsReached"][0];
     assert_eq!(limit["limit"], "nesting");
-    assert_eq!(strings(&limit["subjects"]), ["beyond.clj", "beyond.py", "beyond.ts"]);
-    assert_eq!(report.json["summary"]["filesAnalyzed"], 11);
+    assert_eq!(
+        strings(&limit["subjects"]),
+        ["beyond.clj", "beyond.py", "beyond.ts", "generic.ts", "minus.py"]
+    );
+    assert_eq!(report.json["summary"]["filesAnalyzed"], 10);
 }
