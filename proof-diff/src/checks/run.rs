@@ -118,10 +118,9 @@ impl Execution<'_> {
         self.record(&finished, result);
         let failed = result.status == CheckStatus::Failed;
         // The shell's status for an unknown command. A changed script may be what is wrong.
-        if result.exit_code == Some(127)
-            && check.definition.id.starts_with("js:")
-            && !self.changed.contains(&"package.json")
-        {
+        let script_changed =
+            check.language == Some(Language::Javascript) && self.changed.contains(&"package.json");
+        if result.exit_code == Some(127) && !script_changed {
             return Err(absent("a program that it needs"));
         }
         let observed = |launch: &Launch, finished: &Finished| {

@@ -97,6 +97,8 @@ fn an_absent_tool_fails_nothing() {
         (report.notes().as_str(), report.code),
         ("python:lint:ruff was not run: ruff is not installed.", 0)
     );
+    repo.stand_in("python3", "echo 'pyenv: python3: command not found' >&2; exit 127");
+    assert_eq!(repo.checked().check("python:lint:ruff")["status"], "not-run");
 }
 
 #[test]
