@@ -10,8 +10,6 @@ use crate::evidence::{nrepl, reports, spec};
 use crate::steps::shown;
 use crate::wire::{audit_bencode, audit_canonical, audit_dict};
 
-const TEXT_FIELDS: [&str; 5] = ["op", "session", "code", "ns", "stdin"];
-const INTEGER_FIELDS: [&str; 2] = ["line", "column"];
 const REQUIRED_FIELDS: [(&str, &str); 4] =
     [("eval", "code"), ("stdin", "stdin"), ("stdin", "session"), ("interrupt", "session")];
 
@@ -85,12 +83,15 @@ pub fn active_id(audit: &Audit) {
 #[client_rule(area = "client", severity = Fail, refs = [nrepl::LINE_COLUMN, reports::NREPL_477])]
 pub fn field_types(audit: &Audit) {
     for request in audit.requests() {
-        for (keys, wanted) in [(&TEXT_FIELDS[..], "a string"), (&INTEGER_FIELDS, "an integer")] {
-            for (key, value) in keys.iter().filter_map(|key| Some((key, request.get(key)?))) {
-                audit.expect(&request, value.kind() == wanted, || {
-                    format!("`{key}` is {}, want {wanted}", value.kind())
-                });
-            }
+        for (key, value) in request.iter() {
+            let (holds, wanted) = match key {
+                b"op" | b"session" | b"code" | b"ns" | b"stdin" => (value.is_string(), "a string"),
+                b"line" | b"column" => (value.as_int().is_some(), "an integer"),
+                _ => continue,
+            };
+            audit.expect(&request, holds, || {
+                format!("`{}` is {}, want {wanted}", key.escape_ascii(), value.kind())
+            });
         }
     }
 }
@@ -105,8 +106,10 @@ pub fn field_types(audit: &Audit) {
 )]
 pub fn required_fields(audit: &Audit) {
     for request in audit.requests() {
-        audit.expect(&request, request.has("op"), || "a request has no `op`, want one".to_owned());
-        for (op, key) in REQUIRED_FIELDS.iter().filter(|(op, _)| request.is_op(op)) {
+        let op = request.get("op");
+        audit.expect(&request, op.is_some(), || "a request has no `op`, want one".to_owned());
+        let op = op.and_then(Value::as_bytes);
+        for (op, key) in REQUIRED_FIELDS.iter().filter(|(name, _)| op == Some(name.as_bytes())) {
             audit.expect(&request, request.has(key), || {
                 format!("a request for {op:?} has no `{key}`, want one")
             });
@@ -124,11 +127,16 @@ pub fn need_input(audit: &Audit) {
     let (mut waiting, mut connections) = (Recent::default(), Connections::default());
     for event in audit.events() {
         connections.follow(&event);
+        let is_ask = event.from == Side::Server
+            && event.message().is_some_and(|reply| reply.has_status("need-input"));
+        if !is_ask && waiting.is_empty() {
+            continue;
+        }
         let Some(message) = Seen::new(&event) else { continue };
         let request = event.request.as_ref();
         let session = request.and_then(|it| it.get("session")).or(message.get("session"));
         let session = session.cloned();
-        if event.from == Side::Server && message.has_status("need-input") {
+        if is_ask {
             if !connections.left_by_client.contains(&event.connection) {
                 waiting.insert(session, message);
             }

@@ -14,6 +14,7 @@ const DRIVERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/driver
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = trials![
+        serve_passes_every_server_check,
         nrepl_cmdline_evaluates_on_the_stand_in,
         nrepl_cmdline_is_recorded_through_the_proxy,
         the_npm_client_has_its_faults,
@@ -23,6 +24,17 @@ pub fn trials() -> Vec<Trial> {
         trials.push(trial(module_path!(), name, move || is_like_its_preset(name)));
     }
     trials.into_iter().map(|trial| trial.with_ignored_flag(true)).collect()
+}
+
+fn serve_passes_every_server_check() {
+    let text = format!(
+        "extends = 'builtin'\n[launch]\ncommand = ['{PROOF}', 'serve']\nhost = '127.0.0.1'"
+    );
+    let (_folder, profile) = file("serve.toml", &text);
+    let ran = proof(&["run", &profile], &[]);
+    ran.ends(0, "PASS  wire.bencode");
+    assert_eq!(ran.faults(), "", "{}", ran.printed);
+    println!("{}", ran.printed.lines().find(|line| line.contains(" pass")).unwrap_or_default());
 }
 
 fn is_like_its_preset(name: &str) {

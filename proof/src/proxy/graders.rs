@@ -1,5 +1,6 @@
 //! Rules reading traffic as it happens. A rule is a loop over events, so each has a thread.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
@@ -9,13 +10,17 @@ use crate::check::{Check, Findings};
 use crate::wire::Event;
 
 /// Events are handed over this many bytes at a time, so that a round trip wakes no thread.
-const BATCH: usize = 2 << 20;
+const BATCH: usize = 512 << 10;
+/// One that waits for the rules and one that they read.
+const BATCHES_OUT: usize = 2;
 
 type Batch = Arc<[Arc<Event>]>;
 
 pub(super) struct Graders {
     batch: Vec<Arc<Event>>,
     batch_weight: usize,
+    /// Kept until the rules are through, so that events are mostly freed where they were made.
+    handed_over: VecDeque<Batch>,
     threads: Vec<(SyncSender<Batch>, JoinHandle<Findings>)>,
 }
 
@@ -29,7 +34,12 @@ impl Graders {
                 .flat_map(|batch| (0..batch.len()).map(move |index| Arc::clone(&batch[index])));
             (sender, std::thread::spawn(move || Findings::of(rule, source.as_deref(), events)))
         };
-        Self { batch: Vec::new(), batch_weight: 0, threads: rules.iter().map(start).collect() }
+        Self {
+            batch: Vec::new(),
+            batch_weight: 0,
+            handed_over: VecDeque::new(),
+            threads: rules.iter().map(start).collect(),
+        }
     }
 
     /// Blocks while a rule is behind, which slows the traffic down instead of piling it up.
@@ -48,6 +58,8 @@ impl Graders {
             // A rule may stop reading early.
             let _ = sender.send(Arc::clone(&batch));
         }
+        self.handed_over.push_back(batch);
+        self.handed_over.drain(..self.handed_over.len().saturating_sub(BATCHES_OUT));
     }
 
     /// What each rule found.

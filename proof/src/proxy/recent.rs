@@ -38,6 +38,10 @@ impl<K: Eq + Hash> Recent<K> {
         earlier
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.newer.is_empty() && self.older.is_empty()
+    }
+
     pub fn get(&self, key: &K) -> Option<&Seen> {
         self.newer.get(key).or_else(|| self.older.get(key)).map(|(message, _)| message)
     }
