@@ -31,13 +31,18 @@ impl Sleeper {
     }
 
     pub async fn start_in(cx: &Context, session: Session) -> Outcome<Self> {
+        Self::start_with(cx, session, Message::eval(&cx.snippet("sleep").code)).await
+    }
+
+    /// `request` begins by printing what `sleep` does.
+    pub async fn start_with(cx: &Context, session: Session, request: Message) -> Outcome<Self> {
         let snippet = cx.snippet("sleep");
         let started = Instant::now();
         session.request(plain_eval(cx)).await.set_up()?;
         let patience = SILENT_START + started.elapsed() * 5;
 
         let earlier = session.connection.received().len();
-        let eval = session.send(Message::eval(&snippet.code)).await.set_up()?;
+        let eval = session.send(request).await.set_up()?;
         let has_begun = |received: &[Seen]| {
             let own = || {
                 received[earlier..]
@@ -57,8 +62,8 @@ impl Sleeper {
         }
         if eval.so_far().is_done() {
             return Err(Skip::prerequisite(format!(
-                "{:?} ended by itself, so there was nothing to interrupt",
-                snippet.code
+                "{} ended by itself, so there was nothing to interrupt",
+                eval.request.without("id").without("session")
             ))
             .into());
         }

@@ -137,6 +137,7 @@ pub async fn info(cx: &Context) -> Outcome {
     for (request, users) in requests {
         let reply = tooling.ask(request).await?;
         let whole: Dict = reply.messages.iter().flat_map(|message| message.iter()).collect();
+        let whole = whole.without("id").without("session");
         grade_info(cx, &whole, users);
         if !users.contains(&calva::INFO) {
             continue;

@@ -1,5 +1,7 @@
 //! Steps and expectations that checks of several areas share.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use proof::prelude::*;
 
 /// Evaluates `code` and wants exactly one value. `when` opens the message: "after an error, ".
@@ -57,7 +59,18 @@ impl Tooling {
     pub async fn open(cx: &Context) -> Outcome<Self> {
         let session = cx.session().await?;
         let ns = session.request(plain_eval(cx)).await.set_up()?.text("ns");
+        // For a server that can describe only what the user has defined.
+        if let Some(lookup) =
+            cx.optional_snippet("lookup").filter(|lookup| !lookup.usage.is_empty())
+        {
+            session.eval(&lookup.usage).await.set_up()?;
+        }
         Ok(Self { session, ns })
+    }
+
+    /// Like [`ask`](Self::ask), and makes the request the control for those that follow.
+    pub async fn control(&self, request: Message) -> Outcome<Reply> {
+        Ok(self.session.control(request.with_some("ns", self.ns.as_ref())).await?)
     }
 
     pub async fn ask(&self, request: Message) -> Outcome<Reply> {
@@ -69,4 +82,56 @@ impl Tooling {
 pub fn cider_op(cx: &Context, name: &str) -> Outcome<String> {
     let offered = [format!("cider/{name}"), name.to_owned()].into_iter().find(|op| cx.offers(op));
     Ok(offered.ok_or_else(|| Skip::missing_op(name))?)
+}
+
+/// A name that is valid in any language, and that no earlier check or run has defined.
+pub fn fresh_name() -> String {
+    static MADE: AtomicU32 = AtomicU32::new(0);
+    format!("proof{}x{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed))
+}
+
+/// The `assign` snippet for this name and number.
+pub fn assignment(cx: &Context, name: &str, number: u32) -> Snippet {
+    cx.snippet("assign").with("name", name).with("number", &number.to_string())
+}
+
+/// Evaluates a snippet and wants its `value`.
+pub async fn expect_snippet(session: &Session, snippet: &Snippet, when: &str) -> Outcome {
+    expect_value(session, &snippet.code, &snippet.value, when).await.map(drop)
+}
+
+/// Evaluates a snippet's `use` and wants its `value`.
+pub async fn expect_effect(session: &Session, snippet: &Snippet, when: &str) -> Outcome {
+    expect_value(session, &snippet.usage, &snippet.value, when).await.map(drop)
+}
+
+/// Has the `print` snippet print `text`, and wants exactly that as `out`.
+pub async fn expect_printed(cx: &Context, session: &Session, text: &str) -> Outcome {
+    let code = cx.snippet("print").with_text(text).code;
+    expect_eq!(session.eval(&code).await?.out(), text, "evaluating {} printed", Value::from(&code));
+    Ok(())
+}
+
+/// Printed lines, whichever way the server's system ends them.
+pub fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
+pub fn expect_no_error(reply: &Reply, subject: &str) -> Outcome {
+    expect!(
+        !reply.is_error(),
+        "{subject} had the status {:?} and the `err` {}, want no error",
+        reply.statuses(),
+        Value::from(reply.err()),
+    );
+    Ok(())
+}
+
+/// Skips when a step that another check is about has gone wrong.
+pub fn given<T>(step: Result<T, impl Into<Stop>>) -> Outcome<T> {
+    step.map_err(|stop| match stop.into() {
+        Stop::Violation(what) => Skip::prerequisite(what).into(),
+        Stop::Trouble(trouble) => Skip::prerequisite(trouble.to_string()).into(),
+        other => other,
+    })
 }

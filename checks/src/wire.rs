@@ -210,9 +210,13 @@ pub fn one_done(audit: &Audit) {
 pub fn after_done(audit: &Audit) {
     for reply in audit.replies().filter(|reply| request_of(reply).is_some()) {
         let is_straggler = reply.event().after_done && !reply.is_done();
-        let unwanted = reply
-            .keys()
-            .find(|key| is_straggler && !["id", "session", "out", "err"].contains(&key.as_ref()));
+        let is_output = reply.has("out") || reply.has("err");
+        let is_unwanted = |key: &str| match key {
+            "id" | "session" => false,
+            "value" | "ex" | "status" => true,
+            _ => !is_output,
+        };
+        let unwanted = reply.keys().find(|key| is_straggler && is_unwanted(key));
         audit.expect(&reply, unwanted.is_none(), || {
             format!(
                 "`{}` came after `done`, want only `out` and `err` there",

@@ -1,10 +1,12 @@
 //! Proves that each check can fail, and that a fault trips nothing else.
 //!
-//! The whole suite runs against each quirk and scenario, and the verdicts that change must be those
-//! in `verdicts.txt`. After a change, run with `BLESS=1` and read that file's diff.
+//! `verdicts.txt` lists the verdicts that each quirk and scenario changes. By default only the
+//! listed checks run; with `--include-ignored` the whole suite does, and no other may change. After
+//! a change, run with `BLESS=1` and read that file's diff.
 
 mod faults;
 mod memory;
+mod program;
 mod suite;
 mod table;
 
@@ -12,6 +14,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Failed, Trial};
+use program::CLEAN;
 use proof::Verdict;
 use proof::serve::{Layer, SCENARIOS, StandIn};
 use proof_checks as _;
@@ -25,11 +28,12 @@ pub struct Quirk {
 }
 
 fn main() -> ExitCode {
-    let table = Arc::new(Table::load());
-    let trial = |name: &'static str, layer, aim: Option<&'static str>| {
+    let arguments = Arguments::from_args();
+    let table = Arc::new(Table::load(arguments.include_ignored));
+    let trial = |name: &'static str, stand_in, habits, aim: Option<&'static str>| {
         let table = Arc::clone(&table);
         Trial::test(name, move || {
-            let results = suite::run(StandIn::default().with(layer));
+            let results = suite::run(stand_in, habits, table.selection(name));
             let is_tripped = |id| {
                 results
                     .iter()
@@ -43,10 +47,16 @@ fn main() -> ExitCode {
             }
         })
     };
+    let aim = |name: &'static str| name.split('/').next();
+    let with = |layer| StandIn::default().with(layer);
     let quirks =
-        faults::all().map(|quirk| trial(quirk.name, quirk.layer, quirk.name.split('/').next()));
-    let scenarios = SCENARIOS.iter().map(|scenario| trial(scenario.name, scenario.layer, None));
-    let mut trials: Vec<_> = quirks.chain(scenarios).collect();
+        faults::all().map(|quirk| trial(quirk.name, with(quirk.layer), CLEAN, aim(quirk.name)));
+    let programs = program::QUIRKS
+        .iter()
+        .map(|(name, habits)| trial(name, StandIn::default(), *habits, aim(name)));
+    let scenarios =
+        SCENARIOS.iter().map(|scenario| trial(scenario.name, with(scenario.layer), CLEAN, None));
+    let mut trials: Vec<_> = quirks.chain(programs).chain(scenarios).collect();
     let names: Vec<_> = trials.iter().map(|trial| trial.name().to_owned()).collect();
     trials.push(Trial::test("the clean server passes everything", clean_server_passes));
     trials.push(Trial::test("every check is in the table", {
@@ -54,7 +64,7 @@ fn main() -> ExitCode {
         move || table.covers(&suite::checks(), &names)
     }));
 
-    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
+    let conclusion = libtest_mimic::run(&arguments, trials);
     table.save_if_blessed(&names);
     conclusion.exit_code()
 }

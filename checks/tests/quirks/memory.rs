@@ -1,5 +1,6 @@
 //! A stand-in server reached through memory. With no sockets to wait for, a paused clock may jump.
 
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,23 +9,31 @@ use std::{fmt, io};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
-use proof::launch::{Instance, LaunchError, Launcher};
+use proof::launch::{Instance, Launcher, Program, Starting};
 use proof::serve::{Server, StandIn};
 use proof::wire::{Dial, Endpoint, Socket};
 use tokio::io::{AsyncRead, ReadBuf};
 
+use crate::program::{Habits, Pretence};
+
 /// The most that one read returns, as on a real socket.
 const BUFFER: usize = 64 << 10;
 
-pub struct InMemory(pub StandIn);
+pub struct InMemory(pub StandIn, pub Habits);
 
-struct Running(Arc<Server>);
+struct Running(Arc<Server>, Pretence);
 
 struct Door(Arc<Server>);
 
 impl Launcher for InMemory {
-    fn start(&self) -> BoxFuture<'_, Result<Box<dyn Instance>, LaunchError>> {
-        ready(Ok(Box::new(Running(self.0.build())) as Box<dyn Instance>)).boxed()
+    fn start(&self) -> Starting<'_> {
+        self.start_another(|_| Ok(())).unwrap()
+    }
+
+    fn start_another(&self, prepare: fn(&Path) -> io::Result<()>) -> Option<Starting<'_>> {
+        let server = self.0.build();
+        let running = Running(Arc::clone(&server), Pretence::start(server, self.1, prepare));
+        Some(ready(Ok(Box::new(running) as Box<dyn Instance>)).boxed())
     }
 
     fn describe(&self) -> String {
@@ -39,6 +48,10 @@ impl Instance for Running {
 
     fn exit(&self) -> Option<String> {
         self.0.is_stopped().then(|| "crashed".to_owned())
+    }
+
+    fn program(&self) -> Option<&dyn Program> {
+        Some(&self.1)
     }
 }
 

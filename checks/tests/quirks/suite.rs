@@ -9,29 +9,36 @@ use proof::profile::Profile;
 use proof::serve::StandIn;
 
 use crate::memory::InMemory;
+use crate::program::{CLEAN, Habits};
 
 /// The beginnings of the IDs of checks that don't apply to the clean stand-in server.
-pub const SKIPPED_WHEN_CLEAN: &[&str] = &[];
+pub const SKIPPED_WHEN_CLEAN: &[&str] = &["stdin.unsupported"];
 
 pub fn checks() -> Vec<&'static Check> {
     proof::script::suite(&Profile::default()).unwrap()
 }
 
-pub fn run(stand_in: StandIn) -> Vec<CheckResult> {
+/// Runs the checks with these IDs, or all if there are none.
+pub fn run(stand_in: StandIn, habits: Habits, ids: Vec<String>) -> Vec<CheckResult> {
     static PROFILE: LazyLock<Arc<Profile>> =
         LazyLock::new(|| Arc::new(Profile::load("builtin").unwrap()));
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     runtime.unwrap().block_on(async {
-        let target = Target::Launched(Arc::new(InMemory(stand_in)));
+        let target = Target::Launched(Arc::new(InMemory(stand_in, habits)));
         let server = Server::start(target, Arc::clone(&PROFILE)).await.unwrap();
-        Run::new(Plan::new(&checks(), &Filter::default()), server, Settings::default())
-            .results()
-            .await
+        Run::new(
+            Plan::new(&checks(), &Filter { names: ids, exact: true, ..Filter::default() }),
+            server,
+            Settings::default(),
+        )
+        .results()
+        .await
     })
 }
 
 pub fn clean() -> &'static [CheckResult] {
-    static CLEAN: LazyLock<Vec<CheckResult>> = LazyLock::new(|| run(StandIn::default()));
-    &CLEAN
+    static RESULTS: LazyLock<Vec<CheckResult>> =
+        LazyLock::new(|| run(StandIn::default(), CLEAN, Vec::new()));
+    &RESULTS
 }

@@ -16,14 +16,26 @@ const HEADING: &str = "# The verdicts that each quirk and scenario changes.\n\
 pub struct Table {
     rows: Mutex<BTreeMap<String, String>>,
     is_blessed: bool,
+    is_thorough: bool,
 }
 
 impl Table {
-    pub fn load() -> Self {
+    pub fn load(is_thorough: bool) -> Self {
         let text = std::fs::read_to_string(PATH).unwrap();
         let rows = text.lines().filter_map(|line| line.split_once(": "));
         let rows = rows.map(|(name, changes)| (name.to_owned(), changes.to_owned())).collect();
-        Self { rows: Mutex::new(rows), is_blessed: std::env::var_os("BLESS").is_some() }
+        let is_blessed = std::env::var_os("BLESS").is_some();
+        Self { rows: Mutex::new(rows), is_blessed, is_thorough: is_thorough || is_blessed }
+    }
+
+    /// The checks to run for a row. None means all, which a rule needs for its traffic.
+    pub fn selection(&self, name: &str) -> Vec<String> {
+        let row = self.rows.lock().unwrap().get(name).cloned().unwrap_or_default();
+        let ids = row
+            .split(", ")
+            .filter_map(|change| change.split_once(' '))
+            .map(|(id, _)| id.to_owned());
+        if self.is_thorough || row.contains("wire.") { Vec::new() } else { ids.collect() }
     }
 
     pub fn compare(&self, name: &str, results: &[CheckResult]) -> Result<(), Failed> {
@@ -66,9 +78,9 @@ impl Table {
 }
 
 fn changes(results: &[CheckResult]) -> impl Iterator<Item = &CheckResult> {
-    let pairs = results.iter().zip(suite::clean());
-    let changed = pairs.filter(|(result, clean)| result.verdict != clean.verdict);
-    changed.map(|(result, _)| result).filter(|r| {
+    let when_clean = |id: &str| suite::clean().iter().find(|clean| clean.id == id).unwrap().verdict;
+    let changed = results.iter().filter(move |result| result.verdict != when_clean(&result.id));
+    changed.filter(|r| {
         !matches!(r.skip_reason, Some(SkipReason::Prerequisite | SkipReason::NoTraffic))
     })
 }

@@ -1,5 +1,7 @@
 //! `proof run`, as a user meets it.
 
+#[cfg(unix)]
+mod leftovers;
 mod mistakes;
 mod own_checks;
 mod reports;

@@ -1,6 +1,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::{Body, Check, Outcome, Reference, SetUp, Skip, SkipReason, Stop, panics};
+use crate::launch::Launched;
 use crate::profile::{Profile, Snippet};
 use crate::wire::{Connection, Message, Peer, Session};
 
@@ -12,6 +13,7 @@ pub struct Context {
     peer: Peer,
     profile: Arc<Profile>,
     description: Arc<Message>,
+    launched: Option<Launched>,
     observations: Mutex<Observations>,
 }
 
@@ -26,7 +28,17 @@ pub struct Observations {
 impl Context {
     /// `description` is the server's reply to `describe`.
     pub fn new(peer: Peer, profile: Arc<Profile>, description: Arc<Message>) -> Self {
-        Self { peer, profile, description, observations: Mutex::default() }
+        Self { peer, profile, description, launched: None, observations: Mutex::default() }
+    }
+
+    #[must_use]
+    pub fn with_launched(self, launched: Option<Launched>) -> Self {
+        Self { launched, ..self }
+    }
+
+    /// `None` for a server that was running already.
+    pub fn launched(&self) -> Option<&Launched> {
+        self.launched.as_ref()
     }
 
     /// Opens a connection.

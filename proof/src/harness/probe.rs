@@ -32,9 +32,13 @@ pub(super) async fn probe(peer: &Peer, profile: &Profile) -> Result<Habits, Trou
     let connection = peer.connect().await?;
     let mut habits = Habits::default();
     // Whatever stops the probe, a check will meet and report it.
-    let _ = observe(peer, &connection, profile, &mut habits).await;
+    let observed = observe(peer, &connection, profile, &mut habits).await;
     peer.tidy_up().await;
-    Ok(habits)
+    match observed {
+        // A server rejects a client's certificate only after the client has finished its handshake.
+        Err(refusal @ Trouble::Tls(_)) if habits.description.is_none() => Err(refusal),
+        _ => Ok(habits),
+    }
 }
 
 async fn observe(

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::probe::{Habits, probe};
 use crate::check::Context;
-use crate::launch::{Instance, LaunchError, Target};
+use crate::launch::{Instance, LaunchError, Launched, Target};
 use crate::profile::Profile;
 use crate::wire::{Endpoint, Manners, Message, Peer, Trouble};
 
@@ -32,7 +32,7 @@ pub struct Server {
 
 struct State {
     endpoint: Endpoint,
-    instance: Option<Box<dyn Instance>>,
+    instance: Option<Arc<dyn Instance>>,
     /// Why it is no longer usable.
     down: Option<String>,
     /// A restart failed, so there is no point in another.
@@ -93,7 +93,14 @@ impl Server {
 
     /// A context for one check.
     pub fn context(&self) -> Context {
+        let launched = match (&self.target, self.state().instance.clone()) {
+            (Target::Launched(launcher), Some(instance)) => {
+                Some(Launched { launcher: Arc::clone(launcher), instance })
+            }
+            _ => None,
+        };
         Context::new(self.peer(), Arc::clone(&self.profile), Arc::clone(&self.description))
+            .with_launched(launched)
     }
 
     fn peer(&self) -> Peer {
@@ -207,7 +214,7 @@ impl State {
             Target::Running(endpoint) => (endpoint.clone(), None),
             Target::Launched(launcher) => {
                 let instance = launcher.start().await?;
-                (instance.endpoint(), Some(instance))
+                (instance.endpoint(), Some(instance.into()))
             }
         };
         Ok(Self { endpoint, instance, down: None, lost: false })

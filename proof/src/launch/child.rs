@@ -1,6 +1,6 @@
 //! Child processes that end, with all their descendants, on every exit path.
 
-use std::io;
+use std::io::{self, PipeWriter, Write};
 use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
@@ -12,6 +12,10 @@ use tokio::process::{ChildStderr, ChildStdout, Command};
 /// How long a process has between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_secs(5);
 const EXIT_INTERRUPTED: i32 = 130;
+#[cfg(unix)]
+const SIGINT: i32 = 2;
+#[cfg(unix)]
+const SIGTERM: i32 = 15;
 
 type Slot = Mutex<Option<Group>>;
 
@@ -20,6 +24,7 @@ static CHILDREN: Mutex<Vec<Weak<Slot>>> = Mutex::new(Vec::new());
 
 struct Group {
     leader: Box<dyn ChildWrapper>,
+    input: Option<PipeWriter>,
     /// Deleted once the group is gone.
     _scratch: Option<TempDir>,
 }
@@ -33,7 +38,8 @@ impl Child {
         mut command: Command,
         scratch: Option<TempDir>,
     ) -> io::Result<(Self, ChildStdout, ChildStderr)> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (stdin, input) = io::pipe()?;
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
@@ -45,7 +51,8 @@ impl Child {
         let mut leader = command.spawn()?;
         let stdout = leader.stdout().take().expect("piped above");
         let stderr = leader.stderr().take().expect("piped above");
-        let slot = Arc::new(Mutex::new(Some(Group { leader, _scratch: scratch })));
+        let slot =
+            Arc::new(Mutex::new(Some(Group { leader, input: Some(input), _scratch: scratch })));
         children.retain(|child| child.strong_count() > 0);
         children.push(Arc::downgrade(&slot));
         Ok((Self(slot), stdout, stderr))
@@ -53,6 +60,21 @@ impl Child {
 
     pub fn exit_status(&self) -> Option<ExitStatus> {
         lock(&self.0).as_mut()?.exit_status()
+    }
+
+    /// The line is lost if the process has closed its input.
+    pub fn type_line(&self, line: &str) {
+        if let Some(input) = lock(&self.0).as_mut().and_then(|group| group.input.as_mut()) {
+            let _ = writeln!(input, "{line}");
+        }
+    }
+
+    /// Sends the group SIGINT. False if that can't be done.
+    pub fn interrupt(&self) -> bool {
+        #[cfg(unix)]
+        return lock(&self.0).as_ref().is_some_and(|group| group.leader.signal(SIGINT).is_ok());
+        #[cfg(not(unix))]
+        false
     }
 }
 
@@ -79,10 +101,9 @@ impl Group {
 impl Drop for Group {
     // Signalling fails only when the group is gone already.
     fn drop(&mut self) {
-        self.leader.stdin().take();
+        self.input.take();
         #[cfg(unix)]
         {
-            const SIGTERM: i32 = 15;
             let _ = self.leader.signal(SIGTERM);
             self.await_exit();
         }

@@ -2,9 +2,13 @@
 
 mod child;
 mod command;
+mod discovery;
+mod listeners;
 mod output;
 mod process;
 
+use std::net::IpAddr;
+use std::path::Path;
 use std::sync::Arc;
 
 pub use child::{Child, exit_on_signal, stop_all_and_exit};
@@ -15,6 +19,12 @@ use process::ProcessLauncher;
 use crate::profile::Profile;
 use crate::wire::Endpoint;
 
+/// Where editors look for the port of a running server.
+pub const USUAL_PORT_FILE: &str = ".nrepl-port";
+
+/// A server on its way up.
+pub type Starting<'a> = BoxFuture<'a, Result<Box<dyn Instance>, LaunchError>>;
+
 /// A server that could not be started, in words for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -22,7 +32,13 @@ pub struct LaunchError(pub String);
 
 /// Something that can start a server, as often as is needed.
 pub trait Launcher: Send + Sync {
-    fn start(&self) -> BoxFuture<'_, Result<Box<dyn Instance>, LaunchError>>;
+    fn start(&self) -> Starting<'_>;
+
+    /// Starts one more, as a [`Program`], in a fresh folder that `prepare` has been at. `None` if
+    /// the server is no program, or has to run in a folder of the user's.
+    fn start_another(&self, _prepare: fn(&Path) -> std::io::Result<()>) -> Option<Starting<'_>> {
+        None
+    }
 
     /// What it starts, for the report.
     fn describe(&self) -> String;
@@ -41,6 +57,37 @@ pub trait Instance: Send + Sync {
     fn last_output(&self) -> String {
         String::new()
     }
+
+    fn program(&self) -> Option<&dyn Program> {
+        None
+    }
+}
+
+/// A server as the editor that started it sees it.
+pub trait Program: Send + Sync {
+    /// Its working directory.
+    fn folder(&self) -> &Path;
+
+    /// `None` on a Unix socket.
+    fn port(&self) -> Option<u16>;
+
+    /// The beginning of what it has printed, to either stream.
+    fn first_output(&self) -> String;
+
+    /// Empty where the system doesn't say.
+    fn listens_on(&self) -> Vec<IpAddr>;
+
+    /// Writes a short line to its own standard input.
+    fn type_line(&self, line: &str);
+
+    /// Does what Ctrl-C does. False where the system can't.
+    fn interrupt(&self) -> bool;
+}
+
+/// A server that proof started, and the way to start more.
+pub struct Launched {
+    pub launcher: Arc<dyn Launcher>,
+    pub instance: Arc<dyn Instance>,
 }
 
 /// The server that a command talks to.
@@ -55,13 +102,13 @@ impl Target {
     /// The profile's address, or else the first of its launch alternatives that is installed.
     pub fn of(profile: &Profile, builtin: Arc<dyn Launcher>) -> Result<Self, LaunchError> {
         if let Some(address) = &profile.address {
-            return Ok(Self::Running(address.clone()));
+            return Ok(Self::Running(address.clone().secured_by(profile.tls.as_ref())));
         }
         let (launch, label) = command::choose(profile)?;
         Ok(Self::Launched(if launch.builtin {
             builtin
         } else {
-            Arc::new(ProcessLauncher::new(launch, label))
+            Arc::new(ProcessLauncher::new(launch, label, profile.tls.clone()))
         }))
     }
 }

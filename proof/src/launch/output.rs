@@ -5,12 +5,16 @@ use std::collections::VecDeque;
 use regex::Regex;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::sync::watch;
+use tokio_util::io::InspectReader;
 
 const LONGEST_LINE: u64 = 4096;
 const LINES_KEPT: usize = 20;
+const HEAD_KEPT: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Output {
+    /// As it arrived, so that a line without its end is here too.
+    pub head: Vec<u8>,
     tail: VecDeque<String>,
     /// From the first line that matched the port pattern.
     pub port: Option<u16>,
@@ -28,7 +32,12 @@ pub(super) async fn collect(
     pattern: Regex,
     output: watch::Sender<Output>,
 ) {
-    let mut stream = BufReader::new(stream);
+    let keep = |bytes: &[u8]| {
+        output.send_modify(|output| {
+            output.head.extend(bytes.iter().take(HEAD_KEPT - output.head.len()))
+        });
+    };
+    let mut stream = BufReader::new(InspectReader::new(stream, keep));
     let mut bytes = Vec::new();
     while let Ok(1..) = (&mut stream).take(LONGEST_LINE).read_until(b'\n', &mut bytes).await {
         let line = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();

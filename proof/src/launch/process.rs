@@ -1,91 +1,64 @@
-//! Running a profile's command, and finding out where the server listens.
+//! Running a profile's command until the server listens.
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::BoxFuture;
 use regex::Regex;
 use tokio::process::Command;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
+use super::discovery::Discovery;
 use super::output::{self, Output};
-use super::{Child, Instance, LaunchError, Launcher, command_line};
+use super::{Child, Instance, LaunchError, Launcher, Program, Starting, command_line, listeners};
 use crate::profile::Launch;
-use crate::wire::{Endpoint, Manners, Peer};
+use crate::wire::{Endpoint, Manners, Peer, Tls, Trouble};
 
 const USUAL_BANNER: &str = "nREPL server started on port ([0-9]+)";
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(4);
+/// The last words of a process that has ended may still be in the pipes for this long.
+const LAST_WORDS: Duration = Duration::from_millis(200);
 
 /// Starts a server by running a command.
 pub(super) struct ProcessLauncher {
     launch: Launch,
     label: String,
     pattern: Regex,
+    tls: Option<Tls>,
 }
 
 struct Process {
     child: Child,
     output: watch::Receiver<Output>,
     endpoint: Endpoint,
-}
-
-/// A file in which the server announces its port.
-struct PortFile {
-    path: PathBuf,
-    /// When a file left by an earlier run was written.
-    stale: Option<SystemTime>,
-}
-
-impl PortFile {
-    fn before_launch(path: PathBuf) -> Self {
-        Self { stale: modified(&path), path }
-    }
-
-    fn port(&self) -> Option<u16> {
-        modified(&self.path).filter(|time| Some(*time) != self.stale)?;
-        std::fs::read_to_string(&self.path).ok()?.trim().parse().ok()
-    }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
+    port: Option<u16>,
+    folder: PathBuf,
 }
 
 impl ProcessLauncher {
     /// `launch` must have its variables expanded and a command that is not empty.
-    pub fn new(launch: Launch, label: String) -> Self {
-        let pattern = launch
-            .port_pattern
-            .clone()
-            .unwrap_or_else(|| Regex::new(USUAL_BANNER).expect("a valid pattern"));
-        Self { launch, label, pattern }
+    pub fn new(launch: Launch, label: String, tls: Option<Tls>) -> Self {
+        let usual = || Regex::new(USUAL_BANNER).expect("a valid pattern");
+        Self { pattern: launch.port_pattern.clone().unwrap_or_else(usual), launch, label, tls }
     }
 
-    async fn run(&self) -> Result<Process, String> {
+    async fn run(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Result<Process, String> {
         let launch = &self.launch;
         let scratch = tempfile::Builder::new().prefix("proof-").tempdir();
+        let scratch = scratch.and_then(|scratch| prepare(scratch.path()).map(|()| scratch));
         let scratch =
             scratch.map_err(|error| format!("could not make a scratch folder: {error}"))?;
         let folder = launch.cwd.clone().unwrap_or_else(|| scratch.path().to_owned());
         if !folder.is_dir() {
             return Err(format!("its `cwd`, {}, is not a folder", folder.display()));
         }
-        let port_file =
-            launch.port_file.as_ref().map(|name| PortFile::before_launch(folder.join(name)));
-        let given_port = launch
-            .command
-            .iter()
-            .any(|word| word.contains("{port}"))
-            .then(free_port)
-            .transpose()?;
-        let port_text = given_port.unwrap_or_default().to_string();
+        let mut discovery = Discovery::new(launch, &folder, scratch.path())?;
 
         let mut command = Command::new(&launch.command[0]);
-        command.args(launch.command[1..].iter().map(|word| word.replace("{port}", &port_text)));
+        command.args(launch.command[1..].iter().map(|word| discovery.fill(word)));
         command.envs(&launch.env).current_dir(&folder);
         let (child, stdout, stderr) =
             Child::spawn(command, Some(scratch)).map_err(|error| error.to_string())?;
@@ -97,29 +70,23 @@ impl ProcessLauncher {
         let deadline = Instant::now() + limit;
         let problem = loop {
             let announced = output.borrow_and_update().port;
-            let port = given_port.or_else(|| port_file.as_ref()?.port()).or(announced);
-            let endpoint =
-                port.map(|port| Endpoint::tcp(launch.host.as_deref().unwrap_or("localhost"), port));
-            if let Some(endpoint) = endpoint.clone()
-                && accepts(&endpoint).await
-            {
-                return Ok(Process { child, output, endpoint });
+            let guess = discovery.guess(announced);
+            if let Some((endpoint, port)) = guess.clone() {
+                let endpoint = endpoint.secured_by(self.tls.as_ref());
+                match knock(&endpoint).await {
+                    Ok(()) => return Ok(Process { child, output, endpoint, port, folder }),
+                    Err(refusal @ Trouble::Tls(_)) => break refusal.to_string(),
+                    Err(_) => {}
+                }
             }
             if let Some(status) = child.exit_status() {
-                // Its last words may still be in the pipes.
-                let _ = timeout(
-                    Duration::from_millis(200),
-                    output.wait_for(|output| output.streams_ended == 2),
-                )
-                .await;
+                let _ =
+                    timeout(LAST_WORDS, output.wait_for(|output| output.streams_ended == 2)).await;
                 break format!("it ended ({status}) before it listened");
             }
             if Instant::now() >= deadline {
-                break format!(
-                    "{} within {}",
-                    self.unmet(endpoint),
-                    humantime::format_duration(limit)
-                );
+                let unmet = self.unmet(guess.map(|(endpoint, _)| endpoint));
+                break format!("{unmet} within {}", humantime::format_duration(limit));
             }
             let _ = timeout(POLL, output.wait_for(|output| output.port != announced)).await;
         };
@@ -138,35 +105,30 @@ impl ProcessLauncher {
             (None, None) => format!("it printed no line that matches `{}`", self.pattern),
         }
     }
+
+    fn start_after(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Starting<'_> {
+        let command = command_line(&self.launch.command);
+        let failure = move |problem| LaunchError(format!("could not start `{command}`: {problem}"));
+        self.run(prepare)
+            .map(|process| Ok(Box::new(process.map_err(failure)?) as Box<dyn Instance>))
+            .boxed()
+    }
 }
 
-fn free_port() -> Result<u16, String> {
-    let address =
-        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
-    address
-        .map(|address| address.port())
-        .map_err(|error| format!("could not find a free port: {error}"))
-}
-
-async fn accepts(endpoint: &Endpoint) -> bool {
+async fn knock(endpoint: &Endpoint) -> Result<(), Trouble> {
     let peer = Peer::new(endpoint.clone(), Manners::new(None));
-    let accepted = peer.connect().await.is_ok();
+    peer.connect().await?;
     peer.tidy_up().await;
-    accepted
+    Ok(())
 }
 
 impl Launcher for ProcessLauncher {
-    fn start(&self) -> BoxFuture<'_, Result<Box<dyn Instance>, LaunchError>> {
-        async {
-            match self.run().await {
-                Ok(process) => Ok(Box::new(process) as Box<dyn Instance>),
-                Err(problem) => Err(LaunchError(format!(
-                    "could not start `{}`: {problem}",
-                    command_line(&self.launch.command)
-                ))),
-            }
-        }
-        .boxed()
+    fn start(&self) -> Starting<'_> {
+        self.start_after(|_| Ok(()))
+    }
+
+    fn start_another(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Option<Starting<'_>> {
+        self.launch.cwd.is_none().then(|| self.start_after(prepare))
     }
 
     fn describe(&self) -> String {
@@ -185,5 +147,35 @@ impl Instance for Process {
 
     fn last_output(&self) -> String {
         self.output.borrow().tail()
+    }
+
+    fn program(&self) -> Option<&dyn Program> {
+        Some(self)
+    }
+}
+
+impl Program for Process {
+    fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    fn port(&self) -> Option<u16> {
+        self.port
+    }
+
+    fn first_output(&self) -> String {
+        String::from_utf8_lossy(&self.output.borrow().head).into_owned()
+    }
+
+    fn listens_on(&self) -> Vec<IpAddr> {
+        self.port.map(listeners::on_port).unwrap_or_default()
+    }
+
+    fn type_line(&self, line: &str) {
+        self.child.type_line(line);
+    }
+
+    fn interrupt(&self) -> bool {
+        self.child.interrupt()
     }
 }

@@ -22,6 +22,7 @@ pub(super) struct File {
     pub timeout: Option<Duration>,
     #[serde(default, deserialize_with = "one_or_more")]
     pub launch: Vec<Launch>,
+    pub tls: Option<TlsTable>,
     pub install: Option<String>,
     #[serde(default)]
     pub capabilities: BTreeMap<String, bool>,
@@ -33,6 +34,13 @@ pub(super) struct File {
     pub client_profiles: Vec<PathBuf>,
     #[serde(default)]
     pub scripts: Vec<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct TlsTable {
+    pub keys_file: PathBuf,
+    pub server_name: Option<String>,
 }
 
 /// `None` drops an inherited snippet.

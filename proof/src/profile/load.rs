@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use nrepl_proof_profiles::SERVERS;
 
 use super::Profile;
-use super::file::File;
+use super::file::{File, TlsTable};
+use crate::wire::{Endpoint, Tls};
 
 /// The largest file of settings or steps that is read.
 const MAX_FILE: u64 = 16 << 20;
@@ -76,11 +77,20 @@ fn parse(
             )));
         }
     };
-    let profile = merge(parent, file, folder);
+    let tls =
+        file.tls.as_ref().map(|table| load_tls(table, folder)).transpose().map_err(invalid)?;
+    let mut profile = merge(parent, file, folder);
+    profile.tls = tls.or(profile.tls);
     if profile.name.is_empty() {
         return Err(invalid("the profile has no `name`, want a label for reports".to_owned()));
     }
     Ok(profile)
+}
+
+fn load_tls(table: &TlsTable, folder: &Path) -> Result<Tls, String> {
+    let path = folder.join(&table.keys_file);
+    let load = || Tls::new(&read_text(&path)?, table.server_name.as_deref());
+    load().map_err(|error| format!("[tls] can't use {}: {error}", path.display()))
 }
 
 fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
@@ -89,7 +99,11 @@ fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
         profile = Profile {
             homepage: None,
             install: None,
-            address: file.address,
+            tls: None,
+            address: file.address.map(|address| match address {
+                Endpoint::Unix(path) => Endpoint::Unix(folder.join(path)),
+                other => other,
+            }),
             launch: file.launch,
             ..profile
         };

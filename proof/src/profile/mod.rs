@@ -17,7 +17,7 @@ pub use launch::Launch;
 pub use load::{ProfileError, nearest, read_text};
 pub use snippet::Snippet;
 
-use crate::wire::Endpoint;
+use crate::wire::{Endpoint, Tls};
 
 /// A profile, with everything that it extends merged in.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,7 @@ pub struct Profile {
     pub homepage: Option<String>,
     /// A running server to use instead of launching one.
     pub address: Option<Endpoint>,
+    pub tls: Option<Tls>,
     pub timeout: Option<Duration>,
     /// Alternatives, of which the first that is installed is used.
     pub launch: Vec<Launch>,

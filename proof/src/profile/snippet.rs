@@ -22,6 +22,37 @@ pub struct Snippet {
 }
 
 impl Snippet {
+    /// The snippet with `{placeholder}` replaced in every field.
+    #[must_use]
+    pub fn with(&self, placeholder: &str, replacement: &str) -> Self {
+        self.filled(placeholder, replacement, replacement)
+    }
+
+    /// The snippet with `{text}` replaced. In code and values it stands between quotes, so there
+    /// it is escaped with backslashes. Fill in any other placeholder first.
+    #[must_use]
+    pub fn with_text(&self, text: &str) -> Self {
+        let escapes = [("\\", r"\\"), ("\"", r#"\""#), ("\n", r"\n"), ("\r", r"\r"), ("\t", r"\t")];
+        let escaped = escapes
+            .iter()
+            .fold(text.to_owned(), |text, (plain, escape)| text.replace(plain, escape));
+        self.filled("text", &escaped, text)
+    }
+
+    fn filled(&self, placeholder: &str, in_code: &str, in_output: &str) -> Self {
+        let placeholder = format!("{{{placeholder}}}");
+        let code = |field: &String| field.replace(&placeholder, in_code);
+        Self {
+            code: code(&self.code),
+            usage: code(&self.usage),
+            value: code(&self.value),
+            values: self.values.iter().map(code).collect(),
+            out: self.out.replace(&placeholder, in_output),
+            err: self.err.replace(&placeholder, in_output),
+            eof: code(&self.eof),
+        }
+    }
+
     /// The snippet as a line of a profile's `[snippets]` table.
     pub fn to_toml(&self, name: &str) -> String {
         let table = toml::Value::try_from(self).expect("strings are valid TOML");

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 
+use super::tls::is_tls_error;
 use super::{Event, Happening, Ledger, Reply, Seen, Side, Trouble};
 use crate::bencode::{DecodeError, Decoder, Value};
 
@@ -18,6 +19,7 @@ const EVENT_OVERHEAD: usize = 256;
 
 pub(super) enum Ending {
     Closed(String),
+    Tls(String),
     Undecodable(DecodeError),
 }
 
@@ -62,6 +64,7 @@ impl Inbox {
         let awaited = awaited.to_owned();
         Some(match self.ending.as_ref()? {
             Ending::Closed(how) => Trouble::Disconnected { awaited, how: how.clone() },
+            Ending::Tls(error) => Trouble::Tls(error.clone()),
             Ending::Undecodable(error) => Trouble::Undecodable { awaited, error: error.clone() },
         })
     }
@@ -119,6 +122,10 @@ pub(super) async fn fill(inbox: watch::Sender<Inbox>, mut reader: impl AsyncRead
             (Ok(0), Err(error)) if !inbox.leaving => inbox.reject(error),
             (Ok(0), _) => inbox.close(Side::Server, "the server closed the connection".to_owned()),
             (Ok(_), _) => inbox.absorb(&mut decoder, &buffer),
+            (Err(error), _) if is_tls_error(&error) => {
+                inbox.close(Side::Server, format!("TLS failed: {error}"));
+                inbox.ending = Some(Ending::Tls(error.to_string()));
+            }
             (Err(error), _) => {
                 inbox.close(Side::Server, format!("the connection broke ({})", error.kind()))
             }

@@ -8,6 +8,7 @@ mod patience;
 mod peer;
 mod reply;
 mod session;
+mod tls;
 mod transport;
 mod trouble;
 
@@ -17,5 +18,6 @@ pub use message::Message;
 pub use peer::{Manners, Peer};
 pub use reply::Reply;
 pub use session::Session;
+pub use tls::Tls;
 pub use transport::{Dial, Endpoint, Socket};
 pub use trouble::Trouble;

@@ -9,6 +9,7 @@ use futures::future::BoxFuture;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::connection::Line;
+use super::tls::is_tls_error;
 use super::{Connection, Endpoint, Manners, Message, Reply, Session, Trouble};
 
 /// What a variation of a quick request is given before the control goes out.
@@ -41,13 +42,18 @@ impl Patience {
     }
 
     pub async fn connect(self: &Arc<Self>) -> Result<Connection, Trouble> {
+        self.connect_to(&self.endpoint).await
+    }
+
+    pub async fn connect_to(self: &Arc<Self>, endpoint: &Endpoint) -> Result<Connection, Trouble> {
         let limit = self.manners.timeout;
-        let cause = match timeout(limit, self.endpoint.dial()).await {
+        let cause = match timeout(limit, endpoint.dial()).await {
             Ok(Ok(socket)) => return Ok(Connection::new(socket, Arc::clone(self))),
+            Ok(Err(error)) if is_tls_error(&error) => return Err(Trouble::Tls(error.to_string())),
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!("no answer within {}", humantime::format_duration(limit)),
         };
-        Err(Trouble::Unreachable { address: self.endpoint.to_string(), cause })
+        Err(Trouble::Unreachable { address: endpoint.to_string(), cause })
     }
 
     pub fn forget_control(&self) {

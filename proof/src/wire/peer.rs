@@ -60,18 +60,22 @@ impl Peer {
     }
 
     pub async fn connect(&self) -> Result<Connection, Trouble> {
-        self.open(true).await
+        Ok(self.keep(self.patience.connect().await?, true))
     }
 
     /// A connection that wire rules ignore, for input that has no right answer.
     pub async fn connect_ungraded(&self) -> Result<Connection, Trouble> {
-        self.open(false).await
+        Ok(self.keep(self.patience.connect().await?, false))
     }
 
-    async fn open(&self, graded: bool) -> Result<Connection, Trouble> {
-        let connection = self.patience.connect().await?;
+    /// An ungraded connection without the TLS that the server may want.
+    pub async fn connect_bare(&self) -> Result<Connection, Trouble> {
+        Ok(self.keep(self.patience.connect_to(&self.patience.endpoint.bare()).await?, false))
+    }
+
+    fn keep(&self, connection: Connection, graded: bool) -> Connection {
         self.connections.lock().expect("never poisoned").push((connection.clone(), graded));
-        Ok(connection)
+        connection
     }
 
     /// Everything that has happened, in order of time.

@@ -1,5 +1,6 @@
 //! The ways of reaching a server.
 
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
@@ -10,6 +11,8 @@ use futures::future::BoxFuture;
 use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+
+use super::Tls;
 
 /// An open connection, whatever carries it.
 pub struct Socket {
@@ -37,6 +40,11 @@ impl Socket {
 /// A transport of your own. It displays as its address.
 pub trait Dial: fmt::Display + Send + Sync {
     fn dial(&self) -> BoxFuture<'_, io::Result<Socket>>;
+
+    /// The transport that this one runs over, if it begins with a handshake of its own.
+    fn carrier(&self) -> Option<Endpoint> {
+        None
+    }
 }
 
 /// Where a server listens.
@@ -44,6 +52,7 @@ pub trait Dial: fmt::Display + Send + Sync {
 pub enum Endpoint {
     /// `host:port`
     Tcp(String),
+    Unix(PathBuf),
     Custom(Arc<dyn Dial>),
 }
 
@@ -53,23 +62,50 @@ impl Endpoint {
         Self::Tcp(if is_bare_ipv6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") })
     }
 
+    #[must_use]
+    pub fn secured_by(self, tls: Option<&Tls>) -> Self {
+        tls.map_or(self.clone(), |tls| tls.around(self))
+    }
+
+    /// The same place without TLS.
+    pub(super) fn bare(&self) -> Self {
+        match self {
+            Self::Custom(transport) => transport.carrier().unwrap_or_else(|| self.clone()),
+            _ => self.clone(),
+        }
+    }
+
     pub async fn dial(&self) -> io::Result<Socket> {
         match self {
             Self::Tcp(address) => Socket::tcp(TcpStream::connect(address).await?),
+            Self::Unix(path) => dial_unix(path).await,
             Self::Custom(transport) => transport.dial().await,
         }
     }
+}
+
+#[cfg(unix)]
+async fn dial_unix(path: &Path) -> io::Result<Socket> {
+    Ok(Socket::new(tokio::net::UnixStream::connect(path).await?))
+}
+
+#[cfg(not(unix))]
+async fn dial_unix(_: &Path) -> io::Result<Socket> {
+    Err(io::Error::other("this system has no Unix sockets"))
 }
 
 impl std::str::FromStr for Endpoint {
     type Err = String;
 
     fn from_str(address: &str) -> Result<Self, String> {
+        if let Some(path) = address.strip_prefix("unix:").or(address.strip_prefix("nrepl+unix:")) {
+            return Ok(Self::Unix(path.into()));
+        }
         let bare = address.strip_prefix("nrepl://").unwrap_or(address);
         let (host, port) = bare.rsplit_once(':').unwrap_or(("", bare));
         match port.parse() {
             Ok(port) => Ok(Self::tcp(if host.is_empty() { "localhost" } else { host }, port)),
-            Err(_) => Err(format!("{address:?} is not an address, want HOST:PORT")),
+            Err(_) => Err(format!("{address:?} is not an address, want HOST:PORT or unix:PATH")),
         }
     }
 }
@@ -78,6 +114,7 @@ impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Tcp(address) => f.write_str(address),
+            Self::Unix(path) => write!(f, "unix:{}", path.display()),
             Self::Custom(transport) => transport.fmt(f),
         }
     }

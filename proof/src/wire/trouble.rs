@@ -9,6 +9,8 @@ use crate::bencode::DecodeError;
 pub enum Trouble {
     #[error("could not connect to {address}: {cause}")]
     Unreachable { address: String, cause: String },
+    #[error("TLS failed: {0}")]
+    Tls(String),
     #[error("waited the full timeout of {} for {awaited}", format_duration(*timeout))]
     Timeout { awaited: String, timeout: Duration },
     /// A wait that was cut short because a control showed the server to be quick.

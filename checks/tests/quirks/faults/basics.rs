@@ -25,6 +25,21 @@ quirks! {
         |request, _| request.reply(Message::status(["done", "session-closed"])),
     );
     "connection.concurrent" => Box::new(OneAtATime::default());
+    "describe.consistent" => answering(|request| request.has("verbose?"), |reply| [edit_dict(reply, "ops", |ops| ops.without("stdin"))]);
+    "describe.version-parts" => replies_to("describe", |reply| {
+        edit_dict(reply, "versions", |all| edit_dict(all, "proof", |version| version.with("major", 99)))
+    });
+    "describe.unlisted-ops" => replies_to("describe", |reply| edit_dict(reply, "ops", |ops| ops.without("ls-sessions")));
+    "op.advertised" => replies_to("describe", |reply| edit_dict(reply, "ops", |ops| ops.with("ns-list", Dict::new())));
+    "op.always-done" => ignoring(|request| request.is_op("load-file") && !request.has("file"));
+    "op.missing-op" => ignoring(|request| !request.has("op"));
+    "connection.reconnect" => Box::new(Watching::new(|census, _| census.left_a_session));
+    "connection.same-ids" => {
+        let taken = Shared::<bool>::default();
+        ignoring(move |request| request.get("id") == Some(&"1".into()) && request.has("code") && taken.with(|taken| std::mem::replace(taken, true)))
+    };
+    "connection.stalled-neighbour" => Box::new(Stalls::default());
+    "connection.many" => Box::new(Watching::new(|census, link| census.open.iter().filter(|open| **open < link.number).count() > 10));
 }
 
 /// Serves a connection only once those before it have ended.
@@ -57,5 +72,75 @@ impl Layer for OneAtATime {
             line.first_mut().map(|first| std::mem::take(&mut first.requests))
         });
         due.into_iter().flatten().for_each(|(request, next)| next.run(request));
+    }
+}
+
+/// Ignores the evals of a connection for which `is_unserved` holds.
+struct Watching {
+    census: Shared<Census>,
+    is_unserved: fn(&Census, &Link) -> bool,
+}
+
+#[derive(Default)]
+struct Census {
+    open: Vec<u32>,
+    /// A connection for each session that it has cloned and not closed.
+    owners: Vec<u32>,
+    left_a_session: bool,
+}
+
+impl Watching {
+    fn new(is_unserved: fn(&Census, &Link) -> bool) -> Self {
+        Self { census: Shared::default(), is_unserved }
+    }
+}
+
+impl Layer for Watching {
+    fn request(&self, request: Request, next: Next) {
+        let is_unserved = self.census.with(|census| {
+            if request.message.is_op("clone") {
+                census.owners.push(request.link.number);
+            } else if request.message.is_op("close") {
+                census.owners.retain(|owner| *owner != request.link.number);
+            }
+            (self.is_unserved)(census, &request.link)
+        });
+        if !(is_unserved && request.evaluates()) {
+            next.run(request);
+        }
+    }
+
+    fn notice(&self, link: &Link, notice: Notice) {
+        self.census.with(|census| match notice {
+            Notice::Opened => census.open.push(link.number),
+            _ => {
+                census.open.retain(|open| *open != link.number);
+                census.left_a_session |= census.owners.contains(&link.number);
+            }
+        });
+    }
+}
+
+/// Evaluates nothing while half a `describe` is waiting for its rest.
+#[derive(Default)]
+struct Stalls(Shared<Option<u32>>);
+
+impl Layer for Stalls {
+    fn incoming(&self, link: &Link, bytes: &mut Vec<u8>) {
+        let is_half = bytes.starts_with(b"d2:id") && !bytes.ends_with(b"e");
+        self.0.with(|stalled| {
+            *stalled =
+                is_half.then_some(link.number).or(stalled.filter(|number| *number != link.number))
+        });
+    }
+
+    fn request(&self, request: Request, next: Next) {
+        if !(request.evaluates() && self.0.with(|stalled| stalled.is_some())) {
+            next.run(request);
+        }
+    }
+
+    fn notice(&self, link: &Link, _: Notice) {
+        self.0.with(|stalled| stalled.take_if(|number| *number == link.number));
     }
 }

@@ -36,4 +36,105 @@ quirks! {
     });
     "load-file.value" => replies_to("load-file", |reply| reply.without("value"));
     "load-file.error" => replies_to("load-file", |reply| reply.without("ex"));
+    "eval.empty" => throwing(|request| request.get("code") == Some(&"".into()));
+    "eval.only-comment" => throwing(|request| request.text("code").is_some_and(|code| code.trim() == "; proof"));
+    "eval.surroundings" => misreading("code", |code| if code.ends_with(") ; proof") { format!("(do {code})") } else { code.to_owned() });
+    "eval.empty-values" => replies(|_, reply| (reply.text("value").as_deref() != Some("false")).then_some(reply));
+    "eval.compound" => misreading("code", |code| code.replace("(do 1 2)", "1 2"));
+    "eval.large-value" => rewriting("value", |value| cut(value, 32 << 10));
+    "eval.redefine" => {
+        let compiled = Shared::<Vec<Value>>::default();
+        editing_requests(move |request| {
+            let definition = request.get("code").filter(|_| holds(&request, "code", "(def proof") && holds(&request, "code", " 1)")).cloned();
+            let is_known = compiled.with(|all| definition.is_some_and(|code| all.contains(&code) || (all.push(code), false).1));
+            if is_known { request.with("code", "nil") } else { request }
+        })
+    };
+    "eval.side-effects" => misreading("code", |code| code.split_once(")\nnil\n").map_or(code.to_owned(), |(before, _)| format!("{before})")));
+    "eval.every-value" => {
+        let mut previous = None;
+        replies(move |_, reply| {
+            let is_repeat = reply.has("ns") && reply.has("value") && previous.replace(reply.get("value").cloned()) == Some(reply.get("value").cloned());
+            (!is_repeat).then_some(reply)
+        })
+    };
+    "eval.waits-its-turn" => when(
+        |request| holds(request, "code", "(Thread/sleep 300)"),
+        |request, next| {
+            let session = request.session().cloned();
+            let request = request.intercept(move |request, reply| request.pass_back(reply.with_some("session", session.as_ref())));
+            next.run(request.edit(|message| message.without("session")));
+        },
+    );
+    "eval.back-to-back" => {
+        let in_burst = Shared::<Option<(Request, Next)>>::default();
+        when(
+            |request| request.has("code") && request.text("id").is_some_and(|id| id.ends_with("-50") || id.ends_with("-51")),
+            move |request, next| match in_burst.with(Option::take) {
+                Some((earlier, _)) => [request, earlier].into_iter().for_each(|request| next.run(request)),
+                None if holds(&request.message, "id", "-50") && holds(&request.message, "code", "(+ 1 2)") => {
+                    in_burst.with(|held| *held = Some((request, next)));
+                }
+                None => next.run(request),
+            },
+        )
+    };
+    "eval.reader-conditional" => throwing(|request| holds(request, "code", "#?("));
+    "eval.error-message" => rewriting("err", |err| if err.contains("error") { "An error.\n".to_owned() } else { err.to_owned() });
+    "eval.error-no-value" => answering(
+        |request| request.is_op("eval"),
+        |reply| reply.text("err").filter(|err| err.contains("error")).map(|_| envelope(&reply).with("value", "nil")).into_iter().chain([reply.clone()]).collect::<Vec<_>>(),
+    );
+    "eval.error-forgotten" => {
+        let failed = Shared::<Vec<Value>>::default();
+        replies(move |request, reply| {
+            let has_failed = failed.with(|failed| {
+                failed.extend(request.session().filter(|_| reply.has("ex")).cloned());
+                request.session().is_some_and(|id| failed.contains(id))
+            });
+            [if has_failed && reply.has("value") { reply.with("ex", "stale") } else { reply }]
+        })
+    };
+    "eval.error-amid-forms" => answering(
+        |request| holds(request, "code", "{}))\n("),
+        |reply| (!reply.has("ex") && !reply.has("err")).then_some(reply),
+    );
+    "eval.reader-error" => misreading("code", |code| code.replace("(list #<proof>", "(throw (Exception. \"unreadable\")) (do"));
+    "eval.unclosed" => ignoring(|request| request.text("code").as_deref() == Some("(+ 1"));
+    "eval.hard-error" => ignoring(|request| holds(request, "code", "(assert false)"));
+    "eval.closes-stream" => session_dies_after(|request, _| holds(&request.message, "code", "(.close *out*)"));
+    "eval.location-file" => editing_requests(|request| if request.is_op("eval") { request.without("file") } else { request });
+    "eval.location-line" => editing_requests(|request| if holds(&request, "code", "(defn") { request.without("line") } else { request });
+    "eval.error-location" => editing_requests(|request| if holds(&request, "code", "undefined") { request.without("line") } else { request });
+    "load-file.location" => editing_requests(|request| request.without("file-path").without("file-name"));
+    "load-file.error-line" => misreading("file", |file| if file.contains("undefined") { file.trim_start() } else { file }.to_owned());
+    "load-file.contents-not-name" => {
+        let loaded = Shared::<Option<String>>::default();
+        replies(move |request, reply| {
+            let contents = request.message.text("file").filter(|file| file.starts_with("; proofproof")).map(String::from);
+            let latest = loaded.with(|loaded| contents.map(|contents| loaded.insert(contents).clone()).or(loaded.clone()));
+            [edit_text(reply, "err", |err| err.replace("Unable to", &format!("{} Unable to", latest.unwrap_or_default())))]
+        })
+    };
+    "load-file.defines" => misreading("file", |file| file.split('\r').next().unwrap_or_default().to_owned());
+    "load-file.one-value" => answering(
+        |request| request.is_op("load-file") && holds(request, "file", "1 2") && !holds(request, "file", "("),
+        |reply| reply.has("value").then(|| reply.clone().with("value", "1")).into_iter().chain([reply]),
+    );
+    "load-file.empty" => when(
+        |request| request.is_op("load-file") && request.text("file").is_some_and(|file| file.trim().is_empty()),
+        |request, next| {
+            request.link.write(b"le".to_vec());
+            next.run(request);
+        },
+    );
+    "load-file.large" => throwing(|request| request.text("file").is_some_and(|file| file.len() > 65_535));
+    "load-file.odd-text" => throwing(|request| holds(request, "file-path", "\""));
+    "load-file.no-path" => throwing(|request| request.is_op("load-file") && !request.has("file-path"));
+    "load-file.printed" => answering(|request| request.is_op("load-file"), |reply| (!reply.has("out")).then_some(reply));
+    "load-file.stops-at-error" => misreading("file", |file| file.replace(")\n(throw (ex-info \"proof\" {}))", ")"));
+    "load-file.keeps-ns" => answering(
+        |request| holds(request, "file", "(ns proof.") && request.is_op("load-file"),
+        |reply| [reply.with("ns", "proof.elsewhere")],
+    );
 }

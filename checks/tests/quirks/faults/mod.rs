@@ -10,10 +10,13 @@ macro_rules! quirks {
 mod basics;
 mod editors;
 mod eval;
+mod framing;
 mod interrupt;
 mod robust;
 mod shapes;
+mod state;
 mod stdin;
+mod text;
 mod tooling;
 mod wire;
 
@@ -24,9 +27,12 @@ pub fn all() -> impl Iterator<Item = &'static Quirk> {
         basics::QUIRKS,
         editors::QUIRKS,
         eval::QUIRKS,
+        framing::QUIRKS,
         interrupt::QUIRKS,
         robust::QUIRKS,
+        state::QUIRKS,
         stdin::QUIRKS,
+        text::QUIRKS,
         tooling::QUIRKS,
         wire::QUIRKS,
     ]

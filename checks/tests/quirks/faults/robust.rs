@@ -12,6 +12,13 @@ quirks! {
         Box::new(DiesWithItsClient { gone, dead: Shared::default() })
     };
     "robust.bad-frames" => crashing_on(Notice::BadFrame);
+    "robust.reset" => crashing_on(Notice::Reset);
+    "robust.leaves-early" => Box::new(DiesOfBrokenPipe(Shared::default()));
+    "robust.other-protocol" => reading(|link, bytes| {
+        if bytes.starts_with(b"GET ") {
+            link.server.stop();
+        }
+    });
 }
 
 /// An eval waits while one of another session is running.
@@ -63,5 +70,20 @@ impl Layer for DiesWithItsClient {
         if notice != Notice::Opened {
             self.gone.with(|gone| gone.push(link.number));
         }
+    }
+}
+
+/// The server ends when it has a value for a client that has left.
+struct DiesOfBrokenPipe(Shared<Vec<u32>>);
+
+impl Layer for DiesOfBrokenPipe {
+    fn outgoing(&self, link: &Link, message: &Message, _: &mut Vec<Vec<u8>>) {
+        if message.has("value") && self.0.with(|gone| gone.contains(&link.number)) {
+            link.server.stop();
+        }
+    }
+
+    fn notice(&self, link: &Link, notice: Notice) {
+        self.0.with(|gone| gone.extend((notice != Notice::Opened).then_some(link.number)));
     }
 }

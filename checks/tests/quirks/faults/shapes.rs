@@ -91,3 +91,79 @@ pub fn holding_back(
         std::mem::take(&mut held)
     })
 }
+
+/// Changes the string under `key` in every reply.
+pub fn rewriting(key: &'static str, change: fn(&str) -> String) -> Box<dyn Layer> {
+    replies(move |_, reply| [edit_text(reply, key, change)])
+}
+
+/// Changes the string under `key` in every request.
+pub fn misreading(key: &'static str, change: fn(&str) -> String) -> Box<dyn Layer> {
+    editing_requests(move |request| edit_text(request, key, change))
+}
+
+/// Whether the string under `key` holds `part`.
+pub fn holds(message: &Message, key: &str, part: &str) -> bool {
+    message.text(key).is_some_and(|text| text.contains(part))
+}
+
+/// Changes the replies to the requests that `is_hit` picks.
+pub fn answering<I: IntoIterator<Item = Message>>(
+    is_hit: fn(&Message) -> bool,
+    change: impl Fn(Message) -> I + Clone + Send + Sync + 'static,
+) -> Box<dyn Layer> {
+    replies(
+        move |request, reply| {
+            if is_hit(&request.message) { Vec::from_iter(change(reply)) } else { vec![reply] }
+        },
+    )
+}
+
+/// Requests that `is_hit` picks throw.
+pub fn throwing(is_hit: fn(&Message) -> bool) -> Box<dyn Layer> {
+    when(is_hit, |request, _| {
+        exception(&Message::new(), "java.lang.Exception", "a quirk")
+            .into_iter()
+            .for_each(|reply| request.reply(reply));
+        request.reply(Message::status(["done"]));
+    })
+}
+
+/// Once a reply that `is_cause` picks has been sent, this code is quietly run in its session.
+pub fn then_running(
+    is_cause: fn(&Request, &Message) -> bool,
+    code: &'static str,
+) -> Box<dyn Layer> {
+    requests(move |request, next| {
+        next.clone().run(request.intercept(move |request, reply| {
+            if is_cause(request, &reply) {
+                let session = reply.get("new-session").or(request.session());
+                next.run(request.aside(Message::eval(code).with_some("session", session)));
+            }
+            request.pass_back(reply);
+        }));
+    })
+}
+
+/// Changes the bytes of each read.
+pub fn reading(change: impl Fn(&Link, &mut Vec<u8>) + Send + Sync + 'static) -> Box<dyn Layer> {
+    struct Reads<F>(F);
+    impl<F: Fn(&Link, &mut Vec<u8>) + Send + Sync> Layer for Reads<F> {
+        fn incoming(&self, link: &Link, bytes: &mut Vec<u8>) {
+            self.0(link, bytes);
+        }
+    }
+    Box::new(Reads(change))
+}
+
+pub fn find(bytes: &[u8], part: &[u8]) -> Option<usize> {
+    bytes.windows(part.len()).position(|window| window == part)
+}
+
+pub fn ascii_only(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii(), "?")
+}
+
+pub fn cut(text: &str, length: usize) -> String {
+    text.chars().take(length).collect()
+}

@@ -5,7 +5,7 @@ use super::shapes::*;
 /// These bytes follow the last reply of one check, when nothing is waiting any more.
 fn trailing(bytes: &'static [u8]) -> Box<dyn Layer> {
     writes(move |_, reply, writes| {
-        writes.extend(reply.has_status("session-idle").then(|| bytes.to_vec()))
+        writes.extend(reply.has_status("no-code").then(|| bytes.to_vec()))
     })
 }
 

@@ -1,0 +1,279 @@
+//! Starting and stopping the server as an editor does.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+use std::{fs, io};
+
+use proof::launch::{Instance, Program, USUAL_PORT_FILE};
+use proof::prelude::*;
+use proof::wire::Peer;
+use regex::Regex;
+use tokio::time::{Instant, sleep};
+
+use crate::describe;
+use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
+use crate::steps::given;
+
+/// What a server that already answers is given to announce itself.
+const ANNOUNCING: Duration = Duration::from_millis(1500);
+const STOPPING: Duration = Duration::from_secs(5);
+/// Longer than a real one, so that a file which is overwritten but not emptied shows.
+const STALE_PORT: &str = "0000001";
+
+/// The two forms that both CIDER and Calva know.
+static BANNER: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = r"nREPL server started on port (?<port>\d+)(?: on host (?<host>\S+))?|Started nREPL server at (?<at>\S+):(?<at_port>\d+)";
+    Regex::new(forms).expect("a valid pattern")
+});
+
+/// Polls, since files and processes give no notice.
+async fn within<T>(limit: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + limit;
+    while look().is_none() && Instant::now() < deadline {
+        sleep(Duration::from_millis(5)).await;
+    }
+    look()
+}
+
+/// The server under test and its port.
+fn program(cx: &Context) -> Outcome<(&dyn Program, u16)> {
+    let program = cx.launched().and_then(|launched| launched.instance.program());
+    let program =
+        program.ok_or_else(|| Skip::not_offered("proof didn't start the server as a program"))?;
+    Ok((program, program.port().ok_or_else(|| Skip::not_offered("the server listens on no port"))?))
+}
+
+/// The port and the host in the first banner.
+fn announced(program: &dyn Program) -> Option<(String, Option<String>)> {
+    let output = program.first_output();
+    let found = BANNER.captures(&output)?;
+    let either =
+        |one, other| found.name(one).or(found.name(other)).map(|part| part.as_str().to_owned());
+    Some((either("port", "at_port")?, either("host", "at")))
+}
+
+fn port_in_file(program: &dyn Program) -> Option<String> {
+    let text = fs::read_to_string(program.folder().join(USUAL_PORT_FILE)).ok()?;
+    Some(text.trim().to_owned()).filter(|port| !port.is_empty())
+}
+
+fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
+    let addresses = Some(program.listens_on()).filter(|addresses| !addresses.is_empty());
+    Ok(addresses
+        .ok_or_else(|| Skip::not_offered("this system doesn't say where the server listens"))?)
+}
+
+/// The server announces its port at once, in a line that editors know
+///
+/// An editor that started the server waits for that line, reading through a pipe.
+#[check(severity = Fail, symptom = "jack-in hangs", refs = [cider::BANNER, calva::BANNER, nrepl::BANNER, reports::BASILISP_865, reports::NBB_70])]
+pub async fn banner(cx: &Context) -> Outcome {
+    let (program, port) = program(cx)?;
+    let Some((said, _)) = within(ANNOUNCING, || announced(program)).await else {
+        let output = Value::from(program.first_output());
+        return Err(Stop::Violation(format!(
+            "the server is listening and has printed {output}, want \"nREPL server started on port {port}\", flushed"
+        )));
+    };
+    expect_eq!(said, port.to_string(), "the port in the banner is");
+    Ok(())
+}
+
+/// The banner's host is one on which the server listens
+///
+/// `localhost` may mean `::1` or `127.0.0.1`, and some clients try only one.
+#[check(severity = Warn, requires = [banner], refs = [reports::NREPL_302, calva::BANNER])]
+pub async fn announced_address(cx: &Context) -> Outcome {
+    let (program, _) = program(cx)?;
+    let host =
+        announced(program).and_then(|(_, host)| host).unwrap_or_else(|| "localhost".to_owned());
+    let meanings = match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) => vec![address.to_canonical()],
+        Err(_) if host == "localhost" => {
+            vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]
+        }
+        Err(_) => {
+            return Err(
+                Skip::not_offered(format!("what {host:?} means depends on the network")).into()
+            );
+        }
+    };
+    let addresses = listening_addresses(program)?;
+    let is_served = |wanted: &IpAddr| {
+        addresses.iter().any(|address| {
+            address == wanted || address.is_unspecified() && (address.is_ipv6() || wanted.is_ipv4())
+        })
+    };
+    expect!(
+        meanings.iter().all(is_served),
+        "the banner leads to {host}, but the server listens only on {addresses:?}; want that address in the banner"
+    );
+    Ok(())
+}
+
+/// The server listens on loopback only
+///
+/// nREPL has no authentication, so whoever can connect can run code as the user.
+#[check(severity = Warn, refs = [reports::NREPL_56])]
+pub async fn loopback(cx: &Context) -> Outcome {
+    let addresses = listening_addresses(program(cx)?.0)?;
+    expect!(
+        addresses.iter().all(IpAddr::is_loopback),
+        "the server listens on {addresses:?}, want only loopback"
+    );
+    Ok(())
+}
+
+/// `.nrepl-port` holds the server's port
+///
+/// It is how editors find a server that they didn't start. Having no such file is a warning.
+#[check(severity = Fail, symptom = "the server is not found", refs = [cider::PORT_FILE, calva::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE])]
+pub async fn port_file(cx: &Context) -> Outcome {
+    let (program, port) = program(cx)?;
+    match within(ANNOUNCING, || port_in_file(program)).await {
+        Some(said) => expect_eq!(said, port.to_string(), "{USUAL_PORT_FILE} holds"),
+        None => cx.fault(
+            &[],
+            format!("the server wrote no {USUAL_PORT_FILE}, want one that holds {port}"),
+        ),
+    }
+    Ok(())
+}
+
+/// One more server, started for a check.
+struct Another(Option<Box<dyn Instance>>);
+
+impl Another {
+    /// Starts it in a folder that `prepare` has been at. Failing to start there is a violation.
+    async fn start(cx: &Context, prepare: fn(&Path) -> io::Result<()>) -> Outcome<Self> {
+        let (_, first_port) = program(cx)?;
+        let start = |prepare| {
+            let starting =
+                cx.launched().and_then(|launched| launched.launcher.start_another(prepare));
+            starting
+                .ok_or_else(|| Skip::not_offered("the server runs in a folder of yours, its `cwd`"))
+        };
+        let only_one =
+            |why| Skip::not_offered(format!("a second server can't run beside the first: {why}"));
+        let another = match start(prepare)?.await {
+            Ok(instance) => Self(Some(instance)),
+            Err(failure) => {
+                // It is the folder's doing only if the server starts in an ordinary one.
+                let ordinary = start(|_| Ok(()))?.await;
+                drop(Self(Some(ordinary.map_err(|why| only_one(why.to_string()))?)));
+                return Err(Stop::Violation(failure.to_string()));
+            }
+        };
+        if another.program().port() == Some(first_port) {
+            return Err(only_one("its port is fixed".to_owned()).into());
+        }
+        Ok(another)
+    }
+
+    fn instance(&self) -> &dyn Instance {
+        self.0.as_deref().expect("there until it is dropped")
+    }
+
+    fn program(&self) -> &dyn Program {
+        self.instance().program().expect("`start_another` starts programs")
+    }
+
+    /// A client that stays connected for as long as it is kept.
+    async fn visit(&self, cx: &Context) -> Outcome<Peer> {
+        let peer = Peer::new(self.instance().endpoint(), cx.peer().manners().clone());
+        peer.connect().await?.request(Message::request("describe")).await?;
+        Ok(peer)
+    }
+
+    async fn ends_on_interrupt(&self) -> Outcome<bool> {
+        if !self.program().interrupt() {
+            return Err(Skip::not_offered("proof can't send Ctrl-C on this system").into());
+        }
+        Ok(within(STOPPING, || self.instance().exit()).await.is_some())
+    }
+}
+
+impl Drop for Another {
+    // Stopping a process blocks.
+    fn drop(&mut self) {
+        let instance = self.0.take();
+        tokio::task::spawn_blocking(|| drop(instance));
+    }
+}
+
+/// Ctrl-C ends the server, even with a client connected
+///
+/// An editor is nearly always connected when its user stops the server.
+#[check(severity = Warn, requires = [describe::reply], refs = [reports::LET_GO_50])]
+pub async fn stops(cx: &Context) -> Outcome {
+    let server = given(Another::start(cx, |_| Ok(())).await)?;
+    let _client = server.visit(cx).await.set_up()?;
+    expect!(
+        server.ends_on_interrupt().await?,
+        "the server still runs {STOPPING:?} after Ctrl-C, want it ended"
+    );
+    Ok(())
+}
+
+/// An old `.nrepl-port` is replaced, and the new one is removed at the end
+///
+/// A crash leaves one behind, and it leads editors to a dead port. Leaving one is a warning.
+#[check(severity = Fail, symptom = "the server is not found after a crash", requires = [port_file, describe::reply], refs = [cider::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE])]
+pub async fn restart(cx: &Context) -> Outcome {
+    require_port_file(cx)?;
+    let server =
+        Another::start(cx, |folder| fs::write(folder.join(USUAL_PORT_FILE), STALE_PORT)).await?;
+    let (program, port) =
+        (server.program(), server.program().port().unwrap_or_default().to_string());
+    within(ANNOUNCING, || port_in_file(program).filter(|said| *said == port)).await;
+    expect_eq!(
+        port_in_file(program).unwrap_or_default(),
+        port,
+        "{USUAL_PORT_FILE} was there already, and now holds"
+    );
+    // By the time that it answers, it has surely arranged to clean up.
+    server.visit(cx).await.set_up()?.tidy_up().await;
+    if server.ends_on_interrupt().await? && port_in_file(program).is_some() {
+        cx.fault(&[], format!("{USUAL_PORT_FILE} is still there after Ctrl-C, want it removed"));
+    }
+    Ok(())
+}
+
+fn require_port_file(cx: &Context) -> Outcome {
+    let written = port_in_file(program(cx)?.0);
+    Ok(written
+        .map(drop)
+        .ok_or_else(|| Skip::not_offered(format!("the server writes no {USUAL_PORT_FILE}")))?)
+}
+
+/// The server runs where it can't write `.nrepl-port`
+///
+/// Containers and system services often have a working directory that is read-only.
+#[check(severity = Warn, requires = [port_file, describe::reply], refs = [reports::LET_GO_50])]
+pub async fn read_only_dir(cx: &Context) -> Outcome {
+    const WANTED: &str = "want the server to run without its port file";
+    require_port_file(cx)?;
+    let started = Instant::now();
+    // Permissions don't stop root, but a folder in the file's place stops everybody.
+    let server = match Another::start(cx, |folder| {
+        fs::create_dir_all(folder.join(USUAL_PORT_FILE).join("taken"))
+    })
+    .await
+    {
+        Err(Stop::Violation(failure)) => {
+            return Err(Stop::Violation(format!("{WANTED}, but {failure}")));
+        }
+        other => other?,
+    };
+    // It may listen first, and only then fail to write the file. What starts slowly ends slowly.
+    let exit = within(started.elapsed() * 2, || server.instance().exit()).await;
+    expect!(exit.is_none(), "{WANTED}, but it ended ({})", exit.unwrap_or_default());
+    let client = server
+        .visit(cx)
+        .await
+        .map_err(|_| Stop::Violation(format!("{WANTED}, but it answers nothing")))?;
+    client.tidy_up().await;
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! The options of nREPL's print middleware, which editors send to every server.
+
+use proof::prelude::*;
+
+use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
+use crate::steps::{expect_snippet, expect_status};
+use crate::{eval, text};
+
+const EDITORS_PRINTERS: [&str; 4] = [
+    "cider.nrepl.pprint/pprint",
+    "nrepl.util.print/pprint",
+    "cider.nrepl.pprint/fipp-pprint",
+    "conjure.internal/pprint",
+];
+const NO_PRINTER: &str = "nrepl.middleware.print/error";
+const TRUNCATED: &str = "nrepl.middleware.print/truncated";
+const CHUNK: u32 = 16;
+
+fn key(option: &str) -> String {
+    format!("nrepl.middleware.print/{option}")
+}
+
+/// A session, and what `wide-value` gives in it without options.
+struct Wide {
+    session: Session,
+    request: Message,
+    plain: String,
+}
+
+impl Wide {
+    async fn open(cx: &Context) -> Outcome<Self> {
+        let (session, request) =
+            (cx.session().await?, Message::eval(&cx.snippet("wide-value").code));
+        let plain = session.request(request.clone()).await.set_up()?.values().concat();
+        if plain.len() < 100 {
+            return Err(Skip::prerequisite(format!(
+                "`wide-value` gave {plain:?}, not 100 characters or more"
+            ))
+            .into());
+        }
+        Ok(Self { session, request, plain })
+    }
+
+    async fn with(&self, options: impl IntoIterator<Item = (&str, Value)>) -> Outcome<Reply> {
+        let add = |request: Message, (option, value)| request.with(&key(option), value);
+        Ok(self.session.request(options.into_iter().fold(self.request.clone(), add)).await?)
+    }
+
+    async fn with_printer(&self, printer: &str) -> Outcome<Reply> {
+        self.with([
+            ("print", printer.into()),
+            ("options", Dict::new().with("right-margin", 40).into()),
+        ])
+        .await
+    }
+
+    async fn expect_whole_with(&self, printer: &str) -> Outcome {
+        let bare = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+        let value = self.with_printer(printer).await?.values().concat();
+        // A printer has its own layout, and may tag what it prints.
+        expect!(
+            bare(&value).contains(&bare(&self.plain)),
+            "with the printer {printer}, the value is {}, want all of {} in it",
+            Value::from(&value),
+            Value::from(&self.plain),
+        );
+        Ok(())
+    }
+}
+
+/// The value arrives with each editor's printer
+///
+/// They name their printer whether or not the server has it.
+#[check(
+    severity = Fail,
+    symptom = "no result with pretty printing on",
+    requires = [eval::value],
+    snippets = [wide_value],
+    refs = [cider::PRINT_OPTIONS, calva::PRINT_OPTIONS, conjure::PRINT_OPTIONS, fireplace::PRINT_OPTIONS, reports::BABASHKA_NREPL_18],
+)]
+pub async fn editors_printers(cx: &Context) -> Outcome {
+    let wide = Wide::open(cx).await?;
+    for printer in EDITORS_PRINTERS {
+        wide.expect_whole_with(printer).await?;
+    }
+    Ok(())
+}
+
+/// The value arrives with a printer that doesn't exist
+///
+/// The printer is a user's setting, and nREPL falls back to its own.
+#[check(severity = Warn, requires = [editors_printers], snippets = [wide_value], refs = [reports::BABASHKA_NREPL_18])]
+pub async fn unknown_printer(cx: &Context) -> Outcome {
+    Wide::open(cx).await?.expect_whole_with("proof.no-such-namespace/printer").await
+}
+
+/// A pretty printer keeps to the margin, or the server says that it has none
+///
+/// Otherwise the user's setting silently does nothing.
+#[check(severity = Warn, requires = [editors_printers], snippets = [wide_value], capabilities = [clojure], refs = [reports::BABASHKA_NREPL_18, cider::PRINT_OPTIONS])]
+pub async fn pretty(cx: &Context) -> Outcome {
+    let wide = Wide::open(cx).await?;
+    let mut narrowest = None;
+    for printer in EDITORS_PRINTERS {
+        let reply = wide.with_printer(printer).await?;
+        if !reply.has_status(NO_PRINTER) {
+            let width = reply.values().concat().lines().map(str::len).max();
+            narrowest = narrowest.into_iter().chain(width).min();
+        }
+    }
+    let width = narrowest.ok_or_else(|| {
+        Skip::not_offered("the server says that it has none of the editors' printers")
+    })?;
+    expect!(
+        width <= 40,
+        "with a `right-margin` of 40, the best printer gave a line of {width} characters"
+    );
+    Ok(())
+}
+
+/// A streamed value's chunks join to the whole
+///
+/// CIDER and fireplace ask for streaming with every eval, and join what comes. A server that
+/// ignores the option gets a warning.
+#[check(
+    severity = Fail,
+    symptom = "results are garbled",
+    requires = [eval::value],
+    snippets = [wide_value],
+    refs = [cider::STREAMED_VALUE, fireplace::PRINT_OPTIONS, nrepl::STREAMED_VALUE],
+)]
+pub async fn stream(cx: &Context) -> Outcome {
+    let wide = Wide::open(cx).await?;
+    let chunks = wide
+        .with([("stream?", "1".into()), ("buffer-size", i64::from(CHUNK).into())])
+        .await?
+        .values();
+    expect_eq!(chunks.concat(), wide.plain, "streamed, the value is");
+    if chunks.len() == 1 {
+        cx.fault(
+            &[],
+            format!("with a `buffer-size` of {CHUNK}, the value came in one piece, want chunks"),
+        );
+    }
+    Ok(())
+}
+
+/// No character of a streamed value is torn between chunks
+///
+/// Clients decode each chunk by itself.
+#[check(severity = Fail, symptom = "non-ASCII results are garbled", requires = [stream, text::value], snippets = [string], refs = [cider::STREAMED_VALUE, fireplace::UTF8, reports::NREPL_432])]
+pub async fn stream_text(cx: &Context) -> Outcome {
+    let snippet = cx.snippet("string").with_text(&"😀€".repeat(CHUNK as usize));
+    let request = Message::eval(&snippet.code)
+        .with(&key("stream?"), "1")
+        .with(&key("buffer-size"), i64::from(CHUNK));
+    expect_eq!(
+        cx.session().await?.request(request).await?.values().concat(),
+        snippet.value,
+        "streamed, the value is"
+    );
+    Ok(())
+}
+
+/// A value beyond the quota is cut, and says so
+///
+/// The quota is all that keeps an endless value from freezing the editor.
+#[check(severity = Warn, requires = [eval::value], snippets = [wide_value], refs = [conjure::PRINT_OPTIONS, cider::PRINT_OPTIONS])]
+pub async fn quota(cx: &Context) -> Outcome {
+    let wide = Wide::open(cx).await?;
+    let reply = wide.with([("quota", 20.into())]).await?;
+    let value = reply.values().concat();
+    expect!(
+        (1..=20).contains(&value.len()) && wide.plain.starts_with(&value),
+        "with a quota of 20, the value is {}, want its first 20 characters",
+        Value::from(&value),
+    );
+    expect_status(&reply, TRUNCATED, "an eval whose value was cut")
+}
+
+/// Print options hold for one request only
+///
+/// If a quota sticks, later results are cut without anybody having asked.
+#[check(severity = Fail, symptom = "later results are cut", requires = [stream], snippets = [wide_value], refs = [cider::PRINT_OPTIONS, conjure::PRINT_OPTIONS])]
+pub async fn options_temporary(cx: &Context) -> Outcome {
+    let wide = Wide::open(cx).await?;
+    wide.with([("quota", 20.into()), ("stream?", "1".into()), ("buffer-size", 8.into())]).await?;
+    let plain = Snippet { value: wide.plain, ..cx.snippet("wide-value").clone() };
+    expect_snippet(&wide.session, &plain, "after an eval with print options, ").await
+}

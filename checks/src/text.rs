@@ -1,0 +1,156 @@
+//! Text that isn't plain ASCII comes back exactly as it was.
+
+use proof::prelude::*;
+
+use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reports};
+use crate::steps::{
+    assignment, expect_effect, expect_no_error, expect_printed, expect_snippet, expect_working,
+    fresh_name, plain_eval,
+};
+use crate::variations::{errors, eval as forms, stdin as reading};
+use crate::{eval, output, stdin};
+
+/// Characters of two, three and four bytes, and a letter with a combining accent.
+pub(crate) const NON_ASCII: &str = "é € 😀 日本語 e\u{301}";
+/// What means something to bencode, to `format`, or to a regular expression's replacement.
+const LOOK_ALIKES: &str = "4:spam i42e le de 100% %s %d $1 ;x";
+
+/// A value keeps its non-ASCII characters
+///
+/// Lengths in bencode count bytes. A server that counts characters derails the whole stream.
+#[check(
+    severity = Fail,
+    symptom = "non-ASCII text is garbled",
+    requires = [eval::value],
+    snippets = [string],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, cmdline::VALUE, nrepl::UTF8],
+)]
+pub async fn value(cx: &Context) -> Outcome {
+    expect_snippet(&cx.session().await?, &cx.snippet("string").with_text(NON_ASCII), "").await
+}
+
+/// Text that looks like bencode or a format string is just text
+///
+/// It gets mangled by a server that builds replies by formatting, or finds their ends by searching.
+#[check(severity = Fail, symptom = "some text is garbled", requires = [eval::value], snippets = [string], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, reports::CIDER_1677])]
+pub async fn look_alikes(cx: &Context) -> Outcome {
+    expect_snippet(&cx.session().await?, &cx.snippet("string").with_text(LOOK_ALIKES), "").await
+}
+
+/// Output keeps its non-ASCII characters
+///
+/// Output goes through a writer of its own, which may not be UTF-8, or may cut a surrogate pair.
+#[check(
+    severity = Fail,
+    symptom = "non-ASCII output is garbled",
+    requires = [value, output::lines],
+    snippets = [print],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, cmdline::OUTPUT],
+)]
+pub async fn printed(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    for text in [NON_ASCII, "😀", "é\n€\n😀\n", "👩\u{200D}💻 🇳🇴\n👍🏽"] {
+        expect_printed(cx, &session, text).await?;
+    }
+    Ok(())
+}
+
+/// No character is torn at the edge of an output buffer
+///
+/// Clients decode each message by itself, so half a character is lost for good.
+#[check(
+    severity = Fail,
+    symptom = "long non-ASCII output is garbled",
+    requires = [printed, output::large],
+    snippets = [print],
+    refs = [reports::NREPL_432, cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::UTF8],
+)]
+pub async fn output_boundary(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    // Whatever the buffer's size up to 8 KB, in bytes or UTF-16 units, one of these straddles it.
+    for (shift, character, count) in [("", "€", 2800), ("x", "€", 2800), ("x", "😀", 4100)] {
+        expect_printed(cx, &session, &format!("{shift}{}", character.repeat(count))).await?;
+    }
+    Ok(())
+}
+
+/// Output keeps its control characters
+///
+/// Progress bars need their carriage returns, and tables their tabs.
+#[check(severity = Fail, symptom = "some output is garbled", requires = [output::lines], snippets = [print], refs = [reports::CIDER_1677, cider::STDOUT, calva::STDOUT, conjure::STDOUT])]
+pub async fn control_chars(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    for text in
+        ["10%\r20%\r", "a\r\nb\tc", "\x1b[31mred\x1b[0m", "back\\slash \\n \"quoted\"", LOOK_ALIKES]
+    {
+        expect_printed(cx, &session, text).await?;
+    }
+    Ok(())
+}
+
+/// Standard error keeps its lines and its non-ASCII characters
+///
+/// It has a writer of its own, with bugs of its own.
+#[check(severity = Fail, symptom = "stderr is garbled", requires = [eval::stderr, printed], snippets = [print_err], refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR])]
+pub async fn stderr(cx: &Context) -> Outcome {
+    let text = format!("one\n\n{NON_ASCII}\ntwo");
+    let code = cx.snippet("print-err").with_text(&text).code;
+    expect_eq!(
+        cx.session().await?.eval(&code).await?.err(),
+        text,
+        "evaluating {code:?} gave the `err`"
+    );
+    Ok(())
+}
+
+/// The report of an exception keeps its non-ASCII characters
+///
+/// Messages quote the user's data.
+#[check(severity = Fail, symptom = "error messages are garbled", requires = [value, errors::error_message], snippets = [raise], refs = [cider::STDERR, calva::STDERR, conjure::STDERR])]
+pub async fn exception(cx: &Context) -> Outcome {
+    errors::expect_message(cx, "é € 😀 100%s").await
+}
+
+/// Input keeps its non-ASCII characters
+///
+/// Otherwise the code reads something that the user didn't type.
+#[check(severity = Fail, symptom = "typed input is garbled", requires = [value, stdin::roundtrip], snippets = [read_line], refs = [cider::STDIN, calva::STDIN, conjure::STDIN])]
+pub async fn input(cx: &Context) -> Outcome {
+    reading::expect_line(cx, &cx.session().await?, &[&format!("{NON_ASCII}\n")], NON_ASCII).await
+}
+
+/// A name may have non-ASCII letters
+///
+/// People name things in their own language.
+#[check(severity = Warn, requires = [value, forms::redefine], snippets = [assign], refs = [nrepl::UTF8])]
+pub async fn name(cx: &Context) -> Outcome {
+    let (session, snippet) =
+        (cx.session().await?, assignment(cx, &format!("{}é", fresh_name()), 7));
+    session.eval(&snippet.code).await?;
+    expect_effect(&session, &snippet, &format!("after {:?}, ", snippet.code)).await
+}
+
+/// An eval's `file` may have spaces, backslashes, quotes and non-ASCII characters
+///
+/// Editors send the buffer's path with every eval. A server that pastes it into code breaks on these.
+#[check(
+    severity = Fail,
+    symptom = "evals fail in some folders",
+    requires = [value],
+    snippets = [value],
+    refs = [cider::EVAL_LOCATION, calva::EVAL_LOCATION, conjure::EVAL_LOCATION, fireplace::EVAL_LOCATION],
+)]
+pub async fn file_path(cx: &Context) -> Outcome {
+    let session = crate::steps::controlled_session(cx).await?;
+    for path in
+        ["/home/José/my 项目/100%/proof", r"C:\Users\new\proof", "*cider-repl \"a\":b(clj)*"]
+    {
+        let reply = session
+            .request(plain_eval(cx).with("file", path).with("line", 1).with("column", 1))
+            .await?;
+        let subject = format!("an eval from the file {path:?}");
+        expect_no_error(&reply, &subject)?;
+        expect_eq!(reply.values(), [cx.snippet("value").value.as_str()], "{subject} gave");
+    }
+    expect_working(cx, &session, "afterwards, ").await.map(drop)
+}

@@ -1,0 +1,67 @@
+//! Connections that come, go and stall.
+
+use proof::prelude::*;
+
+use crate::evidence::{cider, conjure, nrepl, reports};
+use crate::robust::expect_still_serving;
+use crate::steps::{controlled_session, expect_working, plain_eval};
+use crate::{connection, eval};
+
+/// A client can leave and come back
+///
+/// Editors restart more often than servers do.
+#[check(severity = Fail, symptom = "cannot reconnect", requires = [eval::value], snippets = [value], refs = [reports::NREPL_299, conjure::ADOPT_SESSION])]
+pub async fn reconnect(cx: &Context) -> Outcome {
+    // It leaves its session open, as an editor that quits does.
+    let first = cx.session().await?;
+    first.request(plain_eval(cx)).await.set_up()?;
+    first.connection.close().await;
+    expect_still_serving(cx, "after a client left, ").await
+}
+
+/// Two connections may use the same ids
+///
+/// Every CIDER counts its requests from 1.
+#[check(severity = Fail, symptom = "replies go to another editor", requires = [connection::concurrent, eval::value], snippets = [value], refs = [cider::ROUTE_BY_ID, cider::SECOND_CONNECTION])]
+pub async fn same_ids(cx: &Context) -> Outcome {
+    let (first, second) = (cx.session().await?, controlled_session(cx).await?);
+    let request = plain_eval(cx).with("id", "1");
+    let (one, other) = tokio::try_join!(first.request(request.clone()), second.request(request))?;
+    let value = cx.snippet("value").value.as_str();
+    expect_eq!(
+        [one.values(), other.values()],
+        [[value], [value]],
+        "two evals with the id \"1\" gave"
+    );
+    Ok(())
+}
+
+/// A client that stalls in the middle of a request holds up no other
+///
+/// A slow network does that, and so does a debugger stopped in a client.
+#[check(severity = Fail, symptom = "a stalled client freezes the others", requires = [connection::concurrent, crate::framing::split_request], snippets = [value], refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP])]
+pub async fn stalled_neighbour(cx: &Context) -> Outcome {
+    let (stalled, other) = (cx.connect().await?, controlled_session(cx).await?);
+    let pending = stalled.prepare(Message::request("describe"));
+    let bytes = pending.request.encode();
+    let (begun, rest) = bytes.split_at(bytes.len() / 2);
+    stalled.write(begun).await?;
+    // The second time, the server has surely read the half.
+    for _ in 0..2 {
+        expect_working(cx, &other, "while another client had sent half a request, ").await?;
+    }
+    stalled.write(rest).await?;
+    Ok(pending.done().await.map(drop)?)
+}
+
+/// A dozen clients are served at once
+///
+/// Editors, linters and agents each keep a connection. A small pool of threads runs out.
+#[check(severity = Fail, symptom = "later REPLs hang", alone, requires = [connection::concurrent, eval::value], snippets = [value], refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP])]
+pub async fn many(cx: &Context) -> Outcome {
+    for earlier in 0..12 {
+        let session = cx.connect().await?.session().await?;
+        expect_working(cx, &session, &format!("with {earlier} other clients connected, ")).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! Code and values of every shape.
+
+use std::time::Duration;
+
+use proof::prelude::*;
+use tokio::time::timeout;
+
+use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reply, reports};
+use crate::output::{LONGEST_LITERAL, numbered};
+use crate::steps::{
+    assignment, controlled_session, expect_effect, expect_no_error, expect_snippet, expect_value,
+    expect_working, fresh_name, plain_eval,
+};
+use crate::{eval, framing, session};
+
+const CATCHING_UP: Duration = Duration::from_millis(200);
+const SILENT_START: Duration = Duration::from_millis(150);
+/// Enough evals for a race between them to be lost on every run.
+const BURSTS: usize = 4;
+const BURST: usize = 25;
+
+async fn expect_nothing_happens(cx: &Context, codes: &[&str]) -> Outcome {
+    let session = controlled_session(cx).await?;
+    for code in codes {
+        expect_no_error(&session.eval(*code).await?, &format!("evaluating {code:?}"))?;
+    }
+    expect_working(cx, &session, "afterwards, ").await.map(drop)
+}
+
+/// Empty and blank code is no error
+///
+/// Users press Enter at an empty prompt, and REPLy begins by evaluating nothing.
+#[check(severity = Fail, symptom = "an empty line is an error", requires = [eval::value], snippets = [value], refs = [reply::EMPTY_CODE, reports::PHEL_2895])]
+pub async fn empty(cx: &Context) -> Outcome {
+    expect_nothing_happens(cx, &["", " ", "\n"]).await
+}
+
+/// Code that is only a comment is no error
+///
+/// Users evaluate regions, and a region may hold nothing else.
+#[check(severity = Warn, requires = [empty], snippets = [comment, value], refs = [reports::PHEL_2895])]
+pub async fn only_comment(cx: &Context) -> Outcome {
+    let comment = &cx.snippet("comment").code;
+    expect_nothing_happens(cx, &[comment, &format!("{comment}\n")]).await
+}
+
+/// Line ends and comments around a form change nothing
+///
+/// Editors send the text as it is in the buffer: with a final newline, with CRLF, or with a
+/// comment that would swallow a closing bracket put after it.
+#[check(severity = Fail, symptom = "some code gives no result, or two", requires = [eval::value], snippets = [value], optional_snippets = [comment], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE])]
+pub async fn surroundings(cx: &Context) -> Outcome {
+    let (session, Snippet { code, value, .. }) =
+        (controlled_session(cx).await?, cx.snippet("value"));
+    let mut codes =
+        vec![format!("{code}\n"), format!("\n\n{code} \n\n"), format!("\r\n{code}\r\n")];
+    if let Some(Snippet { code: comment, .. }) = cx.optional_snippet("comment") {
+        codes.extend([format!("{comment}\n{code}"), format!("{code} {comment}")]);
+    }
+    for code in codes {
+        expect_value(&session, &code, value, "").await?;
+    }
+    Ok(())
+}
+
+/// Evaluates each line of a snippet by itself, and wants the matching one of its `values`.
+async fn expect_each_line(cx: &Context, snippet: &Snippet) -> Outcome {
+    let (lines, values) = (snippet.code.lines().count(), snippet.values.len());
+    if lines != values {
+        return Err(Stop::Error(format!(
+            "the snippet has {lines} lines and {values} `values`, want one for each"
+        )));
+    }
+    let session = cx.session().await?;
+    for (code, value) in snippet.code.lines().zip(&snippet.values) {
+        expect_value(&session, code, value, "").await?;
+    }
+    Ok(())
+}
+
+/// Nil, false, zero and empty things are values too
+///
+/// A server that tests for truth sends nothing for them, or takes them for the end of the code.
+#[check(severity = Fail, symptom = "some results are missing", requires = [eval::value], snippets = [empty_values], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, cmdline::VALUE])]
+pub async fn empty_values(cx: &Context) -> Outcome {
+    expect_each_line(cx, cx.snippet("empty-values")).await
+}
+
+/// A nested or compound form gives one value, printed as the language prints it
+///
+/// Compilers take a top-level block apart, and that must not show.
+#[check(severity = Fail, symptom = "some results are wrong", requires = [eval::value], snippets = [compound], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE])]
+pub async fn compound(cx: &Context) -> Outcome {
+    expect_each_line(cx, cx.snippet("compound")).await
+}
+
+/// A value of 48 KB arrives whole
+///
+/// Only a client's quota may cut a value.
+#[check(severity = Fail, symptom = "long results are cut", requires = [framing::large_request], snippets = [string], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE])]
+pub async fn large_value(cx: &Context) -> Outcome {
+    expect_snippet(
+        &cx.session().await?,
+        &cx.snippet("string").with_text(&numbered(LONGEST_LITERAL)),
+        "",
+    )
+    .await
+}
+
+/// Defining a name again replaces it
+///
+/// Editing a function and evaluating it again is how a REPL is used.
+#[check(severity = Fail, symptom = "edits have no effect", requires = [session::persistent], snippets = [assign], refs = [reports::PHEL_2898, cider::VALUE, calva::VALUE, conjure::VALUE])]
+pub async fn redefine(cx: &Context) -> Outcome {
+    let (session, name) = (cx.session().await?, fresh_name());
+    // The first code comes again, in case the server remembers what it has compiled.
+    for number in [1, 2, 1] {
+        let snippet = assignment(cx, &name, number);
+        session.eval(&snippet.code).await?;
+        expect_effect(&session, &snippet, &format!("after {:?}, ", snippet.code)).await?;
+    }
+    Ok(())
+}
+
+/// All of several forms run, in order, even those after a nil
+///
+/// Users evaluate regions and whole buffers.
+#[check(severity = Fail, symptom = "only part of a region runs", requires = [redefine], snippets = [assign, value], optional_snippets = [empty_values], refs = [reports::NBB_294, cider::VALUE, conjure::VALUE])]
+pub async fn side_effects(cx: &Context) -> Outcome {
+    let (session, name) = (cx.session().await?, fresh_name());
+    let (first, last) = (assignment(cx, &name, 1), assignment(cx, &name, 2));
+    let between = cx.optional_snippet("empty-values").unwrap_or(cx.snippet("value"));
+    let code =
+        [&first.code, between.code.lines().next().unwrap_or_default(), &last.code].join("\n");
+    session.eval(&code).await?;
+    // A server that says `done` too early gets the time to run the rest.
+    if session.eval(&last.usage).await?.values() != [last.value.as_str()] {
+        tokio::time::sleep(CATCHING_UP).await;
+    }
+    expect_effect(&session, &last, &format!("after {code:?}, ")).await
+}
+
+/// Every form gives its value, even a nil, and even when two are equal
+///
+/// A client can't tell which form a missing value belongs to.
+#[check(severity = Fail, symptom = "results are missing", requires = [eval::multiple_forms, empty_values], snippets = [empty_values, value], refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE])]
+pub async fn every_value(cx: &Context) -> Outcome {
+    let (empty, plain) = (cx.snippet("empty-values"), cx.snippet("value"));
+    let code = [empty.code.trim_end(), &plain.code, &plain.code].join("\n");
+    let wanted = [empty.values.clone(), vec![plain.value.clone(); 2]].concat();
+    expect_eq!(cx.session().await?.eval(&code).await?.values(), wanted, "evaluating {code:?} gave");
+    Ok(())
+}
+
+/// An eval waits for the one that is running in its session
+///
+/// A definition and its first use may be a keystroke apart.
+#[check(severity = Fail, symptom = "evals overtake each other", requires = [eval::value], snippets = [print_then_wait, value], refs = [cider::PIPELINING, calva::PIPELINING, conjure::PIPELINING])]
+pub async fn waits_its_turn(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    let slow = session.send(Message::eval(&cx.snippet("print-then-wait").code)).await?;
+    // A server that holds output back gives no sign of having begun.
+    let _ = timeout(SILENT_START, slow.until("output", |reply| !reply.messages.is_empty())).await;
+    let quick = session.request(plain_eval(cx)).await?;
+    let slow = slow.done().await?;
+    // `done` may come from another thread, a moment late, so it is the values that are compared.
+    let arrival = |reply: &Reply| {
+        reply.message_with("value").or(reply.messages.last()).map(|message| message.event().at)
+    };
+    expect!(
+        arrival(&slow) <= arrival(&quick),
+        "a later eval gave its value while an earlier one ran, want it to wait"
+    );
+    Ok(())
+}
+
+/// Evals that are sent back to back run in that order
+///
+/// A server that hands each request to a thread of its own lets them race.
+#[check(severity = Warn, requires = [framing::joined_requests], snippets = [value], refs = [nrepl::CONCURRENT_REQUESTS, cider::PIPELINING])]
+pub async fn back_to_back(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    for _ in 0..BURSTS {
+        let evals: Vec<_> = (0..BURST)
+            .map(|_| session.connection.prepare(session.address(plain_eval(cx))))
+            .collect();
+        let earlier = session.connection.received().len();
+        session
+            .connection
+            .write(&evals.iter().flat_map(|eval| eval.request.encode()).collect::<Vec<_>>())
+            .await?;
+        for eval in &evals {
+            eval.done().await?;
+        }
+        let received = session.connection.received();
+        let values = received[earlier..].iter().filter(|message| message.has("value"));
+        let order: Vec<_> = values
+            .filter_map(|message| evals.iter().position(|eval| message.get("id") == Some(&eval.id)))
+            .collect();
+        expect!(
+            order.is_sorted(),
+            "{BURST} evals in one write ran in the order {order:?}, want the order sent"
+        );
+    }
+    Ok(())
+}
+
+/// Reader conditionals are allowed
+///
+/// Editors send the forms of `.cljc` files as they are.
+#[check(severity = Fail, symptom = "code from .cljc files fails", requires = [eval::value], snippets = [reader_conditional], refs = [reports::ARCADIA_338, cider::VALUE, conjure::VALUE])]
+pub async fn reader_conditional(cx: &Context) -> Outcome {
+    expect_snippet(&cx.session().await?, cx.snippet("reader-conditional"), "").await
+}

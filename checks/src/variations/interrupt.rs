@@ -1,0 +1,113 @@
+//! Interrupts of other things than a plain sleep, and what they must leave alone.
+
+use std::time::Duration;
+
+use proof::prelude::*;
+use tokio::time::timeout;
+
+use crate::evidence::{calva, cider, nrepl, reports};
+use crate::interrupt::{self, Sleeper};
+use crate::steps::{expect_effect, expect_status, expect_working, plain_eval};
+use crate::{load_file, robust, session};
+
+/// `spin` ends by itself after 300 ms.
+const SPIN_AND_MORE: Duration = Duration::from_millis(800);
+
+/// An interrupt leaves the session's state
+///
+/// A server that replaces the session's thread may lose its bindings with it.
+#[check(severity = Fail, symptom = "an interrupt resets the REPL", requires = [interrupt::survives], snippets = [set_var], refs = [cider::INTERRUPT, calva::INTERRUPT])]
+pub async fn keeps_state(cx: &Context) -> Outcome {
+    let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
+    session.eval(&setting.code).await.set_up()?;
+    crate::steps::given(expect_effect(&session, setting, "even without an interrupt, ").await)?;
+    Sleeper::start_in(cx, session.clone()).await?.stop().await.set_up()?;
+    expect_effect(&session, setting, "after an interrupt, ").await
+}
+
+/// An interrupt of an idle session doesn't hit the next eval
+///
+/// Users press the key twice, or just too late. A flag that stays set stops what they do next.
+#[check(severity = Fail, symptom = "a late interrupt kills the next eval", requires = [interrupt::survives], snippets = [value], refs = [cider::INTERRUPT, calva::INTERRUPT, nrepl::INTERRUPT_IDLE])]
+pub async fn too_late(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    let finished = session.send(plain_eval(cx)).await?;
+    finished.done().await.set_up()?;
+    // The session may count as busy for a moment after `done`, but not after another request.
+    session
+        .request(Message::request("interrupt").with("interrupt-id", "proof-no-such-eval"))
+        .await?;
+    session.request(Message::request("interrupt").with("interrupt-id", &finished.id)).await?;
+    expect_working(cx, &session, "after an interrupt that came too late, ").await.map(drop)
+}
+
+/// An interrupt stops nothing in another session
+///
+/// One REPL's Ctrl-C must not kill another's long job.
+#[check(severity = Fail, symptom = "an interrupt hits other REPLs", alone, requires = [robust::sessions_at_once], refs = [cider::INTERRUPT, cider::SECOND_CONNECTION])]
+pub async fn other_session(cx: &Context) -> Outcome {
+    let (spared, stopped) = tokio::try_join!(Sleeper::start(cx), Sleeper::start(cx))?;
+    stopped.stop().await?;
+    // A round trip, so that any harm has had the time to show.
+    stopped.session.request(plain_eval(cx)).await.set_up()?;
+    let had_ended = spared.eval.so_far().is_done();
+    let reply = spared.session.request(spared.interruption()).await?;
+    expect!(
+        !had_ended && !reply.has_status("session-idle"),
+        "another session's eval stopped too, want it to keep running"
+    );
+    Ok(spared.eval.done().await.map(drop)?)
+}
+
+/// An interrupt in an unknown session gets `unknown-session`
+///
+/// It is what a client that has lost its session needs to hear.
+#[check(severity = Warn, requires = [interrupt::idle, session::unknown], refs = [nrepl::SESSION_LOOKUP])]
+pub async fn unknown_session(cx: &Context) -> Outcome {
+    let request = Message::request("interrupt").with("session", "proof-no-such-session");
+    expect_status(
+        &cx.connect().await?.request(request).await?,
+        "unknown-session",
+        "an interrupt in an unknown session",
+    )
+}
+
+/// A `load-file` can be interrupted
+///
+/// A file can hang as well as a form.
+#[check(severity = Fail, symptom = "loading cannot be stopped", requires = [interrupt::running, load_file::value], snippets = [sleep], refs = [cider::INTERRUPT, calva::INTERRUPT])]
+pub async fn loading(cx: &Context) -> Outcome {
+    let request = load_file::load(&cx.snippet("sleep").code);
+    Sleeper::start_with(cx, cx.session().await?, request).await?.stop().await.map(drop)
+}
+
+/// A loop that never sleeps either stops or isn't said to have
+///
+/// A user who is told that it was interrupted doesn't expect it to go on changing things.
+#[check(severity = Warn, requires = [interrupt::survives], snippets = [spin], refs = [reports::CURSIVE_2864])]
+pub async fn busy_loop(cx: &Context) -> Outcome {
+    let spin = Message::eval(&cx.snippet("spin").code);
+    // On a busy machine, the loop may end before the interrupt gets there.
+    for _ in 0..3 {
+        let spinner = match Sleeper::start_with(cx, cx.session().await?, spin.clone()).await {
+            Err(Stop::Skip(_)) => continue,
+            started => started?,
+        };
+        if spinner.stop().await?.has_status("interrupted") {
+            let has_value = |reply: &Reply| {
+                reply.messages.iter().chain(&reply.late).any(|message| message.has("value"))
+            };
+            let ran_on = timeout(SPIN_AND_MORE, spinner.eval.until("its value", has_value)).await;
+            expect!(
+                !matches!(ran_on, Ok(Ok(_))),
+                "the loop was reported as interrupted, yet ran on and gave its value; want it stopped"
+            );
+            return expect_working(cx, &spinner.session, "after interrupting a busy loop, ")
+                .await
+                .map(drop);
+        }
+        cx.peer().tidy_up().await;
+    }
+    cx.note("the loop ran to its end, and the server didn't say otherwise");
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Documentation for whatever may be under the cursor.
+
+use proof::prelude::*;
+
+use super::completion::{self, NO_SUCH_NS, ODD_WORDS};
+use super::op::{expect_answers, offered};
+use crate::completion::candidates;
+use crate::evidence::{calva, cider, conjure, fireplace, reports, spec};
+use crate::lookup::{NO_SUCH_SYMBOL, flaw_in};
+use crate::steps::{Tooling, expect_status, fresh_name, given};
+use crate::{describe, eval, session};
+
+/// How many completion candidates are looked up.
+const SAMPLE: usize = 24;
+
+/// A request for each op of documentation that the server has.
+fn requests(cx: &Context) -> Outcome<Vec<Message>> {
+    offered(
+        cx,
+        ["lookup", "info", "eldoc"]
+            .map(|op| asking(&Message::request(op), &cx.snippet("lookup").code)),
+    )
+}
+
+fn asking(request: &Message, symbol: &str) -> Message {
+    request.clone().with("sym", symbol)
+}
+
+/// The description in a reply to `lookup` or `info`, if it has one.
+fn description(reply: &Reply) -> Option<Dict> {
+    let whole: Dict = reply.messages.iter().flat_map(|message| message.iter()).collect();
+    // nREPL sends nil for what it doesn't know.
+    let known =
+        whole.dict("info").unwrap_or(&whole).iter().filter(|(_, value)| **value != Value::NIL);
+    Some(known.collect::<Dict>()).filter(|info| info.has("name"))
+}
+
+/// A lookup without a symbol or a namespace gets `done`
+///
+/// A buffer outside any namespace has no `ns` to send.
+#[check(severity = Warn, requires = [describe::ops_dict, eval::value], snippets = [lookup, value], refs = [spec::LOOKUP, reports::NBB_236])]
+pub async fn missing_arguments(cx: &Context) -> Outcome {
+    expect_answers(cx, requests(cx)?, |plain| {
+        ["ns", "sym"].map(|key| plain.clone().without(key)).into()
+    })
+    .await
+}
+
+/// A lookup in a namespace that isn't loaded gets `done`
+///
+/// Editors ask in every buffer, whenever the cursor rests.
+#[check(severity = Fail, symptom = "moving about an unloaded file hangs", disruptive, requires = [describe::ops_dict, eval::value], snippets = [lookup, value], capabilities = [namespaces], refs = [reports::BABASHKA_NREPL_45, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST])]
+pub async fn unknown_ns(cx: &Context) -> Outcome {
+    expect_answers(cx, requests(cx)?, |plain| vec![plain.clone().with("ns", NO_SUCH_NS)]).await
+}
+
+/// A lookup of punctuation, or of nothing, gets `done`
+///
+/// Editors send whatever is under the cursor. A server that reads it as code throws.
+#[check(severity = Fail, symptom = "resting the cursor hangs", requires = [describe::ops_dict, eval::value], snippets = [lookup, value], refs = [reports::NBB_236, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST])]
+pub async fn odd_symbol(cx: &Context) -> Outcome {
+    expect_answers(cx, requests(cx)?, |plain| {
+        ODD_WORDS.into_iter().chain([""]).map(|word| asking(plain, word)).collect()
+    })
+    .await
+}
+
+/// `lookup` of an unknown symbol gets `no-info`
+///
+/// Conjure goes by that status. nREPL itself leaves it out.
+#[check(severity = Warn, requires = [crate::lookup::lookup_unknown], refs = [conjure::INFO, spec::LOOKUP_UNKNOWN])]
+pub async fn no_info(cx: &Context) -> Outcome {
+    let reply =
+        Tooling::open(cx).await?.ask(asking(&Message::request("lookup"), NO_SUCH_SYMBOL)).await?;
+    expect_status(&reply, "no-info", "a lookup of an unknown symbol")
+}
+
+/// The replies to each op about a function that `snippet` has just defined.
+async fn ask_about(cx: &Context, snippet: &Snippet) -> Outcome<(String, Vec<Reply>)> {
+    let (requests, tooling, name) = (requests(cx)?, Tooling::open(cx).await?, fresh_name());
+    let definition = tooling.session.eval(snippet.with("name", &name).code).await;
+    given(crate::steps::expect_no_error(&definition.set_up()?, "defining a function"))?;
+    let mut replies = Vec::new();
+    for request in requests {
+        given(tooling.control(request.clone()).await)?;
+        replies.push(tooling.ask(asking(&request, &name)).await?);
+    }
+    Ok((name, replies))
+}
+
+/// What the user has just defined is described, with its documentation
+///
+/// It is the user's own functions that they look up most.
+#[check(severity = Warn, requires = [describe::ops_dict, session::persistent], snippets = [lookup, function, value], refs = [cider::DOC, calva::HOVER])]
+pub async fn own_definition(cx: &Context) -> Outcome {
+    let (name, replies) = ask_about(cx, cx.snippet("function")).await?;
+    for reply in replies
+        .iter()
+        .filter(|reply| !reply.request.text("op").is_some_and(|op| op.ends_with("eldoc")))
+    {
+        let info = description(reply).unwrap_or_default();
+        let doc = info.text("doc").or(info.text("docstring"));
+        expect!(
+            info.text("name").as_deref() == Some(&name)
+                && doc.is_some_and(|doc| doc.contains("proof doc")),
+            "{} gave {info}, want the function's `name` and `doc`",
+            reply.request.clone().without("id").without("session"),
+        );
+    }
+    Ok(())
+}
+
+/// A function with odd parameters is described like any other
+///
+/// Destructuring puts maps with odd keys in an argument list, which bencode can't carry, and a
+/// reply that can't be encoded is often never sent.
+#[check(severity = Fail, symptom = "some lookups hang", requires = [describe::ops_dict, session::persistent], snippets = [lookup, odd_parameters, value], refs = [reports::NREPL_207, cider::SYNC_REQUEST, cider::DOC])]
+pub async fn odd_parameters(cx: &Context) -> Outcome {
+    for reply in ask_about(cx, cx.snippet("odd-parameters")).await?.1 {
+        crate::steps::expect_no_error(
+            &reply,
+            &reply.request.clone().without("id").without("session").to_string(),
+        )?;
+    }
+    Ok(())
+}
+
+/// A lookup of a function with odd metadata gets `done`
+///
+/// Metadata may hold anything, and bencode has no booleans, floats or nil.
+#[check(severity = Fail, symptom = "some lookups hang", requires = [describe::ops_dict, session::persistent], snippets = [lookup, odd_metadata, value], refs = [reports::NREPL_207, cider::SYNC_REQUEST])]
+pub async fn odd_metadata(cx: &Context) -> Outcome {
+    ask_about(cx, cx.snippet("odd-metadata")).await.map(drop)
+}
+
+/// Whatever completion offers can be looked up
+///
+/// Editors show documentation beside each candidate: macros, special forms and namespaces too.
+#[check(severity = Fail, symptom = "some lookups hang or fail", requires = [describe::ops_dict, eval::value], snippets = [lookup, completion, value], refs = [reports::NREPL_211, cider::SYNC_REQUEST, cider::DOC])]
+pub async fn sweep(cx: &Context) -> Outcome {
+    let (requests, tooling) = (requests(cx)?, Tooling::open(cx).await?);
+    let mut names = Vec::new();
+    for prefix in ["*", "d", "i"] {
+        let reply = given(tooling.ask(completion::requests(cx, prefix)?.remove(0)).await)?;
+        names.extend(candidates(&reply).unwrap_or_default());
+    }
+    names.sort();
+    if names.is_empty() {
+        return Err(Skip::prerequisite("completion offers nothing to look up").into());
+    }
+    for request in requests {
+        // A flaw that every description has is for the check of that op to report.
+        let usual = description(&given(tooling.control(request.clone()).await)?)
+            .and_then(|info| flaw_in(&info));
+        for name in names.iter().step_by(names.len().div_ceil(SAMPLE)) {
+            let flaw = description(&tooling.ask(asking(&request, name)).await?)
+                .and_then(|info| flaw_in(&info));
+            expect!(
+                usual.is_some() || flaw.is_none(),
+                "looking up {name:?}, {}",
+                flaw.unwrap_or_default()
+            );
+        }
+    }
+    Ok(())
+}

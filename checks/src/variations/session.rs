@@ -1,0 +1,215 @@
+//! Many sessions, their state, and their ends.
+
+use proof::prelude::*;
+
+use crate::evidence::{cider, conjure, fireplace, nrepl, reports, spec};
+use crate::interrupt::Sleeper;
+use crate::session::{self, session_with_state};
+use crate::steps::{expect_effect, expect_snippet, expect_status, expect_working, given, shown};
+use crate::{describe, eval, interrupt};
+
+const SESSIONS_CYCLED: usize = 30;
+
+fn require_close(cx: &Context) -> Outcome {
+    let works = cx.peer().manners().closes_sessions.then_some(());
+    Ok(works.ok_or_else(|| Skip::prerequisite("`close` gets no answer"))?)
+}
+
+async fn close(session: &Session) -> Outcome<Reply> {
+    Ok(session.request(Message::request("close")).await?)
+}
+
+async fn listed(connection: &Connection) -> Outcome<Vec<Value>> {
+    let reply = connection.request(Message::request("ls-sessions")).await?;
+    let sessions = reply.get("sessions");
+    let list = sessions.and_then(Value::as_list).map(<[Value]>::to_vec);
+    list.ok_or_else(|| Stop::Violation(format!("`sessions` is {}, want a list", shown(sessions))))
+}
+
+/// `ls-sessions` lists the sessions that were cloned
+///
+/// Conjure picks its session from that list, and makes a new one whenever its own is missing.
+#[check(severity = Fail, symptom = "sessions cannot be found", requires = [describe::ops_dict, session::clone], ops = [ls_sessions], refs = [conjure::LS_SESSIONS, cider::LS_SESSIONS, nrepl::LS_SESSIONS, reports::BABASHKA_346])]
+pub async fn list(cx: &Context) -> Outcome {
+    let first = cx.session().await?;
+    let second = first.connection.session().await.set_up()?;
+    let sessions = listed(&first.connection).await?;
+    for Session { id, .. } in [first, second] {
+        let count = sessions.iter().filter(|other| **other == id).count();
+        expect!(count == 1, "`sessions` is {}, want {id} in it once", Value::List(sessions));
+    }
+    Ok(())
+}
+
+/// A closed session is no longer listed
+///
+/// Conjure would adopt it.
+#[check(severity = Fail, symptom = "a dead session is adopted", requires = [list, session::closed], refs = [conjure::ADOPT_SESSION, nrepl::LS_SESSIONS])]
+pub async fn list_closed(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    close(&session).await.set_up()?;
+    expect!(
+        !listed(&session.connection).await?.contains(&session.id),
+        "a closed session is still listed, want it gone"
+    );
+    Ok(())
+}
+
+/// A clone of a session begins with that session's state
+///
+/// fireplace runs background work in a clone, so that it has the user's settings.
+#[check(severity = Warn, requires = [session::isolated], snippets = [set_var], refs = [fireplace::SCRATCH_SESSION, reports::NREPL_57])]
+pub async fn clone_inherits(cx: &Context) -> Outcome {
+    let (parent, setting) = (cx.session().await?, cx.snippet("set-var"));
+    parent.eval(&setting.code).await.set_up()?;
+    given(expect_effect(&parent, setting, "even in one session, ").await)?;
+    let clone =
+        parent.connection.session_from(&parent.request(Message::request("clone")).await?)?;
+    expect_effect(&clone, setting, &format!("in a clone made after {:?}, ", setting.code)).await
+}
+
+/// A clone of a session is a session of its own
+///
+/// fireplace evaluates in a clone and closes it, which must not touch the user's.
+#[check(severity = Fail, symptom = "background work clobbers the REPL", requires = [close_one, session::isolated], snippets = [session_state, value], refs = [fireplace::SCRATCH_SESSION, spec::CLONE])]
+pub async fn clone_apart(cx: &Context) -> Outcome {
+    require_close(cx)?;
+    let parent = session_with_state(cx).await?;
+    let clone =
+        parent.connection.session_from(&parent.request(Message::request("clone")).await?)?;
+    expect!(
+        clone.id != parent.id,
+        "a clone of the session {} has the same id, want another",
+        parent.id
+    );
+    expect_working(cx, &clone, "in a clone of a session, ").await?;
+    close(&clone).await?;
+    expect_effect(&parent, cx.snippet("session-state"), "after its clone was used and closed, ")
+        .await
+}
+
+/// Cloning an unknown session gets `unknown-session`
+///
+/// A fresh session in its place would lack the state that the client counts on.
+#[check(severity = Warn, requires = [session::unknown, session::clone], refs = [nrepl::SESSION_LOOKUP])]
+pub async fn clone_unknown(cx: &Context) -> Outcome {
+    let request = Message::request("clone").with("session", "proof-no-such-session");
+    expect_status(
+        &cx.connect().await?.request(request).await?,
+        "unknown-session",
+        "a clone of an unknown session",
+    )
+}
+
+/// Closing one session leaves the others and the connection
+///
+/// Editors have several on one socket, and close them one at a time.
+#[check(severity = Fail, symptom = "closing a session kills the others", requires = [eval::value], snippets = [value], refs = [fireplace::SCRATCH_SESSION, spec::CLOSE])]
+pub async fn close_one(cx: &Context) -> Outcome {
+    require_close(cx)?;
+    let kept = crate::steps::controlled_session(cx).await?;
+    close(&kept.connection.session().await.set_up()?).await?;
+    expect_working(cx, &kept, "after another session was closed, ").await.map(drop)
+}
+
+/// Closing a session twice is answered
+///
+/// A client that cleans up can't know that the session is gone already.
+#[check(severity = Warn, requires = [session::closed], refs = [nrepl::SESSION_LOOKUP])]
+pub async fn close_twice(cx: &Context) -> Outcome {
+    let session = crate::steps::controlled_session(cx).await?;
+    close(&session).await.set_up()?;
+    expect_status(&close(&session).await?, "unknown-session", "a second `close`")
+}
+
+/// A busy session can be closed
+///
+/// Quitting a REPL that hangs is the user's last resort.
+#[check(severity = Fail, symptom = "a busy REPL cannot be quit", disruptive, requires = [close_one, interrupt::running], refs = [fireplace::SYNC_REQUEST, spec::CLOSE])]
+pub async fn close_busy(cx: &Context) -> Outcome {
+    require_close(cx)?;
+    let sleeper = Sleeper::start(cx).await?;
+    close(&sleeper.session).await?;
+    expect_working(
+        cx,
+        &sleeper.session.connection.session().await?,
+        "after a busy session was closed, ",
+    )
+    .await
+    .map(drop)
+}
+
+/// Closed sessions don't keep their threads
+///
+/// Tools that clone a session for each request would run the server out of them.
+#[check(severity = Warn, alone, requires = [eval::value], snippets = [thread_count, value], refs = [reports::NREPL_152])]
+pub async fn close_frees(cx: &Context) -> Outcome {
+    require_close(cx)?;
+    let (session, code) = (cx.session().await?, &cx.snippet("thread-count").code);
+    let count = async || {
+        let values = session.eval(code).await.set_up()?.values();
+        let count = values.last().and_then(|count| count.parse::<usize>().ok());
+        count.ok_or_else(|| {
+            Stop::from(Skip::prerequisite(format!("{code:?} gave {values:?}, not a number")))
+        })
+    };
+    let before = count().await?;
+    for _ in 0..SESSIONS_CYCLED {
+        let other = session.connection.session().await?;
+        given(expect_working(cx, &other, "in one of many sessions, ").await)?;
+        close(&other).await?;
+    }
+    // Threads end a little after their session, and a pool may keep a few.
+    let mut after = before;
+    for pause in [0, 50, 200, 1000] {
+        tokio::time::sleep(std::time::Duration::from_millis(pause)).await;
+        after = count().await?;
+        if after < before + SESSIONS_CYCLED {
+            return Ok(());
+        }
+    }
+    Err(Stop::Violation(format!(
+        "after {SESSIONS_CYCLED} sessions were closed there are {after} threads, want about {before}"
+    )))
+}
+
+/// The latest three results can be referred to
+///
+/// Users build on them at the prompt.
+#[check(severity = Warn, alone, requires = [eval::value], snippets = [history], refs = [reports::BABASHKA_NREPL_25])]
+pub async fn history(cx: &Context) -> Outcome {
+    let (session, history) = (cx.session().await?, cx.snippet("history"));
+    for code in history.code.lines() {
+        session.eval(code).await?;
+    }
+    expect_effect(
+        &session,
+        history,
+        &format!("after {:?}, each in an eval of its own, ", history.code),
+    )
+    .await
+}
+
+/// The latest exception can be referred to
+///
+/// It is how a user, or an editor's command, gets at the stack trace.
+#[check(severity = Fail, symptom = "no stack traces", alone, requires = [eval::survives_error], snippets = [last_error, throw], refs = [reports::BABASHKA_NREPL_25])]
+pub async fn last_error(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    session.eval(&cx.snippet("throw").code).await.set_up()?;
+    expect_working(cx, &session, "after an error, ").await?;
+    expect_snippet(&session, cx.snippet("last-error"), "after an error and another eval, ").await
+}
+
+/// The REPL's settings can be set, and stay set
+///
+/// Users and editors set them once, in an eval of their own.
+#[check(severity = Fail, symptom = "REPL settings do not stick", requires = [eval::value], snippets = [set_var], refs = [reports::BABASHKA_NREPL_25])]
+pub async fn settable_vars(cx: &Context) -> Outcome {
+    let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
+    crate::steps::expect_no_error(
+        &session.eval(&setting.code).await?,
+        &format!("evaluating {:?}", setting.code),
+    )?;
+    expect_effect(&session, setting, &format!("after {:?}, ", setting.code)).await
+}
