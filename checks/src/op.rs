@@ -9,15 +9,15 @@ const NO_SUCH_OP: &str = "proof/no-such-op";
 
 /// An unknown op gets `unknown-op`
 ///
-/// Conjure sends an op that many servers lack, and waits for the answer before it connects. Calva
-/// takes any other status for success.
-#[check(severity = Fail, symptom = "a missing op stalls or looks like success", refs = [calva::UNKNOWN_OP, conjure::LS_SESSIONS, spec::UNKNOWN_OP])]
+/// Conjure sends an op that many servers lack, and waits for the answer before it connects, so
+/// silence fails. No editor depends on the status, as they ask `describe` first.
+#[check(severity = Warn, symptom = "connecting stalls", refs = [conjure::LS_SESSIONS, nrepl::UNKNOWN_OP, spec::UNKNOWN_OP])]
 pub async fn unknown(cx: &Context) -> Outcome {
     let reply = cx.connect().await?.request(Message::request(NO_SUCH_OP)).await?;
     if !reply.has_status("unknown-op") {
         let statuses = reply.statuses();
         cx.fault(
-            &[calva::UNKNOWN_OP],
+            &[nrepl::UNKNOWN_OP],
             format!("the op {NO_SUCH_OP} had the status {statuses:?}, want \"unknown-op\" in it"),
         );
     } else if !reply.has_status("error") {

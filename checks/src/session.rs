@@ -133,8 +133,8 @@ pub async fn ephemeral(cx: &Context) -> Outcome {
 
 /// `close` is answered with `session-closed`
 ///
-/// fireplace forgets a session only when it sees that status.
-#[check(severity = Fail, symptom = "closed sessions pile up", requires = [clone], refs = [fireplace::SESSION_CLOSED, nrepl::SESSION_CLOSED])]
+/// fireplace forgets a session only when it sees that status, though the stale entry does no harm.
+#[check(severity = Warn, symptom = "closed sessions pile up", requires = [clone], refs = [fireplace::SESSION_CLOSED, nrepl::SESSION_CLOSED])]
 pub async fn close(cx: &Context) -> Outcome {
     let reply = cx.session().await?.request(Message::request("close")).await?;
     expect_status(&reply, "session-closed", "`close`")
@@ -142,7 +142,8 @@ pub async fn close(cx: &Context) -> Outcome {
 
 /// A request in an unknown session gets `unknown-session`
 ///
-/// That status is how Conjure learns that it must make a new session, as after a restart.
+/// That status is how Conjure learns that it must make a new session, as after a restart. If
+/// the eval gives its value all the same, Conjure carries on, so that is only a warning.
 #[check(
     severity = Fail,
     symptom = "a lost session is never replaced",
@@ -155,12 +156,21 @@ pub async fn unknown(cx: &Context) -> Outcome {
         .await?
         .request(plain_eval(cx).with("session", "proof-no-such-session"))
         .await?;
-    expect_status(&reply, "unknown-session", "an eval in a session that never existed")
+    grade_lost_session(cx, &reply, "an eval in a session that never existed");
+    Ok(())
+}
+
+fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
+    if let Err(Stop::Violation(problem)) = expect_status(reply, "unknown-session", subject) {
+        let is_stuck = reply.values().is_empty();
+        cx.fault(is_stuck.then_some(conjure::UNKNOWN_SESSION).as_slice(), problem);
+    }
 }
 
 /// A closed session is unknown
 ///
-/// If it lives on, `close` frees nothing, and Conjure never learns that its session is gone.
+/// If it lives on, `close` frees nothing, which is a warning. If it is gone without that status,
+/// Conjure never learns that it needs another.
 #[check(
     severity = Fail,
     symptom = "a lost session is never replaced",
@@ -174,9 +184,6 @@ pub async fn closed(cx: &Context) -> Outcome {
     }
     let session = cx.session().await?;
     session.request(Message::request("close")).await.set_up()?;
-    expect_status(
-        &session.request(plain_eval(cx)).await?,
-        "unknown-session",
-        "an eval in a closed session",
-    )
+    grade_lost_session(cx, &session.request(plain_eval(cx)).await?, "an eval in a closed session");
+    Ok(())
 }

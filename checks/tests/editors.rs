@@ -101,6 +101,11 @@ fn explain_gives_the_rule_the_clients_the_links_and_an_exchange() {
     assert!(code == 2 && text.contains(r#"did you mean "eval.stderr""#), "{text}");
 }
 
+#[test]
+fn list_names_the_clients_checks() {
+    assert!(proof(Path::new("."), "list").1.contains("cider.connect"));
+}
+
 const OWN_CLIENT: &str = r#"name = "My \u001b[31mREPL"
 [[checks]]
 id = "mine.connect"

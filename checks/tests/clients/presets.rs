@@ -27,11 +27,11 @@ pub const MODELLED: &str = "\
     wire.bencode wire.dict wire.canonical wire.utf8 wire.status-type wire.field-types \
     wire.one-payload wire.id wire.session-echo wire.one-done wire.after-done wire.error-terminal";
 
-const TRIO: &str = "session.isolated session.unknown session.closed";
+const LOST: &str = "session.unknown session.closed";
 const NREPL: [&str; 3] =
     ["interrupt.queued interrupt.other-connection", "wire.id wire.after-done", ""];
 
-/// What fails, warns and skips. `TRIO` stands for those three, and a name that ends in a dot for
+/// What fails, warns and skips. `LOST` stands for those two, and a name that ends in a dot for
 /// its whole area.
 const COLUMNS: &[(&str, [&str; 3])] = &[
     ("builtin", ["", "", ""]),
@@ -40,59 +40,64 @@ const COLUMNS: &[(&str, [&str; 3])] = &[
     (
         "nbb",
         [
-            "TRIO eval.stderr eval.error-status eval.unknown-ns load-file.error",
-            "op.unknown-echo",
+            "session.isolated eval.stderr eval.error-status eval.unknown-ns load-file.error",
+            "LOST op.unknown-echo",
             "interrupt. stdin.",
         ],
     ),
-    ("clojure-clr", ["TRIO", "op.unknown-echo session.across-connections", "interrupt. stdin."]),
+    (
+        "clojure-clr",
+        [
+            "session.isolated",
+            "LOST op.unknown-echo session.across-connections",
+            "interrupt. stdin.",
+        ],
+    ),
     (
         "basilisp",
         [
-            "TRIO session.close eval.stderr eval.multiple-forms eval.unknown-ns",
-            "op.unknown-echo session.across-connections",
+            "session.isolated eval.stderr eval.multiple-forms eval.unknown-ns",
+            "LOST session.close op.unknown-echo session.across-connections",
             "interrupt. stdin.",
         ],
     ),
     (
         "jank",
         [
-            "TRIO describe.required-ops session.close eval.multiple-forms eval.unknown-ns",
-            "op.unknown-echo session.across-connections wire.canonical",
+            "session.isolated describe.required-ops eval.multiple-forms eval.unknown-ns",
+            "LOST session.close op.unknown-echo session.across-connections wire.canonical",
             "interrupt. stdin.",
         ],
     ),
     (
         "let-go",
         [
-            "TRIO eval.stderr eval.error-status eval.multiple-forms eval.unknown-ns load-file.error",
-            "describe.versions op.unknown-echo eval.error-report",
+            "session.isolated eval.stderr eval.error-status eval.multiple-forms eval.unknown-ns load-file.error",
+            "LOST describe.versions op.unknown-echo eval.error-report",
             "interrupt. stdin.",
         ],
     ),
     (
         "squint",
         [
-            "TRIO session.close eval.stdout eval.stderr eval.error-status eval.multiple-forms \
-             eval.unknown-ns load-file.error",
-            "op.unknown-echo",
+            "session.isolated eval.stdout eval.stderr eval.error-status eval.multiple-forms eval.unknown-ns load-file.error",
+            "LOST session.close op.unknown-echo",
             "interrupt. stdin. eval.stdout-order",
         ],
     ),
     (
         "hy-nrepl",
         [
-            "op.unknown session.close session.unknown session.closed eval.stderr \
-             eval.multiple-forms wire.error-terminal",
-            "",
-            "op.unknown-echo eval.ns eval.unknown-ns",
+            "eval.stderr eval.multiple-forms wire.error-terminal",
+            "op.unknown session.close LOST op.unknown-echo",
+            "eval.ns eval.unknown-ns",
         ],
     ),
     (
         "nrepl-python",
         [
-            "TRIO describe.ops-dict session.close wire.session-echo",
-            "",
+            "session.isolated describe.ops-dict wire.session-echo",
+            "LOST session.close",
             "describe.required-ops eval.ns eval.unknown-ns interrupt. stdin. load-file.",
         ],
     ),
@@ -123,7 +128,7 @@ fn has_column(name: &str, column: [&str; 3]) {
     let line = |id: &str| {
         let is_listed = |names: &str| {
             let is_it = |name: &str| name == id || name.ends_with('.') && id.starts_with(name);
-            names.replace("TRIO", TRIO).split_whitespace().any(is_it)
+            names.replace("LOST", LOST).split_whitespace().any(is_it)
         };
         let mut verdicts = column.iter().zip([Verdict::Fail, Verdict::Warn, Verdict::Skip]);
         let verdict = verdicts.find(|(names, _)| is_listed(names)).map(|(_, verdict)| verdict);

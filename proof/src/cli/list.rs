@@ -3,9 +3,10 @@
 use std::fmt::Write;
 
 use super::{Exit, Fatal, output};
-use crate::check::{Check, Verdict, in_order, registered};
+use crate::check::{Check, Verdict};
 use crate::harness::client::{self, Situation};
 use crate::profile::Profile;
+use crate::script::suite;
 use crate::serve::{PRESETS, SCENARIOS};
 
 pub(super) fn execute() -> Result<Exit, Fatal> {
@@ -24,7 +25,7 @@ pub(super) fn execute() -> Result<Exit, Fatal> {
         (preset.name.to_owned(), if names.is_empty() { "no scenarios".to_owned() } else { names })
     });
     let tables: [(_, Vec<_>); _] = [
-        ("Checks", in_order(registered())?.into_iter().map(row).collect()),
+        ("Checks", suite(&Profile::default())?.into_iter().map(row).collect()),
         ("Client rules, for proxy, serve and client", rules.into_iter().map(row).collect()),
         ("Situations, for client", situations.into_iter().map(row).collect()),
         ("Scenarios, for serve", scenarios.collect()),
