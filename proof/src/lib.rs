@@ -24,6 +24,7 @@ extern crate self as proof;
 pub mod bencode;
 pub mod check;
 pub mod cli;
+pub mod explore;
 pub mod harness;
 pub mod launch;
 pub mod profile;

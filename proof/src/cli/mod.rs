@@ -4,6 +4,7 @@ mod client;
 mod exit;
 mod expect;
 mod explain;
+mod explore;
 mod go_flags;
 mod guest;
 mod list;
@@ -44,6 +45,8 @@ enum Command {
     Serve(Box<serve::Serve>),
     /// Run a client through everything that servers do, and judge what it shows its user
     Client(Box<client::Client>),
+    #[command(flatten)]
+    Exploring(explore::Command),
     /// List the checks, the scenarios and the bundled profiles
     List,
     /// Say what a check wants, who depends on it, and what a passing exchange looks like
@@ -61,6 +64,7 @@ pub fn main() -> ExitCode {
         Some(Command::Proxy(proxy)) => proxy.execute(),
         Some(Command::Serve(serve)) => serve.execute(),
         Some(Command::Client(client)) => client.execute(),
+        Some(Command::Exploring(command)) => command.execute(),
         Some(Command::List) => list::execute(),
         Some(Command::Explain(explain)) => explain.execute(),
         Some(Command::Version) => output::print(&format!("proof {VERSION}\n")).map(|()| Exit::Fine),

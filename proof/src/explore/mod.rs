@@ -1,0 +1,1 @@
+//! Generated conversations, for the bugs that need a history.
