@@ -21,7 +21,7 @@ async fn run_with(stand_in: StandIn, has_java: bool, filter: Filter) -> Report {
     let mut profile = Profile::load("builtin").unwrap();
     profile.capabilities.insert("java".to_owned(), has_java);
     let checks = proof::script::suite(&profile).unwrap();
-    let target = Target::Launched(Arc::new(memory::InMemory(stand_in)));
+    let target = Target::Launched(Arc::new(memory::InMemory::from(stand_in)));
     let server = Server::start(target, Arc::new(profile)).await.unwrap();
     let results =
         Run::new(Plan::new(&checks, &filter), server, Settings::default()).results().await;
@@ -139,7 +139,7 @@ async fn the_stand_in_is_back_in_its_namespace_after_conjures_preamble() {
         expect: Expect { value: Some("\"user\"".to_owned()), ..Expect::default() },
         ..Step::send(Message::eval("(str *ns*)").with("session", "$main"))
     });
-    let target = Target::Launched(Arc::new(memory::InMemory(StandIn::default())));
+    let target = Target::Launched(Arc::new(memory::InMemory::from(StandIn::default())));
     let server = Server::start(target, Arc::new(Profile::load("builtin").unwrap())).await.unwrap();
     play(&server.context(), &steps).await.unwrap();
 }

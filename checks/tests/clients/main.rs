@@ -9,9 +9,6 @@ mod memory;
 mod mistaken;
 mod own;
 mod presets;
-#[allow(dead_code, reason = "its quirks are for another test")]
-#[path = "../quirks/program.rs"]
-mod program;
 mod real;
 mod recording;
 mod relaying;

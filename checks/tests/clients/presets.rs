@@ -142,10 +142,7 @@ fn has_column(name: &str, column: [&str; 3]) {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     let results = runtime.unwrap().block_on(async {
-        let target = Target::Launched(Arc::new(InMemory(
-            StandIn::like(name).unwrap(),
-            crate::program::CLEAN,
-        )));
+        let target = Target::Launched(Arc::new(InMemory::from(StandIn::like(name).unwrap())));
         let server = Server::start(target, Arc::new(profile)).await.unwrap();
         Run::new(plan, server, Settings::default()).results().await
     });

@@ -6,7 +6,6 @@
 
 mod faults;
 mod memory;
-mod program;
 mod suite;
 mod table;
 
@@ -14,7 +13,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use program::CLEAN;
+use memory::program::{self, CLEAN};
 use proof::Verdict;
 use proof::serve::{Layer, SCENARIOS, StandIn};
 use proof_checks as _;

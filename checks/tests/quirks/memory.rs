@@ -14,12 +14,21 @@ use proof::serve::{Server, StandIn};
 use proof::wire::{Dial, Endpoint, Socket};
 use tokio::io::{AsyncRead, ReadBuf};
 
-use crate::program::{Habits, Pretence};
+use self::program::{CLEAN, Habits, Pretence};
+
+#[path = "program.rs"]
+pub mod program;
 
 /// The most that one read returns, as on a real socket.
 const BUFFER: usize = 64 << 10;
 
 pub struct InMemory(pub StandIn, pub Habits);
+
+impl From<StandIn> for InMemory {
+    fn from(stand_in: StandIn) -> Self {
+        Self(stand_in, CLEAN)
+    }
+}
 
 struct Running(Arc<Server>, Pretence);
 

@@ -30,6 +30,7 @@ pub const CLEAN: Habits = Habits {
     obeys_ctrl_c: true,
 };
 
+#[allow(dead_code, reason = "other tests share this file for its clean habits")]
 pub const QUIRKS: &[(&str, Habits)] = &[
     ("launch.banner", Habits { announced_host: None, ..CLEAN }),
     ("launch.announced-address", Habits { announced_host: Some("localhost"), ..CLEAN }),

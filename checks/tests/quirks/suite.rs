@@ -9,7 +9,7 @@ use proof::profile::Profile;
 use proof::serve::StandIn;
 
 use crate::memory::InMemory;
-use crate::program::{CLEAN, Habits};
+use crate::memory::program::{CLEAN, Habits};
 
 /// The beginnings of the IDs of checks that don't apply to the clean stand-in server.
 pub const SKIPPED_WHEN_CLEAN: &[&str] = &["stdin.unsupported"];
