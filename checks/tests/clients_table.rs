@@ -87,6 +87,8 @@ async fn fireplace_is_tried_without_java_and_that_fails_nothing() {
             edit_dict(reply, "ops", |ops| ops.with("classpath", Message::new()))
         })
     });
+    let with_classpath =
+        with_classpath.with(|| replies_to("classpath", |reply| reply.with("status", ["done"])));
     let report = run_with(with_classpath, false, Filter::default()).await;
     assert_eq!(row(&report, "fireplace"), "works: ");
     assert_eq!(verdict(&report, "fireplace.connect"), Verdict::Skip);

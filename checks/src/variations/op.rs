@@ -35,6 +35,8 @@ pub(crate) async fn expect_answers(
             session.request(variation).await?;
         }
     }
+    // A quick lookup says nothing of how long an eval may take.
+    session.forget_control();
     expect_working(cx, &session, "afterwards, ").await.map(drop)
 }
 

@@ -253,7 +253,7 @@ impl Run {
             self.server.mark_down(format!("while several checks ran, {ailment}"));
             return Some(Err(attempt.result));
         }
-        let stands = attempt.result.verdict <= Verdict::Skip
+        let stands = attempt.result.verdict == Verdict::Pass
             || attempt.hang_is_confirmed
             || !pass.had_company();
         Some(if stands { Ok(attempt) } else { Err(attempt.result) })

@@ -130,6 +130,11 @@ impl Control {
 }
 
 impl Session {
+    /// From now on, each wait gets the full timeout again.
+    pub fn forget_control(&self) {
+        self.connection.patience.forget_control();
+    }
+
     /// Sends a plain request with the full timeout, and keeps it as a control for what follows.
     ///
     /// Call it before sending variations that should take no longer than the plain request: odd

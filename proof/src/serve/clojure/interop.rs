@@ -13,11 +13,11 @@ static METHODS: &[Builtin] = &[
     waiting("Thread/sleep", &["millis"], "Waits.", |_, args| Box::pin(sleep(args))),
     function("Thread/activeCount", &[""], "Counts tasks.", active_count),
     function("System/getProperty", &["key"], "A property.", property),
-    function(
+    waiting(
         "System/currentTimeMillis",
         &[""],
         "The time since the server started.",
-        |machine, _| Ok((machine.world.uptime().as_millis() as i64).into()),
+        |machine, _| Box::pin(clock(machine)),
     ),
     function(".print", &["writer x"], "Prints.", write),
     function(".write", &["writer x"], "Prints.", write),
@@ -46,6 +46,13 @@ async fn sleep(args: &[Value]) -> Outcome {
     // Seven weeks is as good as for ever, and within the range of tokio's timers.
     tokio::time::sleep(Duration::from_millis(millis.min(u32::MAX.into()))).await;
     Ok(Value::Nil)
+}
+
+/// It takes a millisecond, so that code which polls it needs no processor, and lets a test's
+/// paused clock go on.
+async fn clock(machine: &mut Machine) -> Outcome {
+    tokio::time::sleep(Duration::from_millis(1)).await;
+    Ok((machine.world.uptime().as_millis() as i64).into())
 }
 
 fn active_count(_: &mut Machine, _: &[Value]) -> Outcome {

@@ -212,10 +212,6 @@ async fn when_let(machine: &mut Machine, forms: &[Value], locals: &Locals) -> Ou
 async fn repeat_while(machine: &mut Machine, forms: &[Value], locals: &Locals) -> Outcome {
     while machine.eval(&forms[0], locals).await?.is_truthy() {
         machine.eval_body(&forms[1..], locals).await?;
-        // With no body it can only be waiting for something, which needs no processor.
-        if forms.len() == 1 {
-            tokio::time::sleep(std::time::Duration::from_millis(1)).await;
-        }
     }
     Ok(Value::Nil)
 }
