@@ -51,8 +51,9 @@ async fn sleep(args: &[Value]) -> Outcome {
 /// It takes a millisecond, so that code which polls it needs no processor, and lets a test's
 /// paused clock go on.
 async fn clock(machine: &mut Machine) -> Outcome {
+    let now = machine.world.uptime();
     tokio::time::sleep(Duration::from_millis(1)).await;
-    Ok((machine.world.uptime().as_millis() as i64).into())
+    Ok((now.as_millis() as i64).into())
 }
 
 fn active_count(_: &mut Machine, _: &[Value]) -> Outcome {
