@@ -22,10 +22,12 @@
 extern crate self as proof;
 
 pub mod bencode;
+mod bless;
 pub mod check;
 pub mod cli;
 pub mod explore;
 pub mod harness;
+mod init;
 pub mod launch;
 pub mod profile;
 pub mod proxy;

@@ -1,5 +1,6 @@
 //! The command line, for the `proof` binary and for any program that adds checks to it.
 
+mod bless;
 mod client;
 mod exit;
 mod expect;
@@ -7,7 +8,9 @@ mod explain;
 mod explore;
 mod go_flags;
 mod guest;
+mod init;
 mod list;
+mod matrix;
 mod options;
 mod output;
 mod proxy;
@@ -18,7 +21,7 @@ mod watch;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 pub use exit::Exit;
 use exit::Fatal;
 use tokio::runtime::Runtime;
@@ -39,6 +42,10 @@ struct Cli {
 enum Command {
     /// Check a server; here the first word after `run` may be the profile
     Run(Box<run::Run>),
+    /// Start a server, work out its language, and write a profile for it
+    Init(init::Init),
+    /// Put reports side by side, as Markdown or as a page
+    Matrix(matrix::Matrix),
     /// Relay between clients and a server, and grade what the clients send
     Proxy(Box<proxy::Proxy>),
     /// Be a server for clients to test against, and grade what they send
@@ -51,6 +58,8 @@ enum Command {
     List,
     /// Say what a check wants, who depends on it, and what a passing exchange looks like
     Explain(explain::Explain),
+    /// Print the script that completes proof's commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
     /// Print proof's version
     Version,
 }
@@ -61,6 +70,9 @@ pub fn main() -> ExitCode {
     exit::conclude(match cli.command {
         None => cli.run.execute(),
         Some(Command::Run(run)) => run.with_positional_profile().execute(),
+        Some(Command::Init(init)) => init.execute(),
+        Some(Command::Matrix(matrix)) => matrix.execute(),
+        Some(Command::Completions { shell }) => completions(shell),
         Some(Command::Proxy(proxy)) => proxy.execute(),
         Some(Command::Serve(serve)) => serve.execute(),
         Some(Command::Client(client)) => client.execute(),
@@ -74,6 +86,12 @@ pub fn main() -> ExitCode {
 /// The `main` of a `harness = false` test: libtest's flags and output, and no subcommands.
 pub fn test_main() -> ExitCode {
     exit::conclude(run::AsTest::parse().execute())
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit, Fatal> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "proof", &mut script);
+    output::print(&String::from_utf8(script)?).map(|()| Exit::Fine)
 }
 
 /// A runtime on which an interrupt ends every child process.

@@ -13,11 +13,11 @@ use crate::check::Check;
 use crate::harness::{Filter, PROBE_SNIPPETS, Settings};
 use crate::launch::Target;
 use crate::profile::{Profile, nearest, parse_duration};
-use crate::report::{self, Report, TextOptions};
+use crate::report::{self, Matrix, Report, TextOptions};
 use crate::serve::StandIn;
 use crate::wire::Endpoint;
 
-const DEFAULT_PROFILE: &str = "proof.toml";
+pub(super) const DEFAULT_PROFILE: &str = "proof.toml";
 
 /// For every command that talks to a server.
 #[derive(Args)]
@@ -50,7 +50,7 @@ impl ServerOptions {
     pub fn load_profile(&self) -> Result<Profile, Fatal> {
         let name = self.profile_name().ok_or_else(|| {
             let bundled = Profile::bundled().collect::<Vec<_>>().join(", ");
-            format!("no profile: pass --profile, set PROOF_PROFILE, or write ./{DEFAULT_PROFILE}\nbundled: {bundled}")
+            format!("no profile: pass --profile, set PROOF_PROFILE, or write ./{DEFAULT_PROFILE} with `proof init -- COMMAND`\nbundled: {bundled}")
         })?;
         let profile = Profile::load(&name)?;
         Ok(Profile {
@@ -113,6 +113,15 @@ pub(super) struct ReportOptions {
     /// Write the report as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Write the report as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write the clients and the unexpected failures as Markdown
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    /// Write the unexpected failures as GitHub's workflow commands
+    #[arg(long, value_name = "FILE")]
+    annotations: Option<PathBuf>,
     /// Show notes, every link, and whole transcripts
     #[arg(short, long)]
     pub verbose: bool,
@@ -122,8 +131,13 @@ type Form = fn(&Report, &TextOptions) -> String;
 
 impl ReportOptions {
     fn files(&self) -> impl Iterator<Item = (&PathBuf, Form)> {
-        let forms: [(_, Form); _] =
-            [(&self.json, |report, _| report.to_json()), (&self.junit, report::junit)];
+        let forms: [(_, Form); _] = [
+            (&self.json, |report, _| report.to_json()),
+            (&self.junit, report::junit),
+            (&self.html, |report, _| Matrix::of(std::slice::from_ref(report)).to_html()),
+            (&self.summary, report::summary),
+            (&self.annotations, report::annotations),
+        ];
         forms.into_iter().filter_map(|(path, form)| Some((path.as_ref()?, form)))
     }
 

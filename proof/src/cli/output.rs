@@ -16,6 +16,12 @@ pub(super) fn print(text: &str) -> Result<(), Fatal> {
     }
 }
 
+/// Prints a line to standard error.
+pub(super) fn remark(message: &str) {
+    // A remark that can't be shown is no reason to stop.
+    let _ = writeln!(anstream::stderr(), "{}", printable(message));
+}
+
 /// Prints "error: …" or "warning: …" to standard error.
 pub(super) fn complain(kind: &str, message: &str) {
     let style =

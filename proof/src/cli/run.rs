@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use clap::{Args, Parser};
 use libtest_mimic::Arguments;
 
+use super::bless::Blessable;
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
 use super::{Exit, Fatal, output};
 use crate::check::Check;
@@ -17,6 +18,9 @@ use crate::script::suite;
 
 #[derive(Args)]
 pub(super) struct Run {
+    /// Bring the profile's [expected-failures] up to date with the checks that ran
+    #[arg(long)]
+    bless: bool,
     #[command(flatten)]
     server: ServerOptions,
     #[command(flatten)]
@@ -83,6 +87,8 @@ impl Run {
         }
         options::warn_of_unused_names(&profile, checks);
         self.reports.check_writable()?;
+        let to_bless = self.server.profile_name().filter(|_| self.bless);
+        let to_bless = to_bless.map(Blessable::named).transpose()?;
         let target = options::target(&profile)?;
         let rerun = format!(
             "{} {}",
@@ -109,9 +115,10 @@ impl Run {
                 report::result_text(result, &text)
             }
         });
-        let report = Report::on_server(run.server(), started, runtime.block_on(run.results()))
+        let mut report = Report::on_server(run.server(), started, runtime.block_on(run.results()))
             .with_clients(checks);
         progress.iter().for_each(|progress| progress.finish());
+        let blessed = to_bless.as_ref().map(|file| file.bless(&mut report, checks)).transpose();
 
         let printed = if own_output {
             output::print(&report::text(&report, &text))
@@ -128,6 +135,7 @@ impl Run {
                 "the `version` snippet gave no value, so the server's version is unknown",
             );
         }
+        to_bless.iter().zip(blessed?).for_each(|(file, blessing)| file.announce(&blessing));
         printed.and(written).map(|()| Exit::of(&report))
     }
 }

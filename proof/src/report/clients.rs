@@ -40,6 +40,9 @@ pub struct ClientReport {
     /// What its user would notice, each in a few words.
     #[serde(default)]
     pub notices: Vec<String>,
+    /// The IDs of all the checks that it depends on and that were run.
+    #[serde(default)]
+    pub checks: Vec<String>,
 }
 
 /// A check that cites the client, and its result if it was run.
@@ -100,7 +103,15 @@ impl ClientReport {
                 notices
             }
         };
-        Self { id: client.id.to_owned(), name: client.name.to_owned(), verdict, broken, notices }
+        let checks = ran(&cited).map(|(_, result)| result.id.clone()).collect();
+        Self {
+            id: client.id.to_owned(),
+            name: client.name.to_owned(),
+            verdict,
+            broken,
+            notices,
+            checks,
+        }
     }
 }
 

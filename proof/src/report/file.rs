@@ -13,8 +13,17 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
 
 pub fn write_atomically(path: &Path, contents: &str) -> io::Result<()> {
     let Some((mut draft, target)) = draft_for(path)? else { return fs::write(path, contents) };
-    draft.write_all(contents.as_bytes())?;
+    draft.as_file_mut().write_all(contents.as_bytes())?;
+    draft.as_file().sync_all()?;
     draft.persist(target)?;
+    Ok(())
+}
+
+/// Like [`write_atomically`], but fails if the file exists.
+pub fn write_new(path: &Path, contents: &str) -> io::Result<()> {
+    let (mut draft, _) = draft_for(path)?.ok_or(io::ErrorKind::AlreadyExists)?;
+    draft.as_file_mut().write_all(contents.as_bytes())?;
+    draft.persist_noclobber(path)?;
     Ok(())
 }
 

@@ -1,19 +1,27 @@
 //! One model of a finished run, and the forms it is written in.
 
+mod annotations;
 mod clients;
 mod explain;
 mod file;
+mod html;
 mod junit;
+mod markdown;
+mod matrix;
 mod progress;
+mod read;
 mod text;
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
+pub use annotations::annotations;
 pub use clients::{ClientReport, ClientVerdict};
 pub use explain::{checks_page, explanation};
-pub use file::{check_writable, write_atomically};
+pub use file::{check_writable, write_atomically, write_new};
 pub use junit::junit;
+pub use markdown::summary;
+pub use matrix::Matrix;
 pub use progress::Progress;
 use serde::{Deserialize, Serialize};
 pub use text::{TextOptions, printable, result_text, text};
@@ -109,4 +117,15 @@ impl Report {
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("all keys are strings") + "\n"
     }
+
+    /// The results that make the exit code other than 0.
+    fn failures(&self) -> impl Iterator<Item = &CheckResult> {
+        self.results.iter().filter(|it| it.is_unexpected() || it.verdict == Verdict::Error)
+    }
+}
+
+/// What became of a check, and its title.
+fn heading(result: &CheckResult) -> String {
+    let outcome = if result.stale { "stale".to_owned() } else { result.verdict.to_string() };
+    format!("{} {}: {}", outcome.to_uppercase(), result.id, result.title.replace('`', ""))
 }

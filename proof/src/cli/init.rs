@@ -1,0 +1,112 @@
+//! `proof init`
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+
+use super::options::{self, DEFAULT_PROFILE, unwritable};
+use super::{Exit, Fatal, output};
+use crate::init::{Fit, Recipe, Subject, profile_text, quoted};
+use crate::launch::command_line;
+use crate::profile::{Profile, parse_duration};
+use crate::report;
+use crate::script::suite;
+use crate::wire::Endpoint;
+
+const HINT: &str = "If it doesn't print its port, put {port} in the command where it takes one.";
+
+#[derive(Args)]
+pub(super) struct Init {
+    /// The profile to write, which must not exist
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_PROFILE)]
+    output: PathBuf,
+    /// Use the server that is running at HOST:PORT instead of launching one
+    #[arg(long, conflicts_with = "command")]
+    address: Option<Endpoint>,
+    /// The limit on each wait, such as 500ms or 1m [default: 10s, and 60s for the start]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+    /// Try snippets that block even on a server that proof didn't start
+    #[arg(long)]
+    disruptive: bool,
+    /// Starts the server; proof replaces {port} with a free port
+    #[arg(last = true, value_name = "COMMAND", required_unless_present = "address")]
+    command: Vec<String>,
+}
+
+impl Init {
+    pub fn execute(self) -> Result<Exit, Fatal> {
+        let path = &self.output;
+        if path.symlink_metadata().is_ok() {
+            return Err(self.already_there());
+        }
+        report::check_writable(path).map_err(|error| unwritable(path, &error))?;
+        let (text, fit) = super::runtime()?.block_on(self.study())?;
+        report::write_new(path, &text).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => self.already_there(),
+            _ => unwritable(path, &error),
+        })?;
+
+        let shown = path.display().to_string();
+        let run = match shown.as_str() {
+            DEFAULT_PROFILE => "proof".to_owned(),
+            other => command_line(&["proof", "--profile", other]),
+        };
+        output::print(&report::printable(&match fit.parent() {
+            Some(parent) => format!("Wrote {shown}, which extends {parent}. Now run: {run}\n"),
+            None => format!(
+                "Wrote {shown}. The language is new to proof: fill in its snippets, then run: {run}\n"
+            ),
+        }))?;
+        Ok(Exit::Fine)
+    }
+
+    fn already_there(&self) -> Fatal {
+        format!(
+            "{} exists already; remove it, or name another with --output",
+            self.output.display()
+        )
+        .into()
+    }
+
+    async fn study(&self) -> Result<(String, Fit), Fatal> {
+        let timeout = self.timeout.filter(|timeout| !timeout.is_zero());
+        let folder = self.output.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = folder.unwrap_or(Path::new("."));
+        let mut recipe = match self.address {
+            Some(_) => None,
+            None => Some(Recipe::new(&self.command, folder)?),
+        };
+        let server = |recipe: &Option<Recipe>, startup_timeout| match (recipe, &self.address) {
+            (Some(recipe), _) => recipe.to_toml(startup_timeout),
+            (None, Some(Endpoint::Unix(path))) => {
+                let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
+                format!("address = {}\n", quoted(&Endpoint::Unix(path).to_string()))
+            }
+            (None, address) => {
+                let address = address.as_ref().map(ToString::to_string).unwrap_or_default();
+                format!("address = {}\n", quoted(&address))
+            }
+        };
+
+        let draft = format!("name = \"the server\"\n{}", server(&recipe, timeout));
+        let target = options::target(&Profile::parse("the command", &draft, folder)?)?;
+        output::remark("trying snippets on the server");
+        let mut subject = Subject::start(target, timeout).await.map_err(|error| match recipe {
+            Some(_) => format!("{error}\n{HINT}"),
+            None => error.to_string(),
+        })?;
+        if let (Some(recipe), Some(program)) = (&mut recipe, subject.program()) {
+            recipe.learn_from(program);
+        }
+        let same_program = recipe.as_ref().and_then(Recipe::bundled);
+        let fit = Fit::best(&mut subject, same_program, recipe.is_some() || self.disruptive).await;
+        subject.leave().await;
+
+        let (fit, checks) = (fit?, suite(&Profile::default())?);
+        let name = recipe.as_ref().map_or("server".to_owned(), Recipe::name);
+        Ok((profile_text(&name, &server(&recipe, None), &fit, &checks), fit))
+    }
+}

@@ -1,0 +1,43 @@
+//! `proof matrix`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::options::unwritable;
+use super::{Exit, Fatal, output};
+use crate::profile::read_text;
+use crate::report::{self, Report};
+
+#[derive(Args)]
+pub(super) struct Matrix {
+    /// Write one self-contained page instead of Markdown
+    #[arg(long)]
+    html: bool,
+    /// Write to this file instead of standard output
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Files that --json wrote, in this proof or the Go proof; each becomes a column
+    #[arg(value_name = "REPORT", required = true)]
+    reports: Vec<PathBuf>,
+}
+
+impl Matrix {
+    pub fn execute(self) -> Result<Exit, Fatal> {
+        let read = |path: &PathBuf| {
+            let text = read_text(path).map_err(|error| error.to_string());
+            text.and_then(|text| Report::from_json(&text))
+                .map_err(|problem| format!("could not read {}: {problem}", path.display()))
+        };
+        let reports = self.reports.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let matrix = report::Matrix::of(&reports);
+        let text = if self.html { matrix.to_html() } else { matrix.to_markdown() };
+        match &self.output {
+            Some(path) => {
+                report::write_atomically(path, &text).map_err(|error| unwritable(path, &error))?;
+            }
+            None => output::print(&text)?,
+        }
+        Ok(Exit::Fine)
+    }
+}

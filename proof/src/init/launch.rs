@@ -1,0 +1,155 @@
+//! From a command as it was typed to a `[launch]` table.
+
+use std::io;
+use std::path::{self, Path};
+use std::time::Duration;
+
+use regex::Regex;
+
+use super::quoted;
+use crate::launch::Program;
+use crate::profile::{Launch, Profile};
+
+/// A line that speaks of a server, and then of a port. A time of day is not one.
+const ANY_PORT_LINE: &str = r"(?i)(?:nrepl|listen|serv(?:er|ing)).*?(?:\bport\W{1,3}|(?:localhost|\]|\d\.\d+):|\bon\s+:?)(\d{2,5})(?:$|[^\d.:-]|\.(?:\D|$))";
+const USUAL_BANNER: &str = "nREPL server started on port ";
+/// Bundled profiles use these, but so may any server.
+const GENERAL_PROGRAMS: [&str; 3] = ["java", "clojure", "cljr"];
+
+pub(crate) struct Recipe {
+    command: Vec<String>,
+    pattern: Option<String>,
+    /// The folder that the command was typed in, as seen from the profile.
+    here: String,
+    needs_its_folder: bool,
+    /// The bundled profile that runs the same program, and how it does.
+    bundled: Option<(String, Launch)>,
+}
+
+impl Recipe {
+    /// `folder` is where the profile will be.
+    pub fn new(typed: &[String], folder: &Path) -> io::Result<Self> {
+        let (current, folder) = (Path::new(".").canonicalize()?, folder.canonicalize()?);
+        let here = pathdiff::diff_paths(&current, folder).unwrap_or(current);
+        let here = if here.as_os_str().is_empty() { ".".into() } else { here };
+        let (program, mut command) = (Path::new(&typed[0]), typed.to_vec());
+        let is_path = typed[0].contains(path::is_separator);
+        if is_path && here != Path::new(".") {
+            command[0] = here.join(program).display().to_string();
+        }
+        let bundled = bundled_launch(program);
+        // These servers announce port 0 when they are given it.
+        if bundled.as_ref().is_some_and(|(_, launch)| has_placeholder(&launch.command)) {
+            command.iter_mut().filter(|word| *word == "0").for_each(|word| *word = "{port}".into());
+        }
+
+        let mut parts = typed[1..].iter().flat_map(|word| word.split([':', '=']));
+        let names_a_file =
+            parts.any(|part| Path::new(part).is_relative() && Path::new(part).exists());
+        // A build tool such as cargo or lein finds its project through the working directory.
+        let is_visible =
+            |entry: std::fs::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+        let may_be_a_build_tool =
+            !is_path && bundled.is_none() && std::fs::read_dir(".")?.flatten().any(is_visible);
+        Ok(Self {
+            pattern: (!has_placeholder(&command)).then(|| ANY_PORT_LINE.to_owned()),
+            here: here.display().to_string(),
+            needs_its_folder: names_a_file || may_be_a_build_tool,
+            command,
+            bundled,
+        })
+    }
+
+    /// The bundled profile that runs this very program.
+    pub fn bundled(&self) -> Option<&str> {
+        self.bundled.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// A name for a server that is none of the bundled ones.
+    pub fn name(&self) -> String {
+        let project = std::env::current_dir().ok().filter(|_| self.needs_its_folder);
+        let path = project.unwrap_or_else(|| self.command[0].clone().into());
+        path.file_stem().map_or("server".into(), |name| name.to_string_lossy().into_owned())
+    }
+
+    /// Narrows the pattern to the line that this server printed, and frees a port that the
+    /// command fixes, so that several copies can run.
+    pub fn learn_from(&mut self, program: &dyn Program) {
+        let (Some(port), Some(_)) = (program.port(), &self.pattern) else { return };
+        self.pattern = pattern_for(&program.first_output(), port);
+        let fixed = Regex::new(&format!("(^|[:=]){port}$")).expect("a valid pattern");
+        for word in &mut self.command[1..] {
+            *word = fixed.replace(word, "${1}{port}").into_owned();
+        }
+        self.pattern.take_if(|_| has_placeholder(&self.command));
+    }
+
+    pub fn to_toml(&self, startup_timeout: Option<Duration>) -> String {
+        // The shell has expanded what it was meant to.
+        let literal = |word: &String| quoted(&word.replace('$', "$$"));
+        let words: Vec<_> = self.command.iter().map(literal).collect();
+        let mut table = format!("[launch]\ncommand = [{}]\n", words.join(", "));
+        if let Some(pattern) = &self.pattern {
+            table += &format!(
+                "# Finds the port in what it prints.\nport-pattern = {}\n",
+                quoted(pattern)
+            );
+        }
+        if self.needs_its_folder {
+            table += "# Remove this if the server runs anywhere: the `launch` checks need a scratch folder.\n";
+            table += &format!("cwd = {}\n", literal(&self.here));
+        }
+        let bundled = self.bundled.as_ref().map(|(_, launch)| launch);
+        if let Some(limit) = startup_timeout.or(bundled.and_then(|launch| launch.startup_timeout)) {
+            table += &format!("startup-timeout = \"{}\"\n", humantime::format_duration(limit));
+        }
+        for (name, value) in bundled.iter().flat_map(|launch| &launch.env) {
+            table += &format!("env.{name} = {}\n", quoted(value));
+        }
+        table
+    }
+}
+
+fn has_placeholder(command: &[String]) -> bool {
+    command.iter().any(|word| word.contains("{port}") || word.contains("{socket}"))
+}
+
+fn bundled_launch(program: &Path) -> Option<(String, Launch)> {
+    let name = program.file_stem()?.to_str().filter(|name| !GENERAL_PROGRAMS.contains(name))?;
+    Profile::bundled().find_map(|bundled| {
+        let mut launches = Profile::load(bundled).ok()?.launch.into_iter();
+        let launch = launches.find(|launch| launch.command.first().is_some_and(|it| it == name))?;
+        Some((bundled.to_owned(), launch))
+    })
+}
+
+/// `None` where the defaults find the port: in the usual banner, or in `.nrepl-port`.
+fn pattern_for(output: &str, port: u16) -> Option<String> {
+    if output.contains(&format!("{USUAL_BANNER}{port}")) {
+        return None;
+    }
+    let any = Regex::new(ANY_PORT_LINE).expect("a valid pattern");
+    let (line, found) = output.lines().find_map(|line| Some((line, any.captures(line)?)))?;
+    let lead = regex::escape(&line[found.get(0)?.start()..found.get(1)?.start()]);
+    let numbers = Regex::new("[0-9]+").expect("a valid pattern");
+    let narrow = format!(r"{}(\d+)", numbers.replace_all(&lead, r"\d+"));
+    let first_hit = Regex::new(&narrow).ok()?.captures(output).map(|hit| hit[1].to_owned());
+    Some(if first_hit == Some(port.to_string()) { narrow } else { ANY_PORT_LINE.to_owned() })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_port_line_becomes_a_pattern() {
+        for (output, pattern) in [
+            ("nREPL server started on port 4567 on host ::1", None),
+            ("server up at 12:30:45, on 2027-01-04", None),
+            ("12:30:45 INFO Listening on 4567\r\n", Some(r"Listening on (\d+)")),
+            ("db port 5432\nserving (port: 4567).", Some(r"serving \(port: (\d+)")),
+            ("listening on 127.0.0.1:4567", Some(r"listening on \d+\.\d+\.\d+\.\d+:(\d+)")),
+            ("Started nREPL server at [::1]:4567", Some(r"nREPL server at \[::\d+\]:(\d+)")),
+        ] {
+            assert_eq!(super::pattern_for(output, 4567).as_deref(), pattern, "{output}");
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Writing a first profile, from what a server is seen to do.
+
+mod fit;
+mod launch;
+mod trial;
+mod write;
+
+pub(crate) use fit::Fit;
+pub(crate) use launch::Recipe;
+pub(crate) use trial::Subject;
+pub(crate) use write::{profile_text, quoted};

@@ -1,0 +1,141 @@
+//! Trying snippets on a server that may hang or die at any of them.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use crate::launch::{Instance, LaunchError, Program, Target};
+use crate::profile::Snippet;
+use crate::wire::{Connection, Manners, Message, Peer, Reply, Session, Trouble};
+
+/// After an error, some servers never say `done`.
+const AFTER_ERROR: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Finding {
+    /// It gave the value or the output that the snippet names.
+    Confirmed,
+    /// It raised no error. With its last value.
+    Ran(Option<String>),
+    /// With what the server said.
+    Raised(String),
+    /// It hung, or the server left.
+    Unclear,
+}
+
+/// The server that a profile is being written for.
+pub(crate) struct Subject {
+    target: Target,
+    manners: Manners,
+    visit: Option<Visit>,
+    /// Dialects share most of their snippets.
+    findings: HashMap<String, Finding>,
+}
+
+struct Visit {
+    peer: Peer,
+    connection: Connection,
+    /// `None` on a server that can't clone, which is for the checks to report.
+    session: Option<Session>,
+    instance: Option<Box<dyn Instance>>,
+}
+
+impl Subject {
+    pub async fn start(target: Target, timeout: Option<Duration>) -> Result<Self, LaunchError> {
+        let manners = Manners::new(timeout);
+        let visit = Some(Visit::begin(&target, &manners).await?);
+        Ok(Self { target, manners, visit, findings: HashMap::new() })
+    }
+
+    pub fn program(&self) -> Option<&dyn Program> {
+        self.visit.as_ref()?.instance.as_ref()?.program()
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.manners.timeout
+    }
+
+    pub async fn leave(&mut self) {
+        // A server of our own needs no tidying: it is stopped.
+        if let Some(visit) = self.visit.take().filter(|visit| visit.instance.is_none()) {
+            visit.peer.tidy_up().await;
+        }
+    }
+
+    pub(super) async fn try_out(
+        &mut self,
+        snippet: &Snippet,
+        limit: Duration,
+    ) -> Result<Finding, LaunchError> {
+        let key = snippet.to_toml("snippet");
+        if let Some(finding) = self.findings.get(&key) {
+            return Ok(finding.clone());
+        }
+        let visit = match &self.visit {
+            Some(visit) => visit,
+            None => self.visit.insert(Visit::begin(&self.target, &self.manners).await?),
+        };
+        let filled = snippet.with("name", "proofname").with("number", "3").with_text("proof");
+        let finding = match timeout(limit, visit.judge(&filled)).await {
+            Ok(Ok(finding)) => finding,
+            _ => {
+                self.leave().await;
+                Finding::Unclear
+            }
+        };
+        self.findings.insert(key, finding.clone());
+        Ok(finding)
+    }
+}
+
+impl Visit {
+    async fn begin(target: &Target, manners: &Manners) -> Result<Self, LaunchError> {
+        let (endpoint, instance) = match target {
+            Target::Running(endpoint) => (endpoint.clone(), None),
+            Target::Launched(launcher) => {
+                let instance = launcher.start().await?;
+                (instance.endpoint(), Some(instance))
+            }
+        };
+        let peer = Peer::new(endpoint.clone(), manners.clone());
+        let connection =
+            peer.connect().await.map_err(|trouble| LaunchError(trouble.to_string()))?;
+        let session = match connection.session().await {
+            Err(trouble) if connection.received().is_empty() => {
+                return Err(LaunchError(format!("{endpoint} doesn't answer as nREPL: {trouble}")));
+            }
+            session => session.ok(),
+        };
+        Ok(Self { peer, connection, session, instance })
+    }
+
+    async fn judge(&self, snippet: &Snippet) -> Result<Finding, Trouble> {
+        let mut reply = self.eval(&snippet.code).await?;
+        if !reply.is_error() && !snippet.usage.is_empty() {
+            reply = self.eval(&snippet.usage).await?;
+        }
+        let value = reply.values().pop();
+        let wanted = snippet.values.last().unwrap_or(&snippet.value);
+        let shows = |got: &str, wanted: &str| !wanted.is_empty() && got.trim() == wanted.trim();
+        let confirmed = shows(value.as_deref().unwrap_or_default(), wanted)
+            || shows(&reply.out(), &snippet.out)
+            || shows(&reply.err(), &snippet.err);
+        Ok(if reply.is_error() {
+            Finding::Raised(format!("{}\n{}", reply.err(), reply.text("ex").unwrap_or_default()))
+        } else if confirmed {
+            Finding::Confirmed
+        } else {
+            Finding::Ran(value)
+        })
+    }
+
+    async fn eval(&self, code: &str) -> Result<Reply, Trouble> {
+        let session = self.session.as_ref().map(|session| &session.id);
+        let pending =
+            self.connection.send(Message::eval(code).with_some("session", session)).await?;
+        pending.until("`done`", |reply| reply.is_done() || reply.is_error()).await?;
+        let _ = timeout(AFTER_ERROR, pending.done()).await;
+        Ok(pending.so_far())
+    }
+}
