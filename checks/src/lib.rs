@@ -46,3 +46,7 @@ pub fn main() -> ExitCode {
 pub fn test_main() -> ExitCode {
     proof::cli::test_main()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../doc/writing-checks.md")]
+struct ExamplesInTheManual;

@@ -17,6 +17,31 @@
 //! ```
 //!
 //! The bundled checks, and the `main` functions that run them with yours, are in `proof_checks`.
+//!
+//! The parts also work by themselves. This loads a [`profile`], starts the stand-in of [`serve`],
+//! and talks to it over the [`wire`]:
+//!
+//! ```
+//! use proof::launch::Launcher;
+//! use proof::profile::Profile;
+//! use proof::serve::StandIn;
+//! use proof::wire::{Manners, Peer};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let assign = Profile::load("builtin")?.snippets["assign"].with("name", "n").with("number", "7");
+//! let server = StandIn::default().start().await?;
+//! let peer = Peer::new(server.endpoint(), Manners::new(None));
+//!
+//! let session = peer.connect().await?.session().await?;
+//! session.eval(&assign.code).await?;
+//! assert_eq!(session.eval(&assign.usage).await?.values(), ["7"]);
+//! peer.tidy_up().await;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! [`bencode`] and [`report::Matrix`] have examples of their own.
 
 // So that the attributes' `::proof::` paths work in this crate's own tests.
 extern crate self as proof;
