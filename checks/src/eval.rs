@@ -199,7 +199,7 @@ pub async fn ns(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "a missing namespace is not recognised",
-    requires = [value],
+    requires = [crate::variations::robust::unknown_ns],
     snippets = [value],
     capabilities = [namespaces],
     refs = [cider::NAMESPACE_NOT_FOUND, conjure::NAMESPACE_NOT_FOUND, fireplace::NAMESPACE_NOT_FOUND, reports::BABASHKA_NREPL_45, reports::NBB_190],

@@ -222,7 +222,6 @@ pub async fn no_id(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "output is lost or mixed up",
-    alone,
     requires = [output::many_lines, session::isolated, joined_requests],
     snippets = [count, value],
     refs = [reports::NREPL_132, cider::TOOLING_SESSION],

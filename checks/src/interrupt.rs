@@ -124,7 +124,26 @@ pub async fn running(cx: &Context) -> Outcome {
     refs = [conjure::INTERRUPT, cmdline::INTERRUPT, spec::INTERRUPT, reports::CONJURE_802],
 )]
 pub async fn no_id(cx: &Context) -> Outcome {
-    Sleeper::start(cx).await?.stop_with(Message::request("interrupt")).await.map(drop)
+    let first = Sleeper::start(cx).await?;
+    let started = Instant::now();
+    first.stop().await.set_up()?;
+    let wait = cx.peer().manners().short_wait(started.elapsed());
+
+    let sleeper = Sleeper::start_in(cx, first.session.connection.session().await.set_up()?).await?;
+    sleeper.session.request(Message::request("interrupt")).await?;
+    if let Ok(done) =
+        timeout(wait, sleeper.eval.until("`done` after the interrupt", Reply::is_done)).await
+    {
+        return Ok(done.map(drop)?);
+    }
+    let control = sleeper.session.request(sleeper.interruption()).await?;
+    sleeper.eval.until("`done` after a second interrupt", Reply::is_done).await?;
+    expect!(
+        control.has_status("session-idle"),
+        "the eval still ran {:.1} s after an interrupt without an id, want it stopped; one with its id, sent as a control, stopped it",
+        wait.as_secs_f64(),
+    );
+    Ok(())
 }
 
 /// The interrupted eval has the status `interrupted`

@@ -1,5 +1,5 @@
-//! The current namespace. Some servers have one for all sessions, so these checks run alone, and
-//! put it back.
+//! The current namespace. Some servers have one for all sessions, so these checks put it back, and
+//! those that want it unchanged run alone.
 
 use proof::prelude::*;
 
@@ -81,7 +81,7 @@ pub async fn name(cx: &Context) -> Outcome {
 /// A switch of namespace lasts
 ///
 /// Otherwise the next definition lands in the old one.
-#[check(severity = Fail, symptom = "the namespace cannot be changed", alone, requires = [name], refs = [reports::PHEL_2894, cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS])]
+#[check(severity = Fail, symptom = "the namespace cannot be changed", requires = [name], refs = [reports::PHEL_2894, cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS])]
 pub async fn switch_lasts(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
         let snippet = switch(cx, &namespaces.away);
@@ -97,7 +97,6 @@ pub async fn switch_lasts(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "the prompt stays in the old namespace",
-    alone,
     requires = [switch_lasts],
     refs = [cider::PROMPT_NS, calva::PROMPT_NS, cmdline::PROMPT_NS, nrepl::VALUE_NS, reports::PHEL_2894],
 )]
@@ -116,7 +115,6 @@ pub async fn switch_reported(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "code runs in the wrong namespace",
-    alone,
     requires = [switch_lasts],
     refs = [cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS, fireplace::EVAL_NS, spec::EVAL_NS],
 )]
@@ -153,7 +151,7 @@ pub async fn request_temporary(cx: &Context) -> Outcome {
 /// An exception leaves the namespace as it was
 ///
 /// Otherwise a typo sends the user back to where the session began.
-#[check(severity = Fail, symptom = "an error resets the namespace", alone, requires = [switch_lasts, eval::survives_error], refs = [cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS])]
+#[check(severity = Fail, symptom = "an error resets the namespace", requires = [switch_lasts, eval::survives_error], refs = [cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS])]
 pub async fn survives_error(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
         namespaces.enter(cx, &namespaces.away).await?;

@@ -80,6 +80,12 @@ macro_rules! servers {
             fn has_its_verdicts() {
                 SERVER.has_its_verdicts(&[]);
             }
+
+            #[test]
+            #[ignore = "needs the real server"]
+            fn has_them_one_at_a_time() {
+                SERVER.has_its_verdicts(&["--test-threads", "1"]);
+            }
         }
     )*};
 }
@@ -89,4 +95,95 @@ servers! {
     nrepl_1_3: "nrepl-1.3.0", "clojure", exit 0;
     basilisp: "basilisp", "basilisp", exit 1;
     nbb: "nbb", "nbb", exit 1;
+    squint: "squint", "squint", exit 1;
+    hy_nrepl: "hy-nrepl", "hy-nrepl", exit 1;
+}
+
+/// Runs a few checks on nREPL, started with these flags. Returns the exit code and output.
+fn over_transport(
+    folder: &Path,
+    class_path: &str,
+    flags: &str,
+    rest: &str,
+) -> (Option<i32>, String) {
+    let command =
+        format!("['java', '-cp', '{class_path}', 'clojure.main', '-m', 'nrepl.cmdline', {flags}]");
+    let profile =
+        format!("extends = 'clojure'\n[launch]\ncommand = {command}\nhost = '127.0.0.1'\n{rest}");
+    std::fs::write(folder.join("proof.toml"), profile).unwrap();
+    let checks = ["eval.large-value", "connection.reconnect", "robust.other-protocol"];
+    let output = Command::new(env!("CARGO_BIN_EXE_proof"))
+        .args(checks)
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+#[test]
+#[ignore = "needs the real server"]
+fn nrepl_is_reached_over_a_unix_socket() {
+    let (folder, jar) = (tempfile::tempdir().unwrap(), installed().join("leiningen.jar"));
+    let (code, output) =
+        over_transport(folder.path(), jar.to_str().unwrap(), "'--socket', '{socket}'", "");
+    assert!(code == Some(0) && output.contains("unix:") && !output.contains("skip"), "{output}");
+}
+
+/// Writes `NAME.keys` in nREPL's layout, signed by `authority`, which is made if it is new.
+fn make_keys(folder: &Path, name: &str, authority: &str, extensions: &str) {
+    let openssl = |name: &str, rest: &str| {
+        let words = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -keyout {name}.key -out {name}.crt {rest}"
+        );
+        let output = Command::new("openssl")
+            .args(words.split_whitespace())
+            .current_dir(folder)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    };
+    if !folder.join(format!("{authority}.crt")).exists() {
+        openssl(authority, "");
+    }
+    openssl(
+        name,
+        &format!(
+            "-CA {authority}.crt -CAkey {authority}.key -addext basicConstraints=CA:FALSE {extensions}"
+        ),
+    );
+    let parts = [format!("{authority}.crt"), format!("{name}.crt"), format!("{name}.key")];
+    let keys = parts.map(|part| std::fs::read_to_string(folder.join(part)).unwrap()).concat();
+    std::fs::write(folder.join(format!("{name}.keys")), keys).unwrap();
+}
+
+#[test]
+#[ignore = "needs the real server, and openssl"]
+fn nrepl_is_reached_over_tls_and_both_sides_are_verified() {
+    let (folder, jar) = (tempfile::tempdir().unwrap(), installed().join("leiningen.jar"));
+    let folder = folder.path();
+    make_keys(folder, "nameless", "ours", "");
+    make_keys(folder, "elsewhere", "ours", "-addext subjectAltName=DNS:elsewhere.test");
+    make_keys(folder, "client", "ours", "");
+    make_keys(folder, "stranger", "theirs", "");
+    std::fs::copy(folder.join("ours.crt"), folder.join("anonymous.keys")).unwrap();
+    let cases = [
+        ("nameless", "client", "", 0, "(TLS)"),
+        ("elsewhere", "client", "server-name = 'elsewhere.test'", 0, "(TLS)"),
+        ("elsewhere", "client", "", 2, "not valid for name"),
+        ("nameless", "client", "server-name = 'elsewhere.test'", 2, "not valid for name"),
+        ("stranger", "client", "", 2, "invalid peer certificate"),
+        ("nameless", "anonymous", "", 2, "TLS failed"),
+    ];
+    for (server, client, more, wanted_code, wanted) in cases {
+        let flags = format!(
+            "'--bind', '127.0.0.1', '--tls-keys-file', '{}/{server}.keys'",
+            folder.display()
+        );
+        let tls = format!("[tls]\nkeys-file = '{client}.keys'\n{more}");
+        let (code, output) = over_transport(folder, jar.to_str().unwrap(), &flags, &tls);
+        assert!(
+            code == Some(wanted_code) && output.contains(wanted),
+            "{server} and {client}: {output}"
+        );
+    }
 }

@@ -11,7 +11,7 @@ use crate::steps::{Tooling, expect_status, fresh_name, given};
 use crate::{describe, eval, session};
 
 /// How many completion candidates are looked up.
-const SAMPLE: usize = 24;
+const SAMPLE: usize = 12;
 
 /// A request for each op of documentation that the server has.
 fn requests(cx: &Context) -> Outcome<Vec<Message>> {

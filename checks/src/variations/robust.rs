@@ -1,11 +1,11 @@
-//! Clients that go away abruptly, whether or not the server can interrupt.
+//! What must not take the server down, whether or not it can interrupt.
 
 use proof::prelude::*;
 
 use crate::eval;
-use crate::evidence::reports;
+use crate::evidence::{calva, cider, conjure, reports};
 use crate::robust::{self, expect_still_serving};
-use crate::steps::plain_eval;
+use crate::steps::{controlled_session, expect_working, plain_eval};
 
 /// A reset connection harms no other client
 ///
@@ -51,4 +51,14 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
         expect_still_serving(cx, &format!("after another client sent {what}, ")).await?;
     }
     Ok(())
+}
+
+/// An eval in an unknown namespace is answered, and harms nothing
+///
+/// Evaluating in a file that isn't loaded yet is an everyday slip.
+#[check(severity = Fail, symptom = "an eval in an unloaded file kills the REPL", requires = [eval::value], snippets = [value], capabilities = [namespaces], refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS])]
+pub async fn unknown_ns(cx: &Context) -> Outcome {
+    let session = controlled_session(cx).await?;
+    session.request(plain_eval(cx).with("ns", super::completion::NO_SUCH_NS)).await?;
+    expect_working(cx, &session, "after an eval in an unknown namespace, ").await.map(drop)
 }

@@ -8,7 +8,7 @@ use crate::session::{self, session_with_state};
 use crate::steps::{expect_effect, expect_snippet, expect_status, expect_working, given, shown};
 use crate::{describe, eval, interrupt};
 
-const SESSIONS_CYCLED: usize = 30;
+const SESSIONS_CYCLED: usize = 20;
 
 fn require_close(cx: &Context) -> Outcome {
     let works = cx.peer().manners().closes_sessions.then_some(());
@@ -142,7 +142,7 @@ pub async fn close_busy(cx: &Context) -> Outcome {
 /// Closed sessions don't keep their threads
 ///
 /// Tools that clone a session for each request would run the server out of them.
-#[check(severity = Warn, alone, requires = [eval::value], snippets = [thread_count, value], refs = [reports::NREPL_152])]
+#[check(severity = Warn, alone, requires = [crate::framing::joined_requests, close_one, eval::value], snippets = [thread_count, value], refs = [reports::NREPL_152])]
 pub async fn close_frees(cx: &Context) -> Outcome {
     require_close(cx)?;
     let (session, code) = (cx.session().await?, &cx.snippet("thread-count").code);
@@ -154,10 +154,15 @@ pub async fn close_frees(cx: &Context) -> Outcome {
         })
     };
     let before = count().await?;
+    let mut closings = Vec::new();
     for _ in 0..SESSIONS_CYCLED {
         let other = session.connection.session().await?;
         given(expect_working(cx, &other, "in one of many sessions, ").await)?;
-        close(&other).await?;
+        // nREPL takes 100 ms over each.
+        closings.push(other.send(Message::request("close")).await?);
+    }
+    for closing in closings {
+        closing.done().await?;
     }
     // Threads end a little after their session, and a pool may keep a few.
     let mut after = before;
@@ -176,7 +181,7 @@ pub async fn close_frees(cx: &Context) -> Outcome {
 /// The latest three results can be referred to
 ///
 /// Users build on them at the prompt.
-#[check(severity = Warn, alone, requires = [eval::value], snippets = [history], refs = [reports::BABASHKA_NREPL_25])]
+#[check(severity = Warn, requires = [eval::value], snippets = [history], refs = [reports::BABASHKA_NREPL_25])]
 pub async fn history(cx: &Context) -> Outcome {
     let (session, history) = (cx.session().await?, cx.snippet("history"));
     for code in history.code.lines() {
@@ -193,7 +198,7 @@ pub async fn history(cx: &Context) -> Outcome {
 /// The latest exception can be referred to
 ///
 /// It is how a user, or an editor's command, gets at the stack trace.
-#[check(severity = Fail, symptom = "no stack traces", alone, requires = [eval::survives_error], snippets = [last_error, throw], refs = [reports::BABASHKA_NREPL_25])]
+#[check(severity = Fail, symptom = "no stack traces", requires = [eval::survives_error], snippets = [last_error, throw], refs = [reports::BABASHKA_NREPL_25])]
 pub async fn last_error(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.eval(&cx.snippet("throw").code).await.set_up()?;

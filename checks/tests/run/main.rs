@@ -1,5 +1,6 @@
 //! `proof run`, as a user meets it.
 
+mod broken_servers;
 #[cfg(unix)]
 mod leftovers;
 mod mistakes;

@@ -1,4 +1,4 @@
-//! The user's own command under `proof proxy` and `proof serve`, and the signals that end a run.
+//! The user's own command under `proof proxy` and `proof serve`.
 
 use std::ffi::OsString;
 use std::io;
@@ -54,29 +54,5 @@ impl Guest {
 impl Drop for Guest {
     fn drop(&mut self) {
         let _ = self.0.as_mut().map(|child| child.start_kill());
-    }
-}
-
-/// Requests to stop, which from now on don't end the process by themselves.
-#[cfg(unix)]
-pub(super) struct Signals(Vec<tokio::signal::unix::Signal>);
-#[cfg(windows)]
-pub(super) struct Signals(Vec<tokio::signal::windows::CtrlC>);
-
-impl Signals {
-    #[cfg(unix)]
-    pub fn catch() -> io::Result<Self> {
-        use tokio::signal::unix::{SignalKind as Kind, signal};
-        let kinds = [Kind::interrupt(), Kind::terminate(), Kind::hangup(), Kind::quit()];
-        kinds.into_iter().map(signal).collect::<io::Result<_>>().map(Self)
-    }
-
-    #[cfg(windows)]
-    pub fn catch() -> io::Result<Self> {
-        Ok(Self(vec![tokio::signal::windows::ctrl_c()?]))
-    }
-
-    pub async fn next(&mut self) {
-        futures::future::select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
     }
 }

@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 use clap::Args;
 use tokio::runtime::Runtime;
 
-use super::guest::Signals;
 use super::options::{self, ServerOptions};
 use super::watch::{TIMEOUT_HELP, WatchOptions};
 use super::{Exit, Fatal, output};
+use crate::launch::Signals;
 use crate::launch::Target;
 use crate::proxy::Backend;
 use crate::wire::Trouble;

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::Args;
 use tokio::runtime::Runtime;
 
-use super::guest::Signals;
 use super::watch::{TIMEOUT_HELP, WatchOptions};
 use super::{Exit, Fatal};
+use crate::launch::Signals;
 use crate::profile::parse_duration;
 use crate::proxy::Backend;
 use crate::serve::{Preset, StandIn};

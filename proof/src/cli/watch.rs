@@ -9,12 +9,13 @@ use std::time::{Duration, SystemTime};
 use clap::Args;
 
 use super::expect::ExpectOptions;
-use super::guest::{Guest, Signals};
+use super::guest::Guest;
 use super::options::ReportOptions;
 use super::record::Recorder;
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, TranscriptLine, Verdict, client_rules, in_order};
 use crate::harness::apply_expected;
+use crate::launch::Signals;
 use crate::profile::ExpectedFailures;
 use crate::proxy::{Backend, Graded, Station, Traffic, Watching};
 use crate::report::{self, Report, TextOptions, printable};

@@ -1,12 +1,18 @@
 //! Running a check once, and grading what it and its traffic showed.
 
+use std::time::Duration;
+
+use tokio::sync::SemaphorePermit;
 use tokio::time::Instant;
 
+use super::life::Life;
 use super::server::{Look, Server};
 use crate::check::{
     Check, CheckResult, Findings, Observations, Outcome, Skip, Stop, TranscriptLine, Verdict,
 };
 use crate::wire::Trouble;
+
+const IDLE: Duration = Duration::from_millis(40);
 
 pub(super) struct Attempt {
     pub result: CheckResult,
@@ -25,15 +31,36 @@ impl From<CheckResult> for Attempt {
 }
 
 impl Attempt {
-    pub async fn make(check: &Check, rules: &[&Check], server: &Server) -> Self {
+    /// `lead` is given up as soon as the check is merely waiting.
+    pub async fn make(
+        check: &Check,
+        rules: &[&Check],
+        server: &Server,
+        life: &Life,
+        lead: Option<SemaphorePermit<'_>>,
+    ) -> Self {
         let started = Instant::now();
-        let cx = server.context();
-        let (outcome, observations) = cx.run(check).await;
+        let cx = server.context_in(life);
+        let give_way = async {
+            cx.peer().silence(IDLE).await;
+            drop(lead);
+            std::future::pending().await
+        };
+        let (outcome, observations) = tokio::select! {
+            ran = cx.run(check) => ran,
+            never = give_way => never,
+        };
         let exchange = cx.peer().events();
         cx.peer().tidy_up().await;
 
-        let had_trouble =
-            matches!(outcome, Err(Stop::Trouble(_) | Stop::SetUp(_) | Stop::Error(_)));
+        let look = match outcome {
+            Err(Stop::Trouble(Trouble::Timeout { .. })) if server.launched_by().is_some() => {
+                Look::Briefly
+            }
+            Err(Stop::Trouble(_) | Stop::SetUp(_) | Stop::Error(_)) => Look::Evaluates,
+            _ if check.disruptive => Look::Evaluates,
+            _ => Look::Answers,
+        };
         let hang_is_confirmed = matches!(outcome, Err(Stop::Trouble(Trouble::Hung { .. })));
         let mut result = grade(check, outcome, observations);
         result.ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
@@ -58,9 +85,7 @@ impl Attempt {
         // A flood must not count against the look at the server's health.
         drop((cx, exchange, traffic));
 
-        let ailment = server
-            .ailment(if had_trouble || check.disruptive { Look::Evaluates } else { Look::Answers })
-            .await;
+        let ailment = server.ailment(life, look).await;
         Self { result, findings, ailment, hang_is_confirmed }
     }
 

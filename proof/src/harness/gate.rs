@@ -17,8 +17,8 @@ pub(super) struct Gate {
     capacity: usize,
 }
 
-pub(super) struct Pass<'a> {
-    gate: &'a Gate,
+pub(super) struct Pass {
+    state: watch::Sender<State>,
     entry: usize,
     found_company: bool,
 }
@@ -28,15 +28,20 @@ impl Gate {
         Self { state: watch::Sender::default(), capacity }
     }
 
-    pub async fn share(&self) -> Pass<'_> {
+    pub async fn share(&self) -> Pass {
         self.enter(false, |state| !state.exclusive && state.inside < self.capacity).await
     }
 
-    pub async fn alone(&self) -> Pass<'_> {
+    pub async fn alone(&self) -> Pass {
         self.enter(true, |state| state.inside == 0).await
     }
 
-    async fn enter(&self, exclusive: bool, is_open: impl Fn(&State) -> bool) -> Pass<'_> {
+    /// Waits until somebody leaves.
+    pub async fn movement(&self) {
+        self.state.subscribe().changed().await.expect("the gate holds the sender");
+    }
+
+    async fn enter(&self, exclusive: bool, is_open: impl Fn(&State) -> bool) -> Pass {
         let mut changes = self.state.subscribe();
         loop {
             let mut pass = None;
@@ -45,7 +50,7 @@ impl Gate {
                     *state =
                         State { inside: state.inside + 1, exclusive, entries: state.entries + 1 };
                     pass = Some(Pass {
-                        gate: self,
+                        state: self.state.clone(),
                         entry: state.entries,
                         found_company: state.inside > 1,
                     });
@@ -61,15 +66,15 @@ impl Gate {
     }
 }
 
-impl Pass<'_> {
+impl Pass {
     pub fn had_company(&self) -> bool {
-        self.found_company || self.gate.state.borrow().entries != self.entry
+        self.found_company || self.state.borrow().entries != self.entry
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for Pass {
     fn drop(&mut self) {
-        self.gate.state.send_modify(|state| {
+        self.state.send_modify(|state| {
             state.inside -= 1;
             state.exclusive = false;
         });

@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 
 use super::attempt::Attempt;
-use super::gate::Gate;
+use super::server::Turn;
 use super::{Plan, Server, apply_expected};
-use crate::check::{Check, CheckResult, Client, Findings, Skip, SkipReason, Verdict};
+use crate::check::{Check, CheckResult, Findings, SkipReason, Verdict};
+
+const LEADS: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -27,24 +29,29 @@ impl Default for Settings {
     }
 }
 
-/// A prerequisite that went wrong.
-type Obstacle<'a> = (&'static Check, &'a CheckResult);
-
 /// One run of a plan against a server.
 pub struct Run {
     pub(super) plan: Plan,
     pub(super) settings: Settings,
     server: Server,
-    gate: Gate,
+    /// For checks in company, and for those that wait to be alone, who must not crowd them out.
+    threads: Semaphore,
+    threads_alone: Semaphore,
+    /// Held by the checks in company that are keeping the server busy. Waits overlap, but little
+    /// work does: it slows a server with a global lock, and brings any nearer to its timeouts.
+    lead: Semaphore,
     parallel: AtomicBool,
     attempts: Vec<OnceCell<Attempt>>,
 }
 
 impl Run {
     pub fn new(plan: Plan, server: Server, settings: Settings) -> Arc<Self> {
+        let threads = settings.threads.min(plan.checks.len());
         Arc::new(Self {
             parallel: AtomicBool::new(settings.threads > 1 && server.suits_parallel_checks()),
-            gate: Gate::new(settings.threads),
+            threads: Semaphore::new(threads),
+            threads_alone: Semaphore::new(threads),
+            lead: Semaphore::new(LEADS),
             attempts: plan.checks.iter().map(|_| OnceCell::new()).collect(),
             plan,
             settings,
@@ -96,7 +103,7 @@ impl Run {
         (findings.into_result(rule), self.plan.is_whole && !held_back)
     }
 
-    fn attempt<'a>(self: &'a Arc<Self>, index: usize) -> BoxFuture<'a, &'a Attempt> {
+    pub(super) fn attempt<'a>(self: &'a Arc<Self>, index: usize) -> BoxFuture<'a, &'a Attempt> {
         let start = move || {
             let run = Arc::clone(self);
             tokio::spawn(async move { run.schedule(index).await })
@@ -107,87 +114,14 @@ impl Run {
 
     async fn schedule(self: &Arc<Self>, index: usize) -> Attempt {
         let check = self.plan.checks[index];
-        if index > 0 && !self.parallel.load(Ordering::Relaxed) {
-            // The same order on every run, since this server may carry state from check to check.
-            self.attempt(index - 1).await;
+        if self.is_a_risk(check) {
+            join_all((0..index).map(|earlier| self.attempt(earlier))).await;
         }
-        if let Some(client) = check.client() {
-            return self.for_client(check, client).await;
-        }
-        match self.unmet_prerequisite(check).await.or_else(|| self.unmet_need(check)) {
-            Some(skip) => skipped(check, skip).into(),
-            None => self.settle(check).await,
-        }
-    }
-
-    /// A client's check skips only for prerequisites that failed, since it has its own way round
-    /// what a server doesn't offer. Its connect and eval steps run even then, unless the failure
-    /// has already shown their outcome, so that the clients table says what was seen.
-    async fn for_client(self: &Arc<Self>, check: &Check, client: &Client) -> Attempt {
-        let is_essential = check.shows_connecting() || check.shows_evaluating();
-        let mut obstacles = self.obstacles(check).await;
-        // A check of what several clients need may have failed only for the others.
-        obstacles.retain(|(other, result)| {
-            let is_cited = other.dependants().contains(&client) && !other.shows_connecting();
-            !is_cited
-                || result.verdict == Verdict::Error
-                || result.breaks.iter().any(|id| id == client.id)
-        });
-        let is_decisive = |(other, _): &&Obstacle| {
-            !is_essential || other.shows_connecting() || other.symptom == check.symptom
-        };
-        if let Some((_, obstacle)) = obstacles.iter().find(is_decisive) {
-            let is_known = is_essential && obstacle.verdict != Verdict::Error;
-            let causes = obstacle.stopped_by.clone().unwrap_or_else(|| vec![obstacle.id.clone()]);
-            let stopped_by = is_known.then_some(causes);
-            return CheckResult { stopped_by, ..skipped(check, blocked_by(obstacle)) }.into();
-        }
-        let for_table_only = match self.unmet_need(check) {
-            Some(skip) if is_essential && skip.reason == SkipReason::MissingCapability => {
-                Some(skip)
-            }
-            Some(skip) => return skipped(check, skip).into(),
-            None => None,
-        };
-        let mut attempt = self.settle(check).await;
-        let has_failed = matches!(attempt.result.verdict, Verdict::Warn | Verdict::Fail);
-        let cause = obstacles.iter().find(|(_, result)| result.verdict == Verdict::Fail);
-        if let Some(skip) = for_table_only {
-            attempt.findings.clear();
-            attempt.set_aside(skip);
-        } else if let Some((_, cause)) = cause.filter(|_| has_failed) {
-            attempt.result.stopped_by = Some(vec![cause.id.clone()]);
-            attempt.set_aside(blocked_by(cause));
-        }
-        attempt
-    }
-
-    /// The prerequisites that went wrong, looking through those that skipped because of them.
-    fn obstacles<'a>(self: &'a Arc<Self>, check: &'a Check) -> BoxFuture<'a, Vec<Obstacle<'a>>> {
-        async move {
-            let mut obstacles = Vec::new();
-            for (prerequisite, index) in self.prerequisites(check) {
-                let result = &self.attempt(index).await.result;
-                if result.verdict >= Verdict::Fail || result.stops_its_client() {
-                    obstacles.push((prerequisite, result));
-                } else if result.skip_reason == Some(SkipReason::Prerequisite) {
-                    obstacles.extend(self.obstacles(prerequisite).await);
-                }
-            }
-            obstacles
-        }
-        .boxed()
-    }
-
-    /// Those that are checks of the plan, each with its place in it.
-    fn prerequisites(&self, check: &Check) -> Vec<(&'static Check, usize)> {
-        let placed =
-            |other: &&'static Check| Some((*other, self.plan.checks.get_index_of(&other.id())?));
-        check.requires.iter().filter_map(placed).collect()
+        self.settle_or_skip(check).await
     }
 
     /// Runs a check, and again alone if a neighbour may have caused its verdict.
-    async fn settle(&self, check: &Check) -> Attempt {
+    pub(super) async fn settle(&self, check: &Check) -> Attempt {
         let in_company = match self.in_company(check).await {
             Some(Ok(attempt)) => return attempt,
             Some(Err(doubtful)) => Some(doubtful),
@@ -206,51 +140,20 @@ impl Run {
         attempt
     }
 
-    async fn unmet_prerequisite(self: &Arc<Self>, check: &Check) -> Option<Skip> {
-        for (_, index) in self.prerequisites(check) {
-            let result = &self.attempt(index).await.result;
-            match (result.verdict, result.skip_reason) {
-                (Verdict::Pass | Verdict::Warn, _) => {}
-                (_, Some(reason)) => return Some(Skip::new(reason, result.details.join("; "))),
-                _ => return Some(blocked_by(result)),
-            }
-        }
-        None
-    }
-
-    fn unmet_need(&self, check: &Check) -> Option<Skip> {
-        let is_held_back =
-            check.disruptive && !self.settings.disruptive && self.server.launched_by().is_none();
-        match self.server.context().unmet_need(check) {
-            // A missing capability doesn't keep a client's steps from running, so this must.
-            Some(skip) if !is_held_back || skip.reason != SkipReason::MissingCapability => {
-                Some(skip)
-            }
-            _ => is_held_back.then(|| {
-                Skip::new(
-                    SkipReason::Disruptive,
-                    "it could kill a server that proof didn't start; pass --disruptive to run it",
-                )
-            }),
-        }
-    }
-
     /// Runs a check beside others, where that is allowed. A result that a neighbour may have caused
     /// comes back as an error, to be settled alone.
     async fn in_company(&self, check: &Check) -> Option<Result<Attempt, CheckResult>> {
-        let may_share = || self.parallel.load(Ordering::Relaxed) && !self.server.is_down();
-        // Without a restart to fall back on, a neighbour that kills the server can't be told from its victims.
-        if check.alone || check.disruptive && self.server.launched_by().is_none() || !may_share() {
+        let may_share = || self.parallel.load(Ordering::Relaxed);
+        if check.alone || self.is_a_risk(check) || !may_share() {
             return None;
         }
-        let pass = self.gate.share().await;
-        if !may_share() {
-            return None;
-        }
-        let attempt = Attempt::make(check, &self.plan.rules, &self.server).await;
+        let _thread = self.threads.acquire().await;
+        let lead = self.lead.acquire().await.ok();
+        let Turn { life, pass } = self.server.share().await.filter(|_| may_share())?;
+        let attempt = Attempt::make(check, &self.plan.rules, &self.server, &life, lead).await;
         if let Some(ailment) = attempt.ailment {
             self.parallel.store(false, Ordering::Relaxed);
-            self.server.mark_down(format!("while several checks ran, {ailment}"));
+            life.mark_down(format!("while several checks ran, {ailment}"));
             return Some(Err(attempt.result));
         }
         let stands = attempt.result.verdict == Verdict::Pass
@@ -260,16 +163,20 @@ impl Run {
     }
 
     async fn alone(&self, check: &Check) -> Attempt {
-        let _pass = self.gate.alone().await;
-        if let Err(why) = self.server.revive().await {
-            let mut result = CheckResult::passed(check);
-            result.conclude(Verdict::Error, why);
-            return result.into();
-        }
-        let mut attempt = Attempt::make(check, &self.plan.rules, &self.server).await;
+        let _thread = self.threads_alone.acquire().await;
+        let turn = match self.server.alone().await {
+            Ok(turn) => turn,
+            Err(why) => {
+                let mut result = CheckResult::passed(check);
+                result.conclude(Verdict::Error, why);
+                return result.into();
+            }
+        };
+        let mut attempt =
+            Attempt::make(check, &self.plan.rules, &self.server, &turn.life, None).await;
         attempt.pin_ailment(check);
         if let Some(ailment) = &attempt.ailment {
-            self.server.mark_down(format!(
+            turn.life.mark_down(format!(
                 "after {}, {}",
                 check.id(),
                 ailment.lines().next().unwrap_or_default()
@@ -277,19 +184,9 @@ impl Run {
         }
         attempt
     }
-}
 
-fn skipped(check: &Check, skip: Skip) -> CheckResult {
-    let mut result = CheckResult::passed(check);
-    result.skip(skip);
-    result
-}
-
-fn blocked_by(prerequisite: &CheckResult) -> Skip {
-    let what = match prerequisite.verdict {
-        Verdict::Fail => "failed",
-        Verdict::Error => "could not run",
-        _ => "the client doesn't get through",
-    };
-    Skip::prerequisite(format!("it needs {}, which {what}", prerequisite.id))
+    /// Whether it may kill a server that can't be restarted.
+    fn is_a_risk(&self, check: &Check) -> bool {
+        check.disruptive && self.server.launched_by().is_none()
+    }
 }

@@ -23,6 +23,11 @@ pub fn drive(
     printing: Printing,
     describe: impl Fn(&CheckResult) -> String + Send + Sync + 'static,
 ) -> Result<(), String> {
+    if run.settings.threads > 1 {
+        // A thread that waits for a prerequisite would otherwise hold back a check that could run.
+        let run = Arc::clone(run);
+        runtime.spawn(async move { run.results().await });
+    }
     let (shared, runtime) = (Arc::clone(run), runtime.clone());
     let result = move |check| runtime.block_on(shared.result(check));
     drive_each(&run.plan, run.settings.threads, printing, result, describe)

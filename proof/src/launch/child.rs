@@ -9,6 +9,8 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tempfile::TempDir;
 use tokio::process::{ChildStderr, ChildStdout, Command};
 
+use super::Signals;
+
 /// How long a process has between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_secs(5);
 const EXIT_INTERRUPTED: i32 = 130;
@@ -131,34 +133,10 @@ pub fn stop_all_and_exit(code: i32) -> ! {
 /// From now on, an interrupt or a request to terminate ends every child and exits with 130.
 /// Needs a tokio runtime.
 pub fn exit_on_signal() -> io::Result<()> {
-    let signalled = signalled()?;
-    tokio::spawn(async {
-        signalled.await;
+    let mut signals = Signals::catch()?;
+    tokio::spawn(async move {
+        signals.next().await;
         stop_all_and_exit(EXIT_INTERRUPTED);
     });
     Ok(())
-}
-
-/// Starts listening at once; the future only waits.
-#[cfg(unix)]
-fn signalled() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let kinds = [
-        SignalKind::interrupt(),
-        SignalKind::terminate(),
-        SignalKind::hangup(),
-        SignalKind::quit(),
-    ];
-    let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
-    Ok(async move {
-        futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
-    })
-}
-
-#[cfg(windows)]
-fn signalled() -> io::Result<impl Future<Output = ()>> {
-    let mut ctrl_c = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        ctrl_c.recv().await;
-    })
 }

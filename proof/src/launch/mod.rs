@@ -6,6 +6,7 @@ mod discovery;
 mod listeners;
 mod output;
 mod process;
+mod signals;
 
 use std::net::IpAddr;
 use std::path::Path;
@@ -15,6 +16,7 @@ pub use child::{Child, exit_on_signal, stop_all_and_exit};
 pub use command::command_line;
 use futures::future::BoxFuture;
 use process::ProcessLauncher;
+pub(crate) use signals::Signals;
 
 use crate::profile::Profile;
 use crate::wire::Endpoint;

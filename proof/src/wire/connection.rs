@@ -186,6 +186,10 @@ impl Connection {
         self.line.inbox.borrow().events.clone()
     }
 
+    pub(super) fn event_count(&self) -> usize {
+        self.line.inbox.borrow().events.len()
+    }
+
     /// Requests that have had no `done`.
     pub(super) fn unfinished(&self) -> Vec<Message> {
         let inbox = self.line.inbox.borrow();

@@ -1,12 +1,11 @@
 //! How long to wait, and how to tell a hang from a slow server without sitting it out.
 
-use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::time::{Instant, timeout, timeout_at};
+use futures::{FutureExt, TryFutureExt};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::connection::Line;
 use super::tls::is_tls_error;
@@ -69,7 +68,7 @@ impl Patience {
         let deadline = started + self.manners.timeout;
         let timed_out =
             || Trouble::Timeout { awaited: awaited.to_owned(), timeout: self.manners.timeout };
-        let mut arrival = pin!(arrival);
+        let mut arrival = arrival.shared();
         let control = self.control.lock().expect("never poisoned").clone();
         if let Some(control) = control.filter(|control| started + control.short_wait() < deadline) {
             if let Ok(result) = timeout(control.short_wait(), &mut arrival).await {
@@ -90,10 +89,14 @@ impl Patience {
                 // On the same connection, the control's bytes can shake a stuck request loose and
                 // get stuck in its place. That must not count as an answer.
                 Err(_) if !self.manners.takes_several_connections => {
-                    timeout_at(deadline, repetition)
-                        .await
-                        .map_err(|_| timed_out())?
-                        .map_err(|_| timed_out())?;
+                    let shaken_loose =
+                        arrival.clone().and_then(|()| sleep(control.short_wait()).map(Ok));
+                    tokio::select! {
+                        repeated = timeout_at(deadline, repetition) => {
+                            repeated.map_err(|_| timed_out())?.map_err(|_| timed_out())?;
+                        }
+                        stuck = shaken_loose => return stuck.and(Err(Trouble::Stuck { awaited: awaited.to_owned() })),
+                    }
                 }
                 Err(_) => drop(tokio::spawn(repetition)),
             }
@@ -126,6 +129,18 @@ impl Patience {
 impl Control {
     fn short_wait(&self) -> Duration {
         SHORT_WAIT + self.took * SCALE
+    }
+}
+
+impl Manners {
+    /// What a variation of a request is given before its control goes out, if the plain request
+    /// `took` this long. For a check whose control is more than one request.
+    pub fn short_wait(&self, took: Duration) -> Duration {
+        if self.timeout_is_explicit {
+            self.timeout
+        } else {
+            self.timeout.min(SHORT_WAIT + took * SCALE)
+        }
     }
 }
 

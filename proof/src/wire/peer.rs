@@ -96,6 +96,22 @@ impl Peer {
         events
     }
 
+    /// Waits until nothing has been sent or received for this long.
+    pub async fn silence(&self, length: Duration) {
+        let count = || {
+            self.connections
+                .lock()
+                .expect("never poisoned")
+                .iter()
+                .map(|(c, _)| c.event_count())
+                .sum::<usize>()
+        };
+        let mut before = None;
+        while before.replace(count()) != before {
+            tokio::time::sleep(length).await;
+        }
+    }
+
     /// Stops what is still running, closes every session, and leaves every connection.
     pub async fn tidy_up(&self) {
         self.patience.forget_control();

@@ -16,6 +16,10 @@ pub enum Trouble {
     /// A wait that was cut short because a control showed the server to be quick.
     #[error("waited {:.1} s for {awaited}; the plain request, sent again as a control, took {} ms", waited.as_secs_f64(), control.as_millis())]
     Hung { awaited: String, waited: Duration, control: Duration },
+    #[error(
+        "{awaited} came only once more bytes were sent, and then their request got no answer in turn"
+    )]
+    Stuck { awaited: String },
     #[error("{how} while proof was waiting for {awaited}")]
     Disconnected { awaited: String, how: String },
     #[error(

@@ -27,7 +27,7 @@ quirks! {
     "eval.no-code" => dropping_status("no-code");
     "eval.no-code/silent" => ignoring(|request| request.is_op("eval") && !request.has("code"));
     "eval.ns" => replies_to("eval", |reply| reply.without("ns"));
-    "eval.unknown-ns/crash" => replies(|request, reply| {
+    "robust.unknown-ns" => replies(|request, reply| {
         if reply.has_status("namespace-not-found") {
             request.link.server.stop();
             return None;

@@ -1,0 +1,140 @@
+//! Servers that are slow, hang or crash get true verdicts. The clock is paused, so times are exact.
+
+#[path = "quirks/memory.rs"]
+mod memory;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use proof::Verdict;
+use proof::check::CheckResult;
+use proof::harness::{Filter, Plan, Run, Server, Settings};
+use proof::launch::Target;
+use proof::profile::Profile;
+use proof::serve::layer::{Shared, requests};
+use proof::serve::{Request, StandIn};
+use proof_checks as _;
+use tokio::time::{Instant, sleep_until};
+
+const SECOND: Duration = Duration::from_secs(1);
+
+async fn run(stand_in: StandIn, timeout: Option<Duration>, filters: &[&str]) -> Vec<CheckResult> {
+    let profile = Profile { timeout, ..Profile::load("builtin").unwrap() };
+    let filter = Filter {
+        names: filters.iter().map(|name| name.to_string()).collect(),
+        ..Filter::default()
+    };
+    let plan = Plan::new(&proof::script::suite(&profile).unwrap(), &filter);
+    let target = Target::Launched(Arc::new(memory::InMemory::from(stand_in)));
+    let server = Server::start(target, Arc::new(profile)).await.unwrap();
+    let results = Run::new(plan, server, Settings::default()).results().await;
+    results.into_iter().filter(|result| result.verdict > Verdict::Skip).collect()
+}
+
+fn summary(results: &[CheckResult]) -> Vec<String> {
+    results
+        .iter()
+        .map(|result| format!("{} {}: {}", result.id, result.verdict, result.details.join("; ")))
+        .collect()
+}
+
+/// Each request waits until the time that `due` gives, which may keep that time for the next.
+fn delayed(due: fn(&Request, &mut Option<Instant>) -> Option<Instant>) -> StandIn {
+    StandIn::default().with(move || {
+        let kept = Shared::default();
+        let lines = Shared::<std::collections::HashMap<u32, _>>::default();
+        requests(move |request, next| {
+            let due = kept.with(|kept| due(&request, kept)).unwrap_or_else(Instant::now);
+            // A connection's requests stay in order.
+            let (turn_over, ended) = tokio::sync::oneshot::channel::<()>();
+            let predecessor = lines.with(|lines| lines.insert(request.link.number, ended));
+            Arc::clone(&request.link.server).spawn(async move {
+                futures::future::OptionFuture::from(predecessor).await;
+                if due > Instant::now() {
+                    sleep_until(due).await;
+                }
+                next.run(request);
+                drop(turn_over);
+            });
+        })
+    })
+}
+
+fn completes(request: &Request) -> bool {
+    request.message.text("op").is_some_and(|op| op.starts_with("complet"))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_sleeps_before_its_first_completion_passes() {
+    let server = delayed(|request, ready| {
+        completes(request).then(|| *ready.get_or_insert(Instant::now() + 8 * SECOND))
+    });
+    assert_eq!(summary(&run(server, None, &[]).await), [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_stops_everything_for_its_first_completion_passes() {
+    let server = delayed(|request, ready| {
+        *ready = ready.or(completes(request).then(|| Instant::now() + 8 * SECOND));
+        *ready
+    });
+    assert_eq!(summary(&run(server, None, &[]).await), [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_is_slow_throughout_passes() {
+    let server = delayed(|_, _| Some(Instant::now() + 3 * SECOND));
+    assert_eq!(summary(&run(server, None, &[]).await), [""; 0]);
+}
+
+fn ignoring(is_ignored: fn(&Request) -> bool) -> StandIn {
+    StandIn::default().with(move || {
+        requests(move |request, next| {
+            if !is_ignored(&request) {
+                next.run(request)
+            }
+        })
+    })
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_variation_hangs_early_unless_the_timeout_was_given() {
+    let server =
+        || ignoring(|request| request.message.is_op("eval") && !request.message.has("code"));
+    let [early] = &summary(&run(server(), None, &["eval.no-code"]).await)[..] else { panic!() };
+    assert!(early.contains("waited 2.") && early.contains("as a control"), "{early}");
+    let [full] = &summary(&run(server(), Some(7 * SECOND), &["eval.no-code"]).await)[..] else {
+        panic!()
+    };
+    assert!(full.contains("the full timeout of 7s"), "{full}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn timeouts_overlap_even_when_each_is_confirmed_alone() {
+    let server = ignoring(|request| {
+        ["lookup", "eldoc", "completions"].iter().any(|op| request.message.is_op(op))
+    });
+    let started = Instant::now();
+    let failed =
+        run(server, None, &["lookup.lookup", "lookup.eldoc", "completion.completions"]).await;
+    assert_eq!(failed.len(), 4, "{:?}", summary(&failed));
+    assert!(started.elapsed() < 30 * SECOND, "{:?}", started.elapsed());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_crash_belongs_to_the_check_that_caused_it() {
+    let server = StandIn::default().with(|| {
+        requests(|request, next| {
+            let is_fatal = request.message.has("verbose?") || request.message.has("proof/number");
+            if is_fatal { request.link.server.stop() } else { next.run(request) }
+        })
+    });
+    let failed = run(server, None, &[]).await;
+    let ids: Vec<_> = failed
+        .iter()
+        .map(|result| result.id.as_str())
+        .filter(|id| !id.ends_with(".connect"))
+        .collect();
+    assert_eq!(ids, ["describe.consistent", "framing.integers"]);
+    assert!(summary(&failed).iter().all(|line| line.contains("the server ended (crashed)")));
+}

@@ -1,0 +1,135 @@
+//! Whether a check runs, given its prerequisites and what the server offers.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::Run;
+use super::attempt::Attempt;
+use crate::check::{Check, CheckResult, Client, Skip, SkipReason, Verdict};
+
+/// A prerequisite that went wrong.
+type Obstacle<'a> = (&'static Check, &'a CheckResult);
+
+impl Run {
+    pub(super) async fn settle_or_skip(self: &Arc<Self>, check: &Check) -> Attempt {
+        if let Some(client) = check.client() {
+            return self.for_client(check, client).await;
+        }
+        match self.unmet_prerequisite(check).await.or_else(|| self.unmet_need(check)) {
+            Some(skip) => skipped(check, skip).into(),
+            None => self.settle(check).await,
+        }
+    }
+
+    /// A client's check skips only for prerequisites that failed, since it has its own way round
+    /// what a server doesn't offer. Its connect and eval steps run even then, unless the failure
+    /// has already shown their outcome, so that the clients table says what was seen.
+    async fn for_client(self: &Arc<Self>, check: &Check, client: &Client) -> Attempt {
+        let is_essential = check.shows_connecting() || check.shows_evaluating();
+        let mut obstacles = self.obstacles(check).await;
+        // A check of what several clients need may have failed only for the others.
+        obstacles.retain(|(other, result)| {
+            let is_cited = other.dependants().contains(&client) && !other.shows_connecting();
+            !is_cited
+                || result.verdict == Verdict::Error
+                || result.breaks.iter().any(|id| id == client.id)
+        });
+        let is_decisive = |(other, _): &&Obstacle| {
+            !is_essential || other.shows_connecting() || other.symptom == check.symptom
+        };
+        if let Some((_, obstacle)) = obstacles.iter().find(is_decisive) {
+            let is_known = is_essential && obstacle.verdict != Verdict::Error;
+            let causes = obstacle.stopped_by.clone().unwrap_or_else(|| vec![obstacle.id.clone()]);
+            let stopped_by = is_known.then_some(causes);
+            return CheckResult { stopped_by, ..skipped(check, blocked_by(obstacle)) }.into();
+        }
+        let for_table_only = match self.unmet_need(check) {
+            Some(skip) if is_essential && skip.reason == SkipReason::MissingCapability => {
+                Some(skip)
+            }
+            Some(skip) => return skipped(check, skip).into(),
+            None => None,
+        };
+        let mut attempt = self.settle(check).await;
+        let has_failed = matches!(attempt.result.verdict, Verdict::Warn | Verdict::Fail);
+        let cause = obstacles.iter().find(|(_, result)| result.verdict == Verdict::Fail);
+        if let Some(skip) = for_table_only {
+            attempt.findings.clear();
+            attempt.set_aside(skip);
+        } else if let Some((_, cause)) = cause.filter(|_| has_failed) {
+            attempt.result.stopped_by = Some(vec![cause.id.clone()]);
+            attempt.set_aside(blocked_by(cause));
+        }
+        attempt
+    }
+
+    /// The prerequisites that went wrong, looking through those that skipped because of them.
+    fn obstacles<'a>(self: &'a Arc<Self>, check: &'a Check) -> BoxFuture<'a, Vec<Obstacle<'a>>> {
+        async move {
+            let mut obstacles = Vec::new();
+            for (prerequisite, index) in self.prerequisites(check) {
+                let result = &self.attempt(index).await.result;
+                if result.verdict >= Verdict::Fail || result.stops_its_client() {
+                    obstacles.push((prerequisite, result));
+                } else if result.skip_reason == Some(SkipReason::Prerequisite) {
+                    obstacles.extend(self.obstacles(prerequisite).await);
+                }
+            }
+            obstacles
+        }
+        .boxed()
+    }
+
+    /// Those that are checks of the plan, each with its place in it.
+    fn prerequisites(&self, check: &Check) -> Vec<(&'static Check, usize)> {
+        let placed =
+            |other: &&'static Check| Some((*other, self.plan.checks.get_index_of(&other.id())?));
+        check.requires.iter().filter_map(placed).collect()
+    }
+
+    async fn unmet_prerequisite(self: &Arc<Self>, check: &Check) -> Option<Skip> {
+        for (_, index) in self.prerequisites(check) {
+            let result = &self.attempt(index).await.result;
+            match (result.verdict, result.skip_reason) {
+                (Verdict::Pass | Verdict::Warn, _) => {}
+                (_, Some(reason)) => return Some(Skip::new(reason, result.details.join("; "))),
+                _ => return Some(blocked_by(result)),
+            }
+        }
+        None
+    }
+
+    fn unmet_need(&self, check: &Check) -> Option<Skip> {
+        let is_held_back =
+            check.disruptive && !self.settings.disruptive && self.server().launched_by().is_none();
+        match self.server().context().unmet_need(check) {
+            // A missing capability doesn't keep a client's steps from running, so this must.
+            Some(skip) if !is_held_back || skip.reason != SkipReason::MissingCapability => {
+                Some(skip)
+            }
+            _ => is_held_back.then(|| {
+                Skip::new(
+                    SkipReason::Disruptive,
+                    "it could kill a server that proof didn't start; pass --disruptive to run it",
+                )
+            }),
+        }
+    }
+}
+
+fn skipped(check: &Check, skip: Skip) -> CheckResult {
+    let mut result = CheckResult::passed(check);
+    result.skip(skip);
+    result
+}
+
+fn blocked_by(prerequisite: &CheckResult) -> Skip {
+    let what = match prerequisite.verdict {
+        Verdict::Fail => "failed",
+        Verdict::Error => "could not run",
+        _ => "the client doesn't get through",
+    };
+    Skip::prerequisite(format!("it needs {}, which {what}", prerequisite.id))
+}
