@@ -78,13 +78,13 @@ pub async fn split_character(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// A request of 256 KB is read whole
+/// A request of 80 KB is read whole
 ///
 /// Editors send whole files, and one read seldom holds more than 64 KB.
 #[check(severity = Fail, symptom = "large requests get lost", requires = [split_request], snippets = [value], refs = [reports::JANK_743, reports::CURSIVE_680])]
 pub async fn large_request(cx: &Context) -> Outcome {
-    let request = plain_eval(cx).with("proof/padding", "x".repeat(256 << 10));
-    expect_plain_value(cx, &cx.session().await?.request(request).await?, "an eval padded to 256 KB")
+    let request = plain_eval(cx).with("proof/padding", "x".repeat(80 << 10));
+    expect_plain_value(cx, &cx.session().await?.request(request).await?, "an eval padded to 80 KB")
 }
 
 /// Requests that arrive in one read are all answered

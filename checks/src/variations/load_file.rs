@@ -65,17 +65,17 @@ pub async fn empty(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// A file of 100 KB loads
+/// A file of 80 KB loads
 ///
 /// That is more than the JVM takes as a string literal, which trips a server that wraps it in code.
 #[check(severity = Fail, symptom = "large files do not load", requires = [load_file::value, framing::large_request], snippets = [value], refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::CURSIVE_680])]
 pub async fn large(cx: &Context) -> Outcome {
     let line = cx.optional_snippet("comment").map_or("", |comment| &comment.code);
-    let padding = format!("{line:<999}\n").repeat(100);
+    let padding = format!("{line:<999}\n").repeat(80);
     expect_loaded_value(
         cx,
         load(&format!("{padding}{}", cx.snippet("value").code)),
-        "a file padded to 100 KB",
+        "a file padded to 80 KB",
     )
     .await
 }

@@ -5,7 +5,7 @@ use proof::prelude::*;
 use crate::eval;
 use crate::evidence::{calva, cider, conjure, reports};
 use crate::robust::{self, expect_still_serving};
-use crate::steps::{controlled_session, expect_working, plain_eval};
+use crate::steps::{controlled_session, plain_eval};
 
 /// A reset connection harms no other client
 ///
@@ -53,12 +53,13 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// An eval in an unknown namespace is answered, and harms nothing
+/// An eval in an unknown namespace is answered, and harms no other client
 ///
 /// Evaluating in a file that isn't loaded yet is an everyday slip.
 #[check(severity = Fail, symptom = "an eval in an unloaded file kills the REPL", requires = [eval::value], snippets = [value], capabilities = [namespaces], refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS])]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     session.request(plain_eval(cx).with("ns", super::completion::NO_SUCH_NS)).await?;
-    expect_working(cx, &session, "after an eval in an unknown namespace, ").await.map(drop)
+    cx.peer().tidy_up().await;
+    expect_still_serving(cx, "after an eval in an unknown namespace, ").await
 }

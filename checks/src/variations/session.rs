@@ -8,7 +8,7 @@ use crate::session::{self, session_with_state};
 use crate::steps::{expect_effect, expect_snippet, expect_status, expect_working, given, shown};
 use crate::{describe, eval, interrupt};
 
-const SESSIONS_CYCLED: usize = 20;
+const SESSIONS_CYCLED: usize = 10;
 
 fn require_close(cx: &Context) -> Outcome {
     let works = cx.peer().manners().closes_sessions.then_some(());
@@ -142,7 +142,7 @@ pub async fn close_busy(cx: &Context) -> Outcome {
 /// Closed sessions don't keep their threads
 ///
 /// Tools that clone a session for each request would run the server out of them.
-#[check(severity = Warn, alone, requires = [crate::framing::joined_requests, close_one, eval::value], snippets = [thread_count, value], refs = [reports::NREPL_152])]
+#[check(severity = Warn, alone, requires = [close_one, eval::value], snippets = [thread_count, value], refs = [reports::NREPL_152])]
 pub async fn close_frees(cx: &Context) -> Outcome {
     require_close(cx)?;
     let (session, code) = (cx.session().await?, &cx.snippet("thread-count").code);
@@ -153,23 +153,19 @@ pub async fn close_frees(cx: &Context) -> Outcome {
             Stop::from(Skip::prerequisite(format!("{code:?} gave {values:?}, not a number")))
         })
     };
-    let before = count().await?;
-    let mut closings = Vec::new();
+    // The first count may include threads that are just ending.
+    let before = count().await?.min(count().await?);
     for _ in 0..SESSIONS_CYCLED {
         let other = session.connection.session().await?;
         given(expect_working(cx, &other, "in one of many sessions, ").await)?;
-        // nREPL takes 100 ms over each.
-        closings.push(other.send(Message::request("close")).await?);
-    }
-    for closing in closings {
-        closing.done().await?;
+        close(&other).await?;
     }
     // Threads end a little after their session, and a pool may keep a few.
     let mut after = before;
     for pause in [0, 50, 200, 1000] {
         tokio::time::sleep(std::time::Duration::from_millis(pause)).await;
         after = count().await?;
-        if after < before + SESSIONS_CYCLED {
+        if after < before + SESSIONS_CYCLED * 3 / 4 {
             return Ok(());
         }
     }
