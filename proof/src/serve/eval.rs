@@ -28,6 +28,10 @@ impl Host for Surroundings {
         self.input.read_line(|| self.request.reply(Message::status(["need-input"]))).boxed()
     }
 
+    fn threads(&self) -> usize {
+        self.request.link.server.tasks.len()
+    }
+
     fn defer(&self, work: BoxFuture<'static, ()>) {
         match self.deferred.lock().expect("never poisoned").as_mut() {
             Some(deferred) => deferred.push(work),

@@ -29,6 +29,7 @@ pub use request::{ReplState, Request};
 pub use scenarios::{SCENARIOS, Scenario};
 use tokio::net::{TcpListener, ToSocketAddrs};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::launch::{Instance, LaunchError, Launcher};
 use crate::wire::{Endpoint, Socket};
@@ -54,6 +55,7 @@ impl StandIn {
             ops: ops::Ops::default(),
             links_made: AtomicU32::new(0),
             life: CancellationToken::new(),
+            tasks: TaskTracker::new(),
         })
     }
 
@@ -82,6 +84,7 @@ pub struct Server {
     ops: ops::Ops,
     links_made: AtomicU32,
     life: CancellationToken,
+    tasks: TaskTracker,
 }
 
 impl Server {
@@ -96,7 +99,7 @@ impl Server {
 
     /// Runs a task for no longer than the server lives.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        tokio::spawn(self.life.clone().run_until_cancelled_owned(task));
+        self.tasks.spawn(self.life.clone().run_until_cancelled_owned(task));
     }
 }
 

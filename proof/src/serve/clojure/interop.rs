@@ -56,10 +56,8 @@ async fn clock(machine: &mut Machine) -> Outcome {
     Ok((now.as_millis() as i64).into())
 }
 
-fn active_count(_: &mut Machine, _: &[Value]) -> Outcome {
-    let runtime = tokio::runtime::Handle::try_current();
-    let tasks = runtime.map_or(0, |it| it.metrics().num_alive_tasks());
-    Ok((tasks as i64).into())
+fn active_count(machine: &mut Machine, _: &[Value]) -> Outcome {
+    Ok((machine.host.threads() as i64).into())
 }
 
 fn property(_: &mut Machine, args: &[Value]) -> Outcome {

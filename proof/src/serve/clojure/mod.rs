@@ -50,6 +50,11 @@ pub trait Host: Send + Sync {
 
     /// Takes the body of a `future`, to start when the host sees fit.
     fn defer(&self, work: BoxFuture<'static, ()>);
+
+    /// How many threads the server has.
+    fn threads(&self) -> usize {
+        1
+    }
 }
 
 /// Code, and where its first character lies.
