@@ -26,7 +26,7 @@ jobs:
       - run: cargo doc --locked --no-deps --package nrepl-proof --package nrepl-proof-checks
         env:
           RUSTDOCFLAGS: -D warnings
-      - run: cargo package --locked --workspace --exclude tally
+      - run: cargo package --locked --workspace
 
   real-programs:
     runs-on: ubuntu-latest
