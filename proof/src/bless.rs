@@ -129,7 +129,10 @@ fn reason(result: &CheckResult, checks: &[&Check]) -> String {
     let symptom = checks.iter().find(|check| check.id() == result.id).map(|check| check.symptom);
     let detail = || result.details.first()?.lines().next();
     let reason = symptom.filter(|symptom| !symptom.is_empty()).or_else(detail).unwrap_or("known");
-    reason.chars().take(LONGEST_REASON).collect()
+    match reason.char_indices().nth(LONGEST_REASON) {
+        Some((end, _)) => format!("{}…", &reason[..end]),
+        None => reason.to_owned(),
+    }
 }
 
 #[cfg(test)]

@@ -10,8 +10,13 @@ use super::quoted;
 use crate::launch::Program;
 use crate::profile::{Launch, Profile};
 
-/// A line that speaks of a server, and then of a port. A time of day is not one.
-const ANY_PORT_LINE: &str = r"(?i)(?:nrepl|listen|serv(?:er|ing)).*?(?:\bport\W{1,3}|(?:localhost|\]|\d\.\d+):|\bon\s+:?)(\d{2,5})(?:$|[^\d.:-]|\.(?:\D|$))";
+/// A line that says a server is up, and then names a port. The port of a database that it uses
+/// must not match, nor a time of day.
+const ANY_PORT_LINE: &str = concat!(
+    r"(?i)(?:nrepl|listen|serving|started (?:\w+ )?server|server (?:is )?(?:started|running))",
+    r".*?(?:\bport\W{1,3}|(?:localhost|\]|\d\.\d+):|\bon\s+:?)",
+    r"(\d{2,5})(?:$|[^\d.:-]|\.(?:\D|$))",
+);
 const USUAL_BANNER: &str = "nREPL server started on port ";
 /// Bundled profiles use these, but so may any server.
 const GENERAL_PROGRAMS: [&str; 3] = ["java", "clojure", "cljr"];
@@ -143,11 +148,14 @@ mod tests {
     fn the_port_line_becomes_a_pattern() {
         for (output, pattern) in [
             ("nREPL server started on port 4567 on host ::1", None),
-            ("server up at 12:30:45, on 2027-01-04", None),
+            ("server started at 12:30:45, on 2027-01-04", None),
             ("12:30:45 INFO Listening on 4567\r\n", Some(r"Listening on (\d+)")),
-            ("db port 5432\nserving (port: 4567).", Some(r"serving \(port: (\d+)")),
+            ("db server on port 5432\nserving (port: 4567).", Some(r"serving \(port: (\d+)")),
             ("listening on 127.0.0.1:4567", Some(r"listening on \d+\.\d+\.\d+\.\d+:(\d+)")),
-            ("Started nREPL server at [::1]:4567", Some(r"nREPL server at \[::\d+\]:(\d+)")),
+            (
+                "Started nREPL server at [::1]:4567",
+                Some(r"Started nREPL server at \[::\d+\]:(\d+)"),
+            ),
         ] {
             assert_eq!(super::pattern_for(output, 4567).as_deref(), pattern, "{output}");
         }
