@@ -98,5 +98,5 @@ fn an_unknown_language_gets_a_skeleton_of_every_snippet() {
     for name in Profile::load("builtin").unwrap().snippets.keys().filter(|name| *name != "value") {
         assert_has(&text, &[&format!("\n# {name} = {{")]);
     }
-    assert_has(&text, &["# For eval.stderr"]);
+    assert_has(&text, &["# For eval.stderr", "# For eval.value"]);
 }

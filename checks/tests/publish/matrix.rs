@@ -83,6 +83,18 @@ fn markup_stays_text() {
 }
 
 #[test]
+fn a_skip_is_a_difference_only_if_it_is_the_servers() {
+    let report = |result| json!({"server": "s", "results": [result]}).to_string();
+    for (reason, differs) in [("not-offered", true), ("missing-snippet", false)] {
+        let skip = report(json!({"id": "a.b", "verdict": "skip", "skip_reason": reason}));
+        let pass = report(json!({"id": "a.b", "verdict": "pass"}));
+        let folder = Folder::with(&[("skip", &skip), ("pass", &pass)]);
+        let page = folder.proof(0, &["matrix", "--html", "skip", "pass"]);
+        assert_eq!(page.contains("data-differs"), differs, "{reason}");
+    }
+}
+
+#[test]
 fn a_file_that_is_no_report_is_named_and_the_old_page_stays() {
     for (text, cause) in [
         ("", "EOF"),

@@ -78,7 +78,14 @@ fn skeleton(fit: &Fit, checks: &[&Check]) -> String {
         };
         let mut users: Vec<_> = checks.iter().filter(uses).collect();
         // The most basic of them says best what the snippet is for.
-        users.sort_by_key(|check| (check.snippets.len().abs_diff(1), check.depth()));
+        users.sort_by_key(|check| {
+            (
+                check.client().is_some(),
+                check.name != name,
+                check.snippets.len().abs_diff(1),
+                check.depth(),
+            )
+        });
         let purpose = match users.as_slice() {
             [] => String::new(),
             [only] => format!("# For {}: {}\n", only.id(), only.title),

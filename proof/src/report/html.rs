@@ -6,7 +6,7 @@ use askama::Template;
 
 use super::matrix::{Matrix, Row, web_address};
 use super::{ClientReport, printable};
-use crate::check::CheckResult;
+use crate::check::{CheckResult, SkipReason};
 
 #[derive(Template)]
 #[template(path = "matrix.html")]
@@ -54,21 +54,21 @@ impl Page<'_> {
     }
 }
 
-impl<T> Row<'_, T> {
-    /// A report that lacks the row differs from none.
-    fn differs_in<V: PartialEq>(&self, verdict: fn(&T) -> V) -> bool {
-        self.cells.iter().flatten().any(|cell| verdict(cell) != verdict(self.first))
-    }
+fn differ<V: PartialEq>(mut verdicts: impl Iterator<Item = V>) -> bool {
+    verdicts.next().is_some_and(|first| verdicts.any(|other| other != first))
 }
 
 impl Row<'_, CheckResult> {
+    /// A skip says something about the server only if the server doesn't offer what is checked.
     fn differs(&self) -> bool {
-        self.differs_in(|result| result.verdict)
+        let tells =
+            |it: &&&CheckResult| matches!(it.skip_reason, None | Some(SkipReason::NotOffered));
+        differ(self.cells.iter().flatten().filter(tells).map(|result| result.verdict))
     }
 }
 
 impl Row<'_, ClientReport> {
     fn differs(&self) -> bool {
-        self.differs_in(|client| client.verdict)
+        differ(self.cells.iter().flatten().map(|client| client.verdict))
     }
 }
