@@ -5,6 +5,7 @@ pub mod connection;
 pub mod describe;
 pub mod errors;
 pub mod eval;
+pub mod history;
 pub mod interrupt;
 pub mod load_file;
 pub mod location;

@@ -1,12 +1,173 @@
 //! `proof explore` and `proof replay`
 
-use super::{Exit, Fatal};
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use clap::Args;
+
+use super::options::{self, ReportOptions, ServerOptions};
+use super::{Exit, Fatal, output};
+use crate::check::{CheckResult, SkipReason};
+use crate::explore::{self, DEFAULT_BUDGET, Finding, Options};
+use crate::harness::{Filter, Plan, Run, Server, Settings};
+use crate::launch::command_line;
+use crate::profile::parse_duration;
+use crate::report::{self, Progress, Report, TextOptions};
+use crate::script::{Role, Script, suite};
+
+/// How often progress is shown: on a terminal, and in a log.
+const REDRAW: Duration = Duration::from_millis(100);
+const LOG_LINE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    /// Generate conversations, to find the bugs that no check was written for
+    Explore(Box<Explore>),
+    /// Run a script, such as one that `explore` saved, against a server
+    Replay(Box<Replay>),
+}
 
 impl Command {
     pub fn execute(self) -> Result<Exit, Fatal> {
-        match self {}
+        match self {
+            Self::Explore(explore) => explore.execute(),
+            Self::Replay(replay) => replay.execute(),
+        }
     }
+}
+
+#[derive(Args)]
+pub(super) struct Explore {
+    /// The same seed draws the same conversations [default: a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How long to search, such as 10m [default: 30s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_budget)]
+    budget: Option<Duration>,
+    /// Where to save a script for each finding
+    #[arg(long, value_name = "DIR", default_value = "proof-findings")]
+    out: PathBuf,
+    #[command(flatten)]
+    server: ServerOptions,
+    #[command(flatten)]
+    reports: ReportOptions,
+}
+
+fn parse_budget(text: &str) -> Result<Duration, String> {
+    let budget = Some(parse_duration(text)?).filter(|budget| !budget.is_zero());
+    budget.ok_or_else(|| "it is no time at all, want something like \"30s\"".to_owned())
+}
+
+impl Explore {
+    fn execute(self) -> Result<Exit, Fatal> {
+        let profile = self.server.load_profile()?;
+        self.reports.check_writable()?;
+        self.check_out()?;
+        let target = options::target(&profile)?;
+        let options = Options {
+            seed: self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
+            budget: self.budget.unwrap_or(DEFAULT_BUDGET),
+            most_conversations: usize::MAX,
+            disruptive: self.server.disruptive,
+        };
+
+        let (runtime, started, progress) = (super::runtime()?, SystemTime::now(), Progress::new(0));
+        let interval = if std::io::stderr().is_terminal() { REDRAW } else { LOG_LINE };
+        let last_shown = Cell::new(None::<Instant>);
+        let saved_early = RefCell::new(HashSet::new());
+        let tell = |activity: &str, findings: &[Finding]| {
+            // So that Ctrl-C loses none. A failure to is reported at the end, when it is tried again.
+            for finding in findings {
+                if saved_early.borrow_mut().insert(finding.name()) {
+                    drop(self.save(finding));
+                }
+            }
+            let is_routine = activity.ends_with("searching") || interval == LOG_LINE;
+            if !is_routine || last_shown.get().is_none_or(|last| last.elapsed() >= interval) {
+                last_shown.set(Some(Instant::now()));
+                progress.announce(&format!("seed {}, {activity}", options.seed));
+            }
+        };
+        let found = runtime.block_on(explore::explore(target, Arc::new(profile), options, &tell));
+        progress.finish();
+        let found = found?;
+
+        let (results, saved): (Vec<_>, Vec<_>) =
+            found.findings.iter().map(|finding| self.save(finding)).unzip();
+        let exit = conclude(found.report(started, results), &self.reports);
+        saved.into_iter().collect::<Result<(), _>>().and(exit)
+    }
+
+    /// The folder is made only for a finding, so this tries the nearest one that exists.
+    fn check_out(&self) -> Result<(), Fatal> {
+        let existing = self.out.ancestors().find(|folder| folder.exists());
+        report::check_writable(&existing.unwrap_or(Path::new(".")).join("finding.toml"))
+            .map_err(|error| options::unwritable(&self.out, &error))
+    }
+
+    fn save(&self, finding: &Finding) -> (CheckResult, Result<(), Fatal>) {
+        let path = self.out.join(finding.name()).with_extension("toml");
+        let saved = std::fs::create_dir_all(&self.out)
+            .and_then(|()| report::write_atomically(&path, &finding.script().to_toml()))
+            .map_err(|error| options::unwritable(&path, &error));
+        let mut result = finding.result();
+        if saved.is_ok() {
+            let program = std::env::args_os().next().unwrap_or_default();
+            let start = [program.to_string_lossy(), "replay".into(), path.to_string_lossy()];
+            let words = [start.map(String::from).to_vec(), self.server.to_words()].concat();
+            result.details.push(format!("run: {}", command_line(&words)));
+        }
+        (result, saved)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Replay {
+    /// A file of steps
+    script: PathBuf,
+    #[command(flatten)]
+    server: ServerOptions,
+    #[command(flatten)]
+    reports: ReportOptions,
+}
+
+impl Replay {
+    fn execute(self) -> Result<Exit, Fatal> {
+        let script = Script::load(&self.script)?;
+        let profile = self.server.load_profile()?;
+        let mut checks = suite(&profile)?;
+        let own = script.into_checks(&self.script, Role::Plain, &checks)?;
+        let mut names: Vec<_> = own.iter().map(|check| check.id()).collect();
+        // The profile may list this script, or a copy of it, already.
+        checks.retain(|check| !names.contains(&check.id()));
+        names.extend(checks.iter().filter(|check| check.is_rule()).map(|rule| rule.id()));
+        checks.extend(own);
+        checks.sort_by_key(|check| check.is_rule());
+        let plan = Plan::new(&checks, &Filter { names, exact: true, ..Filter::default() });
+        self.reports.check_writable()?;
+        let target = options::target(&profile)?;
+
+        let (runtime, started) = (super::runtime()?, SystemTime::now());
+        let server = runtime.block_on(Server::start(target, Arc::new(profile)))?;
+        let settings = Settings { threads: 1, disruptive: self.server.disruptive };
+        let run = Run::new(plan, server, settings);
+        let mut results = runtime.block_on(run.results());
+        runtime.block_on(run.server().stop());
+        results.retain(|result| result.skip_reason != Some(SkipReason::NoTraffic));
+        conclude(Report::on_server(run.server(), started, results), &self.reports)
+    }
+}
+
+/// Prints and writes a report. The exchange is the point of a finding, so it is always shown whole.
+fn conclude(mut report: Report, reports: &ReportOptions) -> Result<Exit, Fatal> {
+    let text = TextOptions { verbose: true, ..TextOptions::default() };
+    let written = reports.write(&report, &text);
+    if !reports.verbose {
+        report.results.iter_mut().for_each(|result| result.notes.clear());
+    }
+    output::print(&report::text(&report, &text)).and(written).map(|()| Exit::of(&report))
 }

@@ -6,7 +6,7 @@ use super::{Step, is_default};
 use crate::bencode::Value;
 use crate::check::Outcome;
 use crate::profile::Snippet;
-use crate::wire::Reply;
+use crate::wire::{Pending, Reply};
 use crate::{expect, expect_eq};
 
 /// What a reply must hold. Whatever is left out is not looked at.
@@ -19,6 +19,12 @@ pub struct Expect {
     /// Every `value` end to end, less trailing white space.
     #[serde(skip_serializing_if = "is_default")]
     pub value: Option<String>,
+    /// Texts that no `value` is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub not_values: Vec<String>,
+    /// A named request whose first `value` came before this one's, if both have one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub after: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub out: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -120,6 +126,9 @@ impl Expect {
             let whole = reply.values().concat();
             expect_eq!(whole.trim_end(), value.trim_end(), "{subject} has the value");
         }
+        if let Some(value) = reply.values().iter().find(|value| self.not_values.contains(value)) {
+            expect!(false, "{subject} has the value {value:?}, want anything else");
+        }
         if let Some(out) = &self.out {
             expect_eq!(reply.out(), *out, "{subject} has the `out`");
         }
@@ -142,6 +151,22 @@ impl Expect {
         }
         Ok(())
     }
+}
+
+pub(super) fn hold_order(this: &Pending, earlier: &Pending, name: &str) -> Outcome {
+    // Messages of one read may have the same time, so their places on the connection break ties.
+    let received = this.connection.received();
+    let arrival = |pending: &Pending| {
+        let value = pending.so_far().message_with("value")?.clone();
+        let place = received.iter().position(|seen| std::ptr::eq(seen.event(), value.event()));
+        Some((value.event().at, place))
+    };
+    // One that is still to give its value will give it later.
+    let is_overtaken = arrival(this).is_some_and(|this| {
+        arrival(earlier).map_or_else(|| !earlier.so_far().is_done(), |that| this < that)
+    });
+    expect!(!is_overtaken, "its value came before that of {name:?}, want it after");
+    Ok(())
 }
 
 fn follow<'a>(reply: &'a Reply, path: &[String]) -> Option<&'a Value> {

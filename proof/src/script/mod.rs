@@ -36,7 +36,7 @@ use std::path::Path;
 pub use expect::{Expect, Reads};
 pub use fields::literal;
 pub use nrepl_proof_profiles::CLIENTS as BUNDLED_CLIENTS;
-pub use play::play;
+pub use play::{Halt, play, play_within};
 use serde::{Deserialize, Serialize};
 pub use step::{Disconnect, Step, Wait};
 pub use suite::{BundledClients, Role, suite};
@@ -94,6 +94,9 @@ pub struct Case {
     /// It can harm the server even though no step disconnects.
     #[serde(default, skip_serializing_if = "is_default")]
     pub disruptive: bool,
+    /// How many times the steps are played, for a fault that is a race.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub repeat: Option<u32>,
     #[serde(default)]
     pub steps: Vec<Step>,
 }

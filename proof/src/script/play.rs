@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
-use super::expect::shown;
+use super::expect::{hold_order, shown};
 use super::fields::{REFERRING, Spelling, spelling};
 use super::{Disconnect, Step, Wait};
 use crate::bencode::Value;
@@ -22,21 +22,35 @@ const SILENT_START: Duration = Duration::from_secs(1);
 /// Runs the steps in order, and stops at the first that goes wrong. Tidying up is left to the
 /// context's owner, as it is for any check.
 pub async fn play(cx: &Context, steps: &[Step]) -> Outcome {
-    let mut player = Player { cx, steps, stage: Stage::default() };
-    for (step, number) in steps.iter().zip(1..) {
-        let offers_any = |ops: &[String]| ops.iter().any(|op| cx.offers(op));
-        if (step.if_op.is_empty() || offers_any(&step.if_op)) && !offers_any(&step.unless_op) {
-            let started = Instant::now();
-            player.take(step, number).await.map_err(|stop| placed(stop, step, number))?;
-            player.stage.slowest = player.stage.slowest.max(started.elapsed());
-        }
+    play_within(cx, steps, None).await.map_err(|halt| halt.stop)
+}
+
+/// Where and why a script ended early.
+pub struct Halt {
+    /// Counting the one that went wrong.
+    pub steps_taken: usize,
+    pub stop: Stop,
+}
+
+/// Like [`play`], but gives up on a reply after `patience` of silence, if that is given.
+pub async fn play_within(
+    cx: &Context,
+    steps: &[Step],
+    patience: Option<Duration>,
+) -> Result<(), Halt> {
+    let mut player = Player { cx, steps, patience, stage: Stage::default() };
+    let played = player.take_all().await;
+    // Tidying up needs a connection to close the sessions through.
+    if player.stage.connections.is_empty() && !player.stage.sessions.is_empty() {
+        drop(cx.peer().connect_ungraded().await);
     }
-    player.write_held(&[]).await
+    played
 }
 
 struct Player<'a> {
     cx: &'a Context,
     steps: &'a [Step],
+    patience: Option<Duration>,
     stage: Stage<'a>,
 }
 
@@ -51,6 +65,19 @@ struct Stage<'a> {
 }
 
 impl<'a> Player<'a> {
+    async fn take_all(&mut self) -> Result<(), Halt> {
+        for (step, number) in self.steps.iter().zip(1..) {
+            let offers_any = |ops: &[String]| ops.iter().any(|op| self.cx.offers(op));
+            if (step.if_op.is_empty() || offers_any(&step.if_op)) && !offers_any(&step.unless_op) {
+                let started = Instant::now();
+                let halt = |stop| Halt { steps_taken: number, stop: placed(stop, step, number) };
+                self.take(step, number).await.map_err(halt)?;
+                self.stage.slowest = self.stage.slowest.max(started.elapsed());
+            }
+        }
+        self.write_held(&[]).await.map_err(|stop| Halt { steps_taken: self.steps.len(), stop })
+    }
+
     async fn take(&mut self, step: &'a Step, number: usize) -> Outcome {
         // The step that was to be joined may have been left out for want of an op.
         let is_joinable =
@@ -76,11 +103,22 @@ impl<'a> Player<'a> {
             _ => None,
         };
         let Some(pending) = pending.filter(|_| step.waits()) else { return Ok(()) };
-        let reply = self.wait(&step.wait, &pending).await?;
+        let waiting = self.wait(&step.wait, &pending);
+        let reply = match self.patience.filter(|_| step.wait != Wait::Running) {
+            Some(limit) => tokio::select! {
+                biased;
+                reply = waiting => reply?,
+                trouble = silence(&pending, limit) => return Err(trouble.into()),
+            },
+            None => waiting.await?,
+        };
         if reply.is_error() {
             let report = reply.err();
             let report = Value::from(report.lines().next().unwrap_or_default());
             self.cx.note(format!("step {number} had the status {:?}: {report}", reply.statuses()));
+        }
+        if let Some(name) = &step.expect.after {
+            hold_order(&pending, saved(&self.stage.requests, name)?, name)?;
         }
         self.judge(step, step.reads.narrow(reply))
     }
@@ -197,6 +235,20 @@ impl<'a> Player<'a> {
         let snippet = step.snippet_part().filter(|_| is_whole);
         step.hold(&reply, snippet.and_then(|(name, _)| self.cx.optional_snippet(name)))
     }
+}
+
+/// Ends once nothing at all has come on the request's connection for `limit`.
+async fn silence(pending: &Pending, limit: Duration) -> Trouble {
+    let heard = || pending.connection.received().last().map(|message| message.event().at);
+    let (mut last, mut since) = (heard(), Instant::now());
+    while since.elapsed() < limit {
+        sleep(limit / 10).await;
+        if heard() != last {
+            (last, since) = (heard(), Instant::now());
+        }
+    }
+    let timeout = Duration::from_millis(limit.as_millis().try_into().unwrap_or(u64::MAX));
+    Trouble::Timeout { awaited: format!("the reply to {}", pending.request), timeout }
 }
 
 async fn before_done(

@@ -116,6 +116,10 @@ async fn run(cx: &Context, case: &Case) -> Outcome {
     if !case.any_op.is_empty() && !case.any_op.iter().any(|op| cx.offers(op)) {
         return Err(Skip::missing_op(&case.any_op.join("` or `")).into());
     }
+    for _ in 1..case.repeat.unwrap_or(1) {
+        play(cx, &case.steps).await?;
+        cx.peer().tidy_up().await;
+    }
     play(cx, &case.steps).await
 }
 

@@ -6,6 +6,8 @@ use super::fields::{REFERRING, Spelling, spelling};
 use super::{Case, Expect, Script, Step, Wait};
 use crate::profile::nearest;
 
+const MAX_REPEAT: u32 = 200;
+
 impl Script {
     pub(super) fn validate(&self) -> Result<(), String> {
         if self.checks.is_empty() {
@@ -35,6 +37,9 @@ impl Case {
     fn validate(&self) -> Result<(), String> {
         if self.steps.is_empty() {
             return Err("there are no [[checks.steps]], want at least one".to_owned());
+        }
+        if let Some(repeat) = self.repeat.filter(|repeat| !(1..=MAX_REPEAT).contains(repeat)) {
+            return Err(format!("`repeat` is {repeat}, want 1 to {MAX_REPEAT}"));
         }
         let mut names = Names::default();
         for (index, step) in self.steps.iter().enumerate() {
@@ -110,7 +115,8 @@ impl<'a> Names<'a> {
                 }
             }
         }
-        step.resume.iter().try_for_each(|name| known(name, &self.requests, "as"))?;
+        let mut requests = step.resume.iter().chain(&step.expect.after);
+        requests.try_for_each(|name| known(name, &self.requests, "as"))?;
         self.sessions.extend(step.new_session.as_deref());
         self.requests.extend(step.label.as_deref());
         Ok(())

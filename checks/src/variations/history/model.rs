@@ -1,0 +1,106 @@
+//! The kinds of move, and the fixed checks that decide whether each is made.
+
+use proof::explore::{Conversation, Model, Move, Survey};
+
+use super::writer::Writer;
+use super::{control, evals};
+
+/// A move gives `None` where the server, its profile or the conversation so far doesn't allow it.
+type Kind = fn(&mut Writer) -> Option<()>;
+
+const KINDS: &[Kind] = &[
+    evals::value,
+    evals::print,
+    evals::throw,
+    evals::load_file,
+    evals::without_session,
+    evals::slow,
+    evals::remember,
+    evals::recall,
+    evals::tooling,
+    control::sleep,
+    control::read,
+    control::input,
+    control::interrupt,
+    control::clone,
+    control::close,
+    control::disconnect,
+];
+
+const CONSULTS: &[&str] = &[
+    "completion.complete",
+    "completion.completions",
+    "completion.missing-arguments",
+    "connection.concurrent",
+    "connection.reconnect",
+    "describe.reply",
+    "eval.back-to-back",
+    "eval.error-no-value",
+    "eval.error-status",
+    "eval.multiple-forms",
+    "eval.redefine",
+    "eval.stderr",
+    "eval.stdout",
+    "eval.survives-error",
+    "eval.value",
+    "eval.waits-its-turn",
+    "framing.joined-requests",
+    "framing.split-request",
+    "interrupt.id-mismatch",
+    "interrupt.idle",
+    "interrupt.keeps-state",
+    "interrupt.no-id",
+    "interrupt.other-connection",
+    "interrupt.other-session",
+    "interrupt.queued",
+    "interrupt.status",
+    "interrupt.survives",
+    "interrupt.too-late",
+    "load-file.error",
+    "load-file.printed",
+    "load-file.value",
+    "lookup.lookup",
+    "lookup.missing-arguments",
+    "ns.per-session",
+    "ns.survives-error",
+    "op.unknown",
+    "output.late-id",
+    "output.many-lines",
+    "output.own-connection",
+    "output.own-request",
+    "output.streams",
+    "robust.disconnect",
+    "robust.leaves-early",
+    "robust.reset",
+    "robust.sessions-at-once",
+    "session.across-connections",
+    "session.clone-apart",
+    "session.close-busy",
+    "session.close-one",
+    "session.ephemeral",
+    "session.isolated",
+    "session.list",
+    "stdin.early",
+    "stdin.interrupted",
+    "stdin.per-session",
+    "stdin.reconnect",
+    "stdin.repeated",
+    "text.value",
+];
+
+const KEEPS_APART: &[&str] =
+    &["robust.sessions-at-once", "session.isolated", "ns.per-session", "output.own-connection"];
+
+fn write(survey: &Survey, moves: &[Move], seat: usize) -> Conversation {
+    let mut writer = Writer::new(survey, seat);
+    for &one in moves {
+        writer.how = one;
+        KINDS[one.kind](&mut writer);
+    }
+    evals::recall_all(&mut writer);
+    writer.conclude()
+}
+
+proof::__private::inventory::submit! {
+    Model { consults: CONSULTS, needs: "eval.value", keeps_apart: KEEPS_APART, kinds: KINDS.len(), write }
+}

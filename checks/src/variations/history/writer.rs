@@ -1,0 +1,298 @@
+//! What a client knows in the middle of a conversation, and the steps that it has taken.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use proof::explore::{Conversation, Framing, Move, Survey};
+use proof::script::{Expect, Step, Wait};
+use proof::wire::Message;
+
+use super::control;
+use super::evals::Memory;
+
+const CONNECTIONS: [&str; Move::CONNECTIONS] = ["", "second"];
+/// Longer than the `print-later` snippet waits, so that its output isn't left for another client.
+const LATE_OUTPUT: Duration = Duration::from_millis(150);
+/// Nothing acknowledges that a request has been queued, so it is given this long to get there.
+const QUEUEING: Duration = Duration::from_millis(25);
+
+pub struct Writer<'a> {
+    pub survey: &'a Survey,
+    /// The move that is being made.
+    pub how: Move,
+    /// Every session that there has been. Elsewhere, a session is its place in here.
+    pub repls: Vec<Repl>,
+    /// The open sessions, by the numbers that moves have for them.
+    pub slots: [Option<usize>; Move::SESSIONS],
+    /// Sets its names apart from those of the conversations beside it.
+    pub seat: usize,
+    pub has_late_output: bool,
+    conversation: Conversation,
+}
+
+#[derive(Default)]
+pub struct Repl {
+    /// The connection that cloned it, while that lasts.
+    pub home: Option<usize>,
+    /// The connection that its unanswered requests are on. Across two, no order is promised.
+    pub line: usize,
+    pub holder: Option<Holder>,
+    pub queue: Vec<Unanswered>,
+    pub last_eval: Option<String>,
+    /// Lines that were sent before any read asked for them.
+    pub typed: VecDeque<String>,
+    /// An interrupt may have thrown those away, or not.
+    pub input_is_unknown: bool,
+    /// Evals from a connection that is gone may run at any time.
+    pub is_adrift: bool,
+    pub memory: Memory,
+}
+
+/// An eval that is known to be running, and that only the client can end.
+pub struct Holder {
+    pub label: String,
+    pub reads: bool,
+}
+
+/// A request, and what must come of it.
+#[derive(Default)]
+pub struct Unanswered {
+    pub request: Message,
+    pub expect: Expect,
+    /// What comes of it, or of others, depends on the order that the session runs them in.
+    pub is_stateful: bool,
+    /// The client waits for its first message, and so knows that it has begun.
+    pub is_watched: bool,
+    pub label: String,
+}
+
+impl Unanswered {
+    pub fn new(request: Message, expect: Expect) -> Self {
+        Self { request, expect, ..Self::default() }
+    }
+
+    pub fn evaluates(&self) -> bool {
+        self.request.is_op("eval") || self.request.is_op("load-file")
+    }
+}
+
+impl Repl {
+    pub fn is_idle(&self) -> bool {
+        self.holder.is_none() && self.queue.is_empty()
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(survey: &'a Survey, seat: usize) -> Self {
+        Self {
+            survey,
+            seat,
+            how: Move::default(),
+            repls: Vec::new(),
+            slots: Default::default(),
+            has_late_output: false,
+            conversation: Conversation::default(),
+        }
+    }
+
+    pub fn passes(&self, ids: &[&str]) -> bool {
+        ids.iter().all(|id| self.survey.passes(id))
+    }
+
+    pub fn given(&self, ids: &[&str]) -> Option<()> {
+        self.passes(ids).then_some(())
+    }
+
+    pub fn did(&mut self, feature: &'static str) {
+        self.conversation.features.insert(feature);
+    }
+
+    /// A number that no earlier request of the conversation has had.
+    pub fn number(&self) -> usize {
+        self.conversation.steps.len() + 1
+    }
+
+    /// A word that shows which request a value or some output belongs to.
+    pub fn token(&self) -> String {
+        format!("proof{}", self.number())
+    }
+
+    /// The connection that the move asks for, if the server takes several.
+    pub fn connection(&self) -> usize {
+        if self.passes(&["connection.concurrent"]) { self.how.connection } else { 0 }
+    }
+
+    pub fn push(&mut self, connection: usize, step: Step) {
+        if connection > 0 {
+            self.did("second connection");
+        }
+        let connection = CONNECTIONS[connection].to_owned();
+        self.conversation.steps.push(Step { connection, ..step });
+    }
+
+    pub fn has_used(&self, connection: usize) -> bool {
+        let mut steps = self
+            .conversation
+            .steps
+            .iter()
+            .filter(|step| step.send.is_some() || step.disconnect.is_some());
+        let last = steps.rfind(|step| step.connection == CONNECTIONS[connection]);
+        last.is_some_and(|step| step.disconnect.is_none())
+    }
+
+    /// Sends the move's own request, framed as the move says.
+    pub fn send(&mut self, connection: usize, mut step: Step) {
+        let may_join = self.passes(&["framing.joined-requests"]);
+        let may_split = self.passes(&["framing.split-request"]);
+        match (std::mem::take(&mut self.how.framing), self.conversation.steps.last_mut()) {
+            (Framing::Split(at), _) if may_split => {
+                step.split = vec![at];
+                self.did("split write");
+            }
+            (Framing::Joined, Some(last))
+                if may_join
+                    && last.wait == Wait::Nothing
+                    && last.split.is_empty()
+                    && last.connection == CONNECTIONS[connection] =>
+            {
+                last.join = true;
+                self.did("joined write");
+            }
+            _ => {}
+        }
+        self.push(connection, step);
+    }
+
+    pub fn address(&self, repl: usize, request: Message) -> Message {
+        request.with("session", format!("$s{}", repl + 1))
+    }
+
+    pub fn label(&self) -> String {
+        format!("r{}", self.number())
+    }
+
+    /// Clones a session for the move, from `parent` if there is one.
+    pub fn open(&mut self, parent: Option<usize>) -> usize {
+        let (repl, mut request) = (self.repls.len(), Message::request("clone"));
+        let mut line = self.connection();
+        if let Some(parent) = parent {
+            (request, line) = (self.address(parent, request), self.repls[parent].line);
+        }
+        self.push(
+            line,
+            Step { new_session: Some(format!("s{}", repl + 1)), ..Step::send(request) },
+        );
+        let memory = if parent.is_some() { Memory::unknown() } else { Memory::default() };
+        self.repls.push(Repl { home: Some(line), line, memory, ..Repl::default() });
+        self.slots[self.how.session] = Some(repl);
+        if repl > 0 {
+            self.did("second session");
+        }
+        repl
+    }
+
+    /// The move's session, if it has been cloned.
+    pub fn current(&self) -> Option<usize> {
+        self.slots[self.how.session]
+    }
+
+    /// The move's session, ready for a request.
+    pub fn enter(&mut self) -> usize {
+        self.make_way_for(self.current());
+        let repl = self.current().unwrap_or_else(|| self.open(None));
+        if self.repls[repl].is_idle() && self.passes(&["session.across-connections"]) {
+            self.repls[repl].line = self.connection();
+        }
+        repl
+    }
+
+    /// Ends whatever this server is known not to manage beside a request in `repl`.
+    pub fn make_way_for(&mut self, repl: Option<usize>) {
+        let crosses =
+            ["output.own-connection", "output.own-request"].map(|id| self.survey.fails(id));
+        for other in (0..self.repls.len()).filter(|other| Some(*other) != repl) {
+            let blocks =
+                self.repls[other].holder.is_some() && !self.passes(&["robust.sessions-at-once"]);
+            if blocks || crosses.contains(&true) {
+                self.finish(other);
+            }
+        }
+    }
+
+    fn must_go_alone(&self, is_stateful: bool) -> bool {
+        !self.passes(&["framing.joined-requests"])
+            || self.survey.fails("eval.waits-its-turn")
+            || is_stateful && !self.passes(&["eval.back-to-back"])
+    }
+
+    /// Like [`enter`](Self::enter), and ends what the request must not queue behind.
+    pub fn enter_queue(&mut self, is_stateful: bool) -> usize {
+        let repl = self.enter();
+        let needs_interrupt = self.repls[repl].holder.as_ref().is_some_and(|holder| !holder.reads);
+        if self.must_go_alone(is_stateful) || needs_interrupt && !self.passes(&["interrupt.queued"])
+        {
+            self.finish(repl);
+        }
+        repl
+    }
+
+    /// Sends a request that ends by itself once it has its turn.
+    pub fn submit(&mut self, repl: usize, mut new: Unanswered) {
+        let keeps_order = self.passes(&["eval.back-to-back"]);
+        let is_hasty = self.how.is_pipelined && !self.must_go_alone(new.is_stateful);
+        new.label = self.label();
+        let session = &mut self.repls[repl];
+        if new.evaluates() {
+            let mut earlier = session.queue.iter().filter(|earlier| earlier.evaluates());
+            let before = earlier.rfind(|earlier| keeps_order || earlier.is_watched);
+            let holder = session.holder.as_ref().map(|holder| &holder.label);
+            new.expect.after = before.map(|before| &before.label).or(holder).cloned();
+            session.last_eval = Some(new.label.clone());
+            session.memory.note_eval();
+        }
+        let (line, is_idle, is_held) = (session.line, session.is_idle(), session.holder.is_some());
+        let request = self.address(repl, new.request.clone());
+        let step = Step { label: Some(new.label.clone()), ..Step::send(request) };
+        if is_idle && !is_hasty {
+            return self.send(line, Step { expect: new.expect, ..step });
+        }
+        new.is_watched &= !is_held;
+        self.send(
+            line,
+            Step { wait: if new.is_watched { Wait::Reply } else { Wait::Nothing }, ..step },
+        );
+        self.did(if is_held { "queued" } else { "pipelined" });
+        self.repls[repl].queue.push(new);
+        match (is_hasty, is_held) {
+            (false, true) => self.pause(QUEUEING),
+            (false, false) => self.finish(repl),
+            (true, _) => {}
+        }
+    }
+
+    fn pause(&mut self, duration: Duration) {
+        self.conversation.steps.push(Step { pause: Some(duration), ..Step::default() });
+    }
+
+    pub fn wait_for(&mut self, label: &str, expect: Expect) {
+        self.conversation.steps.push(Step { expect, ..Step::resume(label) });
+    }
+
+    /// Brings a session to rest, with every request answered.
+    pub fn finish(&mut self, repl: usize) {
+        control::release(self, repl);
+        for Unanswered { label, expect, .. } in std::mem::take(&mut self.repls[repl].queue) {
+            self.wait_for(&label, expect);
+        }
+    }
+
+    pub fn conclude(mut self) -> Conversation {
+        self.how = Move::default();
+        (0..self.repls.len()).for_each(|repl| control::release(&mut self, repl));
+        (0..self.repls.len()).for_each(|repl| self.finish(repl));
+        if self.has_late_output {
+            self.pause(LATE_OUTPUT);
+        }
+        self.conversation
+    }
+}

@@ -1,0 +1,70 @@
+//! What a search came to.
+
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+
+use super::Finding;
+use crate::check::{CheckResult, Verdict};
+use crate::report::Report;
+
+#[derive(Default)]
+pub struct Exploration {
+    pub seed: u64,
+    pub conversations: usize,
+    pub requests: usize,
+    /// What the conversations did between them.
+    pub features: BTreeSet<&'static str>,
+    /// The IDs of the failing checks and rules whose subjects were left alone.
+    pub avoided: BTreeSet<String>,
+    pub findings: Vec<Finding>,
+    /// What went wrong, but was not seen to again on a fresh server.
+    pub unconfirmed: Vec<Finding>,
+    /// Why there was no server to go on with.
+    pub cut_short: Option<String>,
+    /// On the server, and as yet without results.
+    pub(super) heading: Report,
+}
+
+impl Exploration {
+    /// `findings` are the results of the findings, with whatever the caller has added.
+    pub fn report(&self, started: SystemTime, findings: Vec<CheckResult>) -> Report {
+        let Report { server, address, server_version, homepage, launch, .. } = self.heading.clone();
+        let results = [vec![self.summary()], findings].concat();
+        Report {
+            server_version,
+            homepage,
+            launch,
+            ..Report::new(&server, &address, started, results)
+        }
+    }
+
+    fn summary(&self) -> CheckResult {
+        let Self { seed, conversations, requests, .. } = self;
+        let mut result = CheckResult {
+            id: "explore.search".to_owned(),
+            title: "The search runs to its end".to_owned(),
+            details: vec![format!(
+                "seed {seed}: {conversations} conversations, {requests} requests"
+            )],
+            ..CheckResult::default()
+        };
+        if !self.avoided.is_empty() {
+            let avoided = Vec::from_iter(self.avoided.iter().cloned()).join(", ");
+            result.details.push(format!("left alone, as known not to pass: {avoided}"));
+        }
+        if !self.unconfirmed.is_empty() {
+            let count = self.unconfirmed.len();
+            result
+                .details
+                .push(format!("went wrong, but were not confirmed (-v says how): {count}"));
+        }
+        let features = Vec::from_iter(self.features.iter().copied()).join(", ");
+        result.notes.push(format!("generated: {features}"));
+        let unconfirmed = self.unconfirmed.iter();
+        result.notes.extend(unconfirmed.map(|it| format!("unconfirmed: {}", it.failure.detail)));
+        if let Some(why) = &self.cut_short {
+            result.conclude(Verdict::Error, format!("there was no server to go on with: {why}"));
+        }
+        result
+    }
+}

@@ -1,0 +1,105 @@
+//! What the explorer asks of a model, and what it tells it of the server.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::Move;
+use crate::check::{Check, CheckResult, Verdict};
+use crate::harness::{Filter, Plan, Run, Server, Settings};
+use crate::launch::{LaunchError, Target};
+use crate::profile::{Profile, Snippet};
+use crate::script::Step;
+
+/// Knows which conversations are valid, and what must come of them. Submit it to `inventory`.
+pub struct Model {
+    /// The IDs of the checks whose verdicts decide what it writes.
+    pub consults: &'static [&'static str],
+    /// The check that a server has to pass to be explored at all.
+    pub needs: &'static str,
+    /// The checks that show that conversations can go on side by side.
+    pub keeps_apart: &'static [&'static str],
+    /// How many kinds of move there are. The first is the plainest.
+    pub kinds: usize,
+    /// Takes any moves at all, and passes over those that make no sense where they stand.
+    /// Conversations that go on side by side have different seats, and must not share names.
+    pub write: fn(&Survey, &[Move], seat: usize) -> Conversation,
+}
+
+inventory::collect!(Model);
+
+#[derive(Clone, Default)]
+pub struct Conversation {
+    pub steps: Vec<Step>,
+    /// What it does beyond plain evals. Findings are told apart by these.
+    pub features: BTreeSet<&'static str>,
+}
+
+/// What the fixed checks show of a server.
+pub struct Survey {
+    profile: Arc<Profile>,
+    results: HashMap<String, CheckResult>,
+    /// Whether a conversation may do what could kill the server.
+    pub may_disrupt: bool,
+    /// The rules that the server has kept so far.
+    pub(super) rules: Vec<&'static Check>,
+}
+
+impl Survey {
+    pub(super) async fn take(
+        model: &Model,
+        checks: &[&'static Check],
+        target: &Target,
+        profile: &Arc<Profile>,
+        disruptive: bool,
+    ) -> Result<Self, LaunchError> {
+        let rules = checks.iter().copied().filter(|check| check.is_rule());
+        let consulted = model.consults.iter().map(ToString::to_string);
+        let names = consulted.chain(rules.clone().map(Check::id)).collect();
+        let plan = Plan::new(checks, &Filter { names, exact: true, ..Filter::default() });
+        let server = Server::start(target.clone(), Arc::clone(profile)).await?;
+        let run = Run::new(plan, server, Settings { disruptive, ..Settings::default() });
+        let results = run.results().await;
+        run.server().stop().await;
+
+        let mut survey = Self {
+            profile: Arc::clone(profile),
+            results: results.into_iter().map(|result| (result.id.clone(), result)).collect(),
+            may_disrupt: disruptive || matches!(target, Target::Launched(_)),
+            rules: Vec::new(),
+        };
+        survey.rules = rules.filter(|rule| !survey.fails(&rule.id())).collect();
+        let needed = survey.result(model.needs);
+        if needed.verdict != Verdict::Pass {
+            let (id, details) = (&needed.id, needed.details.join("; "));
+            return Err(LaunchError(format!(
+                "nothing can be explored until {id} passes: {details}"
+            )));
+        }
+        Ok(survey)
+    }
+
+    fn result(&self, id: &str) -> &CheckResult {
+        self.results
+            .get(id)
+            .unwrap_or_else(|| panic!("the model doesn't say that it consults {id}"))
+    }
+
+    pub fn passes(&self, id: &str) -> bool {
+        self.result(id).verdict == Verdict::Pass && !self.fails(id)
+    }
+
+    /// Warnings count. So does an expected failure that passed this time, as a race may.
+    pub fn fails(&self, id: &str) -> bool {
+        let result = self.result(id);
+        result.verdict >= Verdict::Warn || result.expected.is_some()
+    }
+
+    pub fn snippet(&self, name: &str) -> Option<&Snippet> {
+        self.profile.snippets.get(name)
+    }
+
+    /// The IDs of the checks and rules whose subjects are left alone.
+    pub(super) fn failing(&self) -> BTreeSet<String> {
+        self.results.keys().filter(|id| self.fails(id)).cloned().collect()
+    }
+}
