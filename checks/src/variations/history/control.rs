@@ -216,7 +216,8 @@ pub fn disconnect(w: &mut Writer) -> Option<()> {
             && w.repls[repl].queue.is_empty()
             && may_interrupt_holder(w, repl)
             && w.passes(&["robust.disconnect"]);
-        if !may_leave_early || w.repls[repl].holder.is_some() && !may_stay_held {
+        let may_stay_busy = may_leave_early && !w.survey.fails("robust.unwritable-reply");
+        if !may_stay_busy || w.repls[repl].holder.is_some() && !may_stay_held {
             w.finish(repl);
         }
     }

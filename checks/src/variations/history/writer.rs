@@ -219,10 +219,15 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Whether evals that are sent back to back run in that order.
+    fn keeps_order(&self) -> bool {
+        self.passes(&["eval.back-to-back"]) && !self.survey.fails("eval.no-overtaking")
+    }
+
     fn must_go_alone(&self, is_stateful: bool) -> bool {
         !self.passes(&["framing.joined-requests"])
             || self.survey.fails("eval.waits-its-turn")
-            || is_stateful && !self.passes(&["eval.back-to-back"])
+            || is_stateful && !self.keeps_order()
     }
 
     /// Like [`enter`](Self::enter), and ends what the request must not queue behind.
@@ -238,7 +243,7 @@ impl<'a> Writer<'a> {
 
     /// Sends a request that ends by itself once it has its turn.
     pub fn submit(&mut self, repl: usize, mut new: Unanswered) {
-        let keeps_order = self.passes(&["eval.back-to-back"]);
+        let keeps_order = self.keeps_order();
         let is_hasty = self.how.is_pipelined && !self.must_go_alone(new.is_stateful);
         new.label = self.label();
         let session = &mut self.repls[repl];

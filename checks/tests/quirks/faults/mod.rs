@@ -11,6 +11,7 @@ mod basics;
 mod editors;
 mod eval;
 mod framing;
+mod history;
 mod interrupt;
 mod robust;
 mod shapes;
@@ -28,6 +29,7 @@ pub fn all() -> impl Iterator<Item = &'static Quirk> {
         editors::QUIRKS,
         eval::QUIRKS,
         framing::QUIRKS,
+        history::QUIRKS,
         interrupt::QUIRKS,
         robust::QUIRKS,
         state::QUIRKS,
