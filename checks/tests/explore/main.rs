@@ -86,9 +86,14 @@ fn ten_thousand_conversations_raise_nothing() {
 #[test]
 #[ignore = "needs minutes"]
 fn ten_thousand_conversations_with_each_framing_raise_nothing() {
-    for name in FRAMING {
-        raises_nothing(with_scenario(name), 10_000);
-    }
+    std::thread::scope(|scope| {
+        for name in FRAMING {
+            scope.spawn(move || {
+                raises_nothing(with_scenario(name), 10_000);
+                println!("{name}: nothing");
+            });
+        }
+    });
 }
 
 #[test]
