@@ -45,7 +45,12 @@ pub async fn ops_dict(cx: &Context) -> Outcome {
 /// `ops` lists `describe`, `eval`, `clone` and `close`
 ///
 /// No editor works without sessions, and Calva sends no op that isn't listed.
-#[check(severity = Fail, symptom = "requests are silently not sent", requires = [ops_dict], refs = [calva::EVAL_OP, calva::OP_SUPPORTED])]
+#[check(
+    severity = Fail,
+    symptom = "requests are silently not sent",
+    requires = [ops_dict],
+    refs = [calva::EVAL_OP, calva::OP_SUPPORTED],
+)]
 pub async fn required_ops(cx: &Context) -> Outcome {
     let ops = describe(cx).await?.get("ops").and_then(Value::as_dict).cloned().unwrap_or_default();
     let listed: Vec<_> = ops.keys().collect();

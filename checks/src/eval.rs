@@ -42,7 +42,12 @@ pub async fn stdout(cx: &Context) -> Outcome {
 /// Output comes before the value
 ///
 /// Clients show messages as they come, so late output appears below the result.
-#[check(severity = Warn, requires = [stdout], snippets = [stdout], refs = [nrepl::OUTPUT_BEFORE_VALUE, spec::OUTPUT])]
+#[check(
+    severity = Warn,
+    requires = [stdout],
+    snippets = [stdout],
+    refs = [nrepl::OUTPUT_BEFORE_VALUE, spec::OUTPUT],
+)]
 pub async fn stdout_order(cx: &Context) -> Outcome {
     let reply = cx.session().await?.eval(&cx.snippet("stdout").code).await?;
     let late = Seen::join(
@@ -91,7 +96,13 @@ pub async fn error_finishes(cx: &Context) -> Outcome {
 /// An eval that throws has the status `eval-error`
 ///
 /// Only on that status does CIDER show its error buffer and mark the place.
-#[check(severity = Fail, symptom = "errors are not flagged", requires = [error_finishes], snippets = [throw], refs = [cider::EVAL_ERROR, nrepl::EVAL_ERROR])]
+#[check(
+    severity = Fail,
+    symptom = "errors are not flagged",
+    requires = [error_finishes],
+    snippets = [throw],
+    refs = [cider::EVAL_ERROR, nrepl::EVAL_ERROR],
+)]
 pub async fn error_status(cx: &Context) -> Outcome {
     let reply = throw(cx).await?;
     if !reply.values().is_empty() {

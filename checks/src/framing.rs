@@ -38,7 +38,13 @@ fn expect_plain_value(cx: &Context, reply: &Reply, request: &str) -> Outcome {
 /// A request that arrives in pieces is put together
 ///
 /// TCP may cut anywhere, and does cut anything large, or anything that goes through a tunnel.
-#[check(severity = Fail, symptom = "requests get lost", requires = [eval::value], snippets = [value], refs = [reports::JANK_743, reports::CURSIVE_680])]
+#[check(
+    severity = Fail,
+    symptom = "requests get lost",
+    requires = [eval::value],
+    snippets = [value],
+    refs = [reports::JANK_743, reports::CURSIVE_680],
+)]
 pub async fn split_request(cx: &Context) -> Outcome {
     let request = plain_eval(cx).with("column", 12);
     let cuts = |bytes: &[u8]| {
@@ -62,7 +68,13 @@ pub async fn split_request(cx: &Context) -> Outcome {
 /// A character that arrives in pieces is put together
 ///
 /// A server that decodes each read as text garbles it, or loses count of the bytes.
-#[check(severity = Fail, symptom = "text is garbled", requires = [split_request, text::value], snippets = [string], refs = [reports::JANK_743, spec::BENCODE])]
+#[check(
+    severity = Fail,
+    symptom = "text is garbled",
+    requires = [split_request, text::value],
+    snippets = [string],
+    refs = [reports::JANK_743, spec::BENCODE],
+)]
 pub async fn split_character(cx: &Context) -> Outcome {
     let (session, snippet) = (cx.session().await?, cx.snippet("string").with_text("😀"));
     session.control(Message::eval(&snippet.code)).await.set_up()?;
@@ -81,7 +93,13 @@ pub async fn split_character(cx: &Context) -> Outcome {
 /// A request of 80 KB is read whole
 ///
 /// Editors send whole files, and one read seldom holds more than 64 KB.
-#[check(severity = Fail, symptom = "large requests get lost", requires = [split_request], snippets = [value], refs = [reports::JANK_743, reports::CURSIVE_680])]
+#[check(
+    severity = Fail,
+    symptom = "large requests get lost",
+    requires = [split_request],
+    snippets = [value],
+    refs = [reports::JANK_743, reports::CURSIVE_680],
+)]
 pub async fn large_request(cx: &Context) -> Outcome {
     let request = plain_eval(cx).with("proof/padding", "x".repeat(80 << 10));
     expect_plain_value(cx, &cx.session().await?.request(request).await?, "an eval padded to 80 KB")
@@ -115,7 +133,13 @@ pub async fn joined_requests(cx: &Context) -> Outcome {
 /// A request's keys may come in any order
 ///
 /// Bencode wants them sorted, but Calva and Conjure don't sort them.
-#[check(severity = Fail, symptom = "requests are refused", requires = [eval::value], snippets = [value], refs = [calva::UNSORTED_KEYS, conjure::UNSORTED_KEYS])]
+#[check(
+    severity = Fail,
+    symptom = "requests are refused",
+    requires = [eval::value],
+    snippets = [value],
+    refs = [calva::UNSORTED_KEYS, conjure::UNSORTED_KEYS],
+)]
 pub async fn unsorted_keys(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     let pending = session.connection.prepare(session.address(plain_eval(cx)));
@@ -147,7 +171,12 @@ pub async fn unknown_keys(cx: &Context) -> Outcome {
 /// Negative and large integers are read
 ///
 /// They are valid bencode, and a timestamp or a limit easily needs more than 32 bits.
-#[check(severity = Warn, requires = [eval::value], snippets = [value], refs = [spec::BENCODE, reports::JANK_743])]
+#[check(
+    severity = Warn,
+    requires = [eval::value],
+    snippets = [value],
+    refs = [spec::BENCODE, reports::JANK_743],
+)]
 pub async fn integers(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     for number in [-1_i64, 1 << 40] {
@@ -161,7 +190,14 @@ pub async fn integers(cx: &Context) -> Outcome {
 ///
 /// Bencode has no nil, and CIDER writes it as an empty list. The request may be refused, but not
 /// left unanswered.
-#[check(severity = Warn, disruptive, requires = [crate::robust::wrong_types], snippets = [value], refs = [cider::NIL_AS_LIST, reports::CIDER_4186])]
+#[check(
+    severity = Warn,
+    symptom = "a nil option hangs the request",
+    disruptive,
+    requires = [crate::robust::wrong_types],
+    snippets = [value],
+    refs = [reports::CIDER_4186],
+)]
 pub async fn nil_options(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     for key in ["nrepl.middleware.print/stream?", "nrepl.middleware.print/options", "file", "ns"] {
@@ -192,7 +228,12 @@ async fn id_echoed(cx: &Context, id: Option<Value>) -> Outcome<Option<Value>> {
 /// An id comes back as it was sent, even an integer or odd text
 ///
 /// To the server it is opaque, and a client compares it exactly.
-#[check(severity = Warn, requires = [eval::value], snippets = [value], refs = [spec::ID, nrepl::RESPONSE_FOR])]
+#[check(
+    severity = Warn,
+    requires = [eval::value],
+    snippets = [value],
+    refs = [spec::ID, nrepl::RESPONSE_FOR],
+)]
 pub async fn odd_ids(cx: &Context) -> Outcome {
     for id in [Value::from("007"), Value::from("é 4:id\"\n"), Value::from(7)] {
         let echoed = id_echoed(cx, Some(id.clone())).await?;
@@ -209,7 +250,12 @@ pub async fn odd_ids(cx: &Context) -> Outcome {
 /// A request without an id is answered without one
 ///
 /// The id is optional, and an empty list in its place is no id that a client can look up.
-#[check(severity = Warn, requires = [eval::value], snippets = [value], refs = [nrepl::RESPONSE_FOR, reports::NBB_294])]
+#[check(
+    severity = Warn,
+    requires = [eval::value],
+    snippets = [value],
+    refs = [nrepl::RESPONSE_FOR, reports::NBB_294],
+)]
 pub async fn no_id(cx: &Context) -> Outcome {
     let echoed = id_echoed(cx, None).await?;
     expect!(echoed.is_none(), "the reply's `id` is {}, want no such key", shown(echoed.as_ref()));

@@ -68,7 +68,11 @@ fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
 /// The server announces its port at once, in a line that editors know
 ///
 /// An editor that started the server waits for that line, reading through a pipe.
-#[check(severity = Fail, symptom = "jack-in hangs", refs = [cider::BANNER, calva::BANNER, nrepl::BANNER, reports::BASILISP_865, reports::NBB_70])]
+#[check(
+    severity = Fail,
+    symptom = "jack-in hangs",
+    refs = [cider::BANNER, calva::BANNER, nrepl::BANNER, reports::BASILISP_865, reports::NBB_70],
+)]
 pub async fn banner(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
     let Some((said, _)) = within(ANNOUNCING, || announced(program)).await else {
@@ -129,7 +133,11 @@ pub async fn loopback(cx: &Context) -> Outcome {
 /// `.nrepl-port` holds the server's port
 ///
 /// It is how editors find a server that they didn't start. Having no such file is a warning.
-#[check(severity = Fail, symptom = "the server is not found", refs = [cider::PORT_FILE, calva::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE])]
+#[check(
+    severity = Fail,
+    symptom = "the server is not found",
+    refs = [cider::PORT_FILE, calva::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
+)]
 pub async fn port_file(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
     match within(ANNOUNCING, || port_in_file(program)).await {
@@ -220,7 +228,12 @@ pub async fn stops(cx: &Context) -> Outcome {
 /// An old `.nrepl-port` is replaced, and the new one is removed at the end
 ///
 /// A crash leaves one behind, and it leads editors to a dead port. Leaving one is a warning.
-#[check(severity = Fail, symptom = "the server is not found after a crash", requires = [port_file, describe::reply], refs = [cider::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE])]
+#[check(
+    severity = Fail,
+    symptom = "the server is not found after a crash",
+    requires = [port_file, describe::reply],
+    refs = [cider::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
+)]
 pub async fn restart(cx: &Context) -> Outcome {
     require_port_file(cx)?;
     let server =

@@ -81,7 +81,12 @@ pub async fn name(cx: &Context) -> Outcome {
 /// A switch of namespace lasts
 ///
 /// Otherwise the next definition lands in the old one.
-#[check(severity = Fail, symptom = "the namespace cannot be changed", requires = [name], refs = [reports::PHEL_2894, cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS])]
+#[check(
+    severity = Fail,
+    symptom = "the namespace cannot be changed",
+    requires = [name],
+    refs = [reports::PHEL_2894, cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS],
+)]
 pub async fn switch_lasts(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
         let snippet = switch(cx, &namespaces.away);
@@ -133,7 +138,12 @@ pub async fn request_honoured(cx: &Context) -> Outcome {
 /// An eval that names a namespace leaves the session's own alone
 ///
 /// Otherwise evaluating in a buffer moves the REPL to that buffer's namespace.
-#[check(severity = Warn, alone, requires = [request_honoured], refs = [spec::EVAL_NS, reports::NREPL_171])]
+#[check(
+    severity = Warn,
+    alone,
+    requires = [request_honoured],
+    refs = [spec::EVAL_NS, reports::NREPL_171],
+)]
 pub async fn request_temporary(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
         namespaces.create(cx).await?;
@@ -151,7 +161,12 @@ pub async fn request_temporary(cx: &Context) -> Outcome {
 /// An exception leaves the namespace as it was
 ///
 /// Otherwise a typo sends the user back to where the session began.
-#[check(severity = Fail, symptom = "an error resets the namespace", requires = [switch_lasts, eval::survives_error], refs = [cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS])]
+#[check(
+    severity = Fail,
+    symptom = "an error resets the namespace",
+    requires = [switch_lasts, eval::survives_error],
+    refs = [cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS],
+)]
 pub async fn survives_error(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
         namespaces.enter(cx, &namespaces.away).await?;
@@ -164,7 +179,13 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 /// Each session has a namespace of its own
 ///
 /// Otherwise what CIDER's tooling session evaluates moves the user's REPL.
-#[check(severity = Fail, symptom = "REPLs move each other's namespace", alone, requires = [switch_lasts, session::isolated], refs = [reports::PHEL_2906, cider::TOOLING_SESSION])]
+#[check(
+    severity = Fail,
+    symptom = "REPLs move each other's namespace",
+    alone,
+    requires = [switch_lasts, session::isolated],
+    refs = [reports::PHEL_2906, cider::TOOLING_SESSION],
+)]
 pub async fn per_session(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
         let other = namespaces.session.connection.session().await.set_up()?;

@@ -11,7 +11,11 @@ const NO_SUCH_OP: &str = "proof/no-such-op";
 ///
 /// Conjure sends an op that many servers lack, and waits for the answer before it connects, so
 /// silence fails. No editor depends on the status, as they ask `describe` first.
-#[check(severity = Warn, symptom = "connecting stalls", refs = [conjure::LS_SESSIONS, nrepl::UNKNOWN_OP, spec::UNKNOWN_OP])]
+#[check(
+    severity = Warn,
+    symptom = "connecting stalls",
+    refs = [conjure::LS_SESSIONS, nrepl::UNKNOWN_OP, spec::UNKNOWN_OP],
+)]
 pub async fn unknown(cx: &Context) -> Outcome {
     let reply = cx.connect().await?.request(Message::request(NO_SUCH_OP)).await?;
     if !reply.has_status("unknown-op") {

@@ -44,7 +44,13 @@ pub async fn lines(cx: &Context) -> Outcome {
 /// Blank output arrives too
 ///
 /// A server that trims output, or drops what is blank, ruins indentation and empty lines.
-#[check(severity = Fail, symptom = "blank output is lost", requires = [lines], snippets = [print], refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT])]
+#[check(
+    severity = Fail,
+    symptom = "blank output is lost",
+    requires = [lines],
+    snippets = [print],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
+)]
 pub async fn blank(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     for text in ["", " ", "\n", "\n\n", "  indented  "] {
@@ -56,7 +62,13 @@ pub async fn blank(cx: &Context) -> Outcome {
 /// Each of the language's ways of printing arrives
 ///
 /// Some servers redirect one function, and leave the others, or their newlines, behind.
-#[check(severity = Fail, symptom = "some output is lost", requires = [lines], snippets = [printers], refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT])]
+#[check(
+    severity = Fail,
+    symptom = "some output is lost",
+    requires = [lines],
+    snippets = [printers],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
+)]
 pub async fn printers(cx: &Context) -> Outcome {
     let Snippet { code, out, .. } = cx.snippet("printers");
     expect_eq!(
@@ -70,7 +82,13 @@ pub async fn printers(cx: &Context) -> Outcome {
 /// 48 KB printed at once arrive whole
 ///
 /// That is more than one buffer holds.
-#[check(severity = Fail, symptom = "long output is cut", requires = [lines, framing::large_request], snippets = [print], refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT])]
+#[check(
+    severity = Fail,
+    symptom = "long output is cut",
+    requires = [lines, framing::large_request],
+    snippets = [print],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
+)]
 pub async fn large(cx: &Context) -> Outcome {
     expect_printed(cx, &cx.session().await?, &numbered(LONGEST_LITERAL)).await
 }
@@ -89,7 +107,13 @@ pub(crate) async fn expect_count(cx: &Context, session: &Session, count: usize) 
 /// Hundreds of lines arrive in order, before `done`
 ///
 /// A server that sends output from another thread lets it fall behind, or drops it under pressure.
-#[check(severity = Fail, symptom = "long output is cut", requires = [lines], snippets = [count], refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT])]
+#[check(
+    severity = Fail,
+    symptom = "long output is cut",
+    requires = [lines],
+    snippets = [count],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
+)]
 pub async fn many_lines(cx: &Context) -> Outcome {
     expect_count(cx, &cx.session().await?, 300).await
 }
@@ -97,7 +121,13 @@ pub async fn many_lines(cx: &Context) -> Outcome {
 /// Output belongs to the eval that printed it
 ///
 /// A buffer that isn't emptied, or a writer that keeps an old id, puts it in the wrong place.
-#[check(severity = Fail, symptom = "output is repeated or misplaced", requires = [eval::stdout], snippets = [stdout, value], refs = [cider::ROUTE_BY_ID, calva::ROUTE_BY_ID, fireplace::ROUTE_BY_ID])]
+#[check(
+    severity = Fail,
+    symptom = "output is repeated or misplaced",
+    requires = [eval::stdout],
+    snippets = [stdout, value],
+    refs = [cider::ROUTE_BY_ID, calva::ROUTE_BY_ID, fireplace::ROUTE_BY_ID],
+)]
 pub async fn own_request(cx: &Context) -> Outcome {
     let (session, snippet) = (cx.session().await?, cx.snippet("stdout"));
     session.eval(&snippet.code).await.set_up()?;
@@ -140,7 +170,12 @@ pub async fn before_error(cx: &Context) -> Outcome {
 /// Each form's output comes before its own value and after the one before
 ///
 /// Clients show messages as they come, so any other order misleads.
-#[check(severity = Warn, requires = [lines, eval::multiple_forms, eval::stdout_order], snippets = [print], refs = [nrepl::OUTPUT_BEFORE_VALUE])]
+#[check(
+    severity = Warn,
+    requires = [lines, eval::multiple_forms, eval::stdout_order],
+    snippets = [print],
+    refs = [nrepl::OUTPUT_BEFORE_VALUE],
+)]
 pub async fn between_values(cx: &Context) -> Outcome {
     let code = ["one\n", "two\n"].map(|text| cx.snippet("print").with_text(text).code).join("\n");
     let reply = cx.session().await?.eval(&code).await?;
@@ -153,7 +188,13 @@ pub async fn between_values(cx: &Context) -> Outcome {
 /// Output that is flushed arrives while the eval still runs
 ///
 /// Otherwise a long job shows no progress, and a prompt appears only after it was answered.
-#[check(severity = Warn, symptom = "output comes only at the end", requires = [eval::stdout], snippets = [print_then_wait], refs = [reports::BABASHKA_349, spec::OUTPUT])]
+#[check(
+    severity = Warn,
+    symptom = "output comes only at the end",
+    requires = [eval::stdout],
+    snippets = [print_then_wait],
+    refs = [reports::BABASHKA_349, spec::OUTPUT],
+)]
 pub async fn streams(cx: &Context) -> Outcome {
     let (session, code) = (cx.session().await?, &cx.snippet("print-then-wait").code);
     // On a busy machine, proof itself may be slow to read the output.
@@ -230,7 +271,12 @@ pub async fn after_done(cx: &Context) -> Outcome {
 /// Late output has the id of the eval that caused it
 ///
 /// With a later eval's id, it shows up as that eval's output.
-#[check(severity = Warn, requires = [after_done], snippets = [print_later, value], refs = [reports::CALVA_1468, spec::LATE_OUTPUT])]
+#[check(
+    severity = Warn,
+    requires = [after_done],
+    snippets = [print_later, value],
+    refs = [reports::CALVA_1468, spec::LATE_OUTPUT],
+)]
 pub async fn late_id(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let late = given(Late::start(cx, &session).await)?;
@@ -285,7 +331,13 @@ async fn expect_out(cx: &Context, snippet: &Snippet) -> Outcome<Reply> {
 /// What a lazy value prints as it is realised is output, not part of the value
 ///
 /// It is realised while it is printed, when the server may have stopped capturing output.
-#[check(severity = Fail, symptom = "output of lazy code is lost", requires = [lines], snippets = [lazy_print], refs = [reports::BABASHKA_NREPL_36, cider::STDOUT, cider::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "output of lazy code is lost",
+    requires = [lines],
+    snippets = [lazy_print],
+    refs = [reports::BABASHKA_NREPL_36, cider::STDOUT, cider::VALUE],
+)]
 pub async fn lazy_value(cx: &Context) -> Outcome {
     let snippet = cx.snippet("lazy-print");
     expect_eq!(
@@ -300,7 +352,13 @@ pub async fn lazy_value(cx: &Context) -> Outcome {
 /// What the test framework prints arrives
 ///
 /// It has a stream of its own, which otherwise stays with the server's terminal.
-#[check(severity = Fail, symptom = "test reports are lost", requires = [lines], snippets = [test_output], refs = [reports::BABASHKA_1690, conjure::STDOUT])]
+#[check(
+    severity = Fail,
+    symptom = "test reports are lost",
+    requires = [lines],
+    snippets = [test_output],
+    refs = [reports::BABASHKA_1690, conjure::STDOUT],
+)]
 pub async fn test_runner(cx: &Context) -> Outcome {
     expect_out(cx, cx.snippet("test-output")).await.map(drop)
 }
@@ -308,7 +366,12 @@ pub async fn test_runner(cx: &Context) -> Outcome {
 /// Writing to the host's own standard error does no harm
 ///
 /// Libraries log there. A server need not pass that on, but the eval has to go well.
-#[check(severity = Warn, requires = [eval::value], snippets = [host_stderr, value], refs = [reports::CALVA_85])]
+#[check(
+    severity = Warn,
+    requires = [eval::value],
+    snippets = [host_stderr, value],
+    refs = [reports::CALVA_85],
+)]
 pub async fn host_stream(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let reply = session.eval(&cx.snippet("host-stderr").code).await?;

@@ -89,7 +89,12 @@ pub async fn editors_printers(cx: &Context) -> Outcome {
 /// The value arrives with a printer that doesn't exist
 ///
 /// The printer is a user's setting, and nREPL falls back to its own.
-#[check(severity = Warn, requires = [editors_printers], snippets = [wide_value], refs = [reports::BABASHKA_NREPL_18])]
+#[check(
+    severity = Warn,
+    requires = [editors_printers],
+    snippets = [wide_value],
+    refs = [reports::BABASHKA_NREPL_18],
+)]
 pub async fn unknown_printer(cx: &Context) -> Outcome {
     Wide::open(cx).await?.expect_whole_with("proof.no-such-namespace/printer").await
 }
@@ -97,7 +102,13 @@ pub async fn unknown_printer(cx: &Context) -> Outcome {
 /// A pretty printer keeps to the margin, or the server says that it has none
 ///
 /// Otherwise the user's setting silently does nothing.
-#[check(severity = Warn, requires = [editors_printers], snippets = [wide_value], capabilities = [clojure], refs = [reports::BABASHKA_NREPL_18, cider::PRINT_OPTIONS])]
+#[check(
+    severity = Warn,
+    requires = [editors_printers],
+    snippets = [wide_value],
+    capabilities = [clojure],
+    refs = [reports::BABASHKA_NREPL_18, cider::PRINT_OPTIONS],
+)]
 pub async fn pretty(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
     let mut narrowest = None;
@@ -148,7 +159,13 @@ pub async fn stream(cx: &Context) -> Outcome {
 /// No character of a streamed value is torn between chunks
 ///
 /// Clients decode each chunk by itself.
-#[check(severity = Fail, symptom = "non-ASCII results are garbled", requires = [stream, text::value], snippets = [string], refs = [cider::STREAMED_VALUE, fireplace::UTF8, reports::NREPL_432])]
+#[check(
+    severity = Fail,
+    symptom = "non-ASCII results are garbled",
+    requires = [stream, text::value],
+    snippets = [string],
+    refs = [cider::STREAMED_VALUE, fireplace::UTF8, reports::NREPL_432],
+)]
 pub async fn stream_text(cx: &Context) -> Outcome {
     let snippet = cx.snippet("string").with_text(&"😀€".repeat(CHUNK as usize));
     let request = Message::eval(&snippet.code)
@@ -165,7 +182,12 @@ pub async fn stream_text(cx: &Context) -> Outcome {
 /// A value beyond the quota is cut, and says so
 ///
 /// The quota is all that keeps an endless value from freezing the editor.
-#[check(severity = Warn, requires = [eval::value], snippets = [wide_value], refs = [conjure::PRINT_OPTIONS, cider::PRINT_OPTIONS])]
+#[check(
+    severity = Warn,
+    requires = [eval::value],
+    snippets = [wide_value],
+    refs = [conjure::PRINT_OPTIONS, cider::PRINT_OPTIONS],
+)]
 pub async fn quota(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
     let reply = wide.with([("quota", 20.into())]).await?;
@@ -181,7 +203,13 @@ pub async fn quota(cx: &Context) -> Outcome {
 /// Print options hold for one request only
 ///
 /// If a quota sticks, later results are cut without anybody having asked.
-#[check(severity = Fail, symptom = "later results are cut", requires = [stream], snippets = [wide_value], refs = [cider::PRINT_OPTIONS, conjure::PRINT_OPTIONS])]
+#[check(
+    severity = Fail,
+    symptom = "later results are cut",
+    requires = [stream],
+    snippets = [wide_value],
+    refs = [cider::PRINT_OPTIONS, conjure::PRINT_OPTIONS],
+)]
 pub async fn options_temporary(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
     wide.with([("quota", 20.into()), ("stream?", "1".into()), ("buffer-size", 8.into())]).await?;

@@ -117,7 +117,13 @@ pub async fn isolated(cx: &Context) -> Outcome {
 /// An eval needs no session
 ///
 /// Calva and fireplace both evaluate something before they have cloned one.
-#[check(severity = Fail, symptom = "cannot connect", requires = [eval::value], snippets = [value], refs = [calva::HANDSHAKE, fireplace::HANDSHAKE])]
+#[check(
+    severity = Fail,
+    symptom = "cannot connect",
+    requires = [eval::value],
+    snippets = [value],
+    refs = [calva::HANDSHAKE, fireplace::HANDSHAKE],
+)]
 pub async fn ephemeral(cx: &Context) -> Outcome {
     let values = cx.connect().await?.request(plain_eval(cx)).await?.values();
     let Snippet { code, value, .. } = cx.snippet("value");
@@ -134,7 +140,12 @@ pub async fn ephemeral(cx: &Context) -> Outcome {
 /// `close` is answered with `session-closed`
 ///
 /// fireplace forgets a session only when it sees that status, though the stale entry does no harm.
-#[check(severity = Warn, symptom = "closed sessions pile up", requires = [clone], refs = [fireplace::SESSION_CLOSED, nrepl::SESSION_CLOSED])]
+#[check(
+    severity = Warn,
+    symptom = "closed sessions pile up",
+    requires = [clone],
+    refs = [fireplace::SESSION_CLOSED, nrepl::SESSION_CLOSED],
+)]
 pub async fn close(cx: &Context) -> Outcome {
     let reply = cx.session().await?.request(Message::request("close")).await?;
     expect_status(&reply, "session-closed", "`close`")

@@ -67,7 +67,13 @@ pub async fn roundtrip(cx: &Context) -> Outcome {
 /// Empty `stdin` is the end of input
 ///
 /// It is the only way that a user has to end a read.
-#[check(severity = Warn, symptom = "input cannot be ended", requires = [need_input], snippets = [read_line], refs = [nrepl::STDIN_EOF, cider::STDIN])]
+#[check(
+    severity = Warn,
+    symptom = "input cannot be ended",
+    requires = [need_input],
+    snippets = [read_line],
+    refs = [nrepl::STDIN_EOF, cider::STDIN],
+)]
 pub async fn eof(cx: &Context) -> Outcome {
     let snippet = cx.snippet("read-line");
     let eof = eof_value(cx)?;

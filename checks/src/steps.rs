@@ -59,12 +59,6 @@ impl Tooling {
     pub async fn open(cx: &Context) -> Outcome<Self> {
         let session = cx.session().await?;
         let ns = session.request(plain_eval(cx)).await.set_up()?.text("ns");
-        // For a server that can describe only what the user has defined.
-        if let Some(lookup) =
-            cx.optional_snippet("lookup").filter(|lookup| !lookup.usage.is_empty())
-        {
-            session.eval(&lookup.usage).await.set_up()?;
-        }
         Ok(Self { session, ns })
     }
 

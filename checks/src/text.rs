@@ -32,7 +32,13 @@ pub async fn value(cx: &Context) -> Outcome {
 /// Text that looks like bencode or a format string is just text
 ///
 /// It gets mangled by a server that builds replies by formatting, or finds their ends by searching.
-#[check(severity = Fail, symptom = "some text is garbled", requires = [eval::value], snippets = [string], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, reports::CIDER_1677])]
+#[check(
+    severity = Fail,
+    symptom = "some text is garbled",
+    requires = [eval::value],
+    snippets = [string],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, reports::CIDER_1677],
+)]
 pub async fn look_alikes(cx: &Context) -> Outcome {
     expect_snippet(&cx.session().await?, &cx.snippet("string").with_text(LOOK_ALIKES), "").await
 }
@@ -77,7 +83,13 @@ pub async fn output_boundary(cx: &Context) -> Outcome {
 /// Output keeps its control characters
 ///
 /// Progress bars need their carriage returns, and tables their tabs.
-#[check(severity = Fail, symptom = "some output is garbled", requires = [output::lines], snippets = [print], refs = [reports::CIDER_1677, cider::STDOUT, calva::STDOUT, conjure::STDOUT])]
+#[check(
+    severity = Fail,
+    symptom = "some output is garbled",
+    requires = [output::lines],
+    snippets = [print],
+    refs = [reports::CIDER_1677, cider::STDOUT, calva::STDOUT, conjure::STDOUT],
+)]
 pub async fn control_chars(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     for text in
@@ -91,7 +103,13 @@ pub async fn control_chars(cx: &Context) -> Outcome {
 /// Standard error keeps its lines and its non-ASCII characters
 ///
 /// It has a writer of its own, with bugs of its own.
-#[check(severity = Fail, symptom = "stderr is garbled", requires = [eval::stderr, printed], snippets = [print_err], refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR])]
+#[check(
+    severity = Fail,
+    symptom = "stderr is garbled",
+    requires = [eval::stderr, printed],
+    snippets = [print_err],
+    refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR],
+)]
 pub async fn stderr(cx: &Context) -> Outcome {
     let text = format!("one\n\n{NON_ASCII}\ntwo");
     let code = cx.snippet("print-err").with_text(&text).code;
@@ -106,7 +124,13 @@ pub async fn stderr(cx: &Context) -> Outcome {
 /// The report of an exception keeps its non-ASCII characters
 ///
 /// Messages quote the user's data.
-#[check(severity = Fail, symptom = "error messages are garbled", requires = [value, errors::error_message], snippets = [raise], refs = [cider::STDERR, calva::STDERR, conjure::STDERR])]
+#[check(
+    severity = Fail,
+    symptom = "error messages are garbled",
+    requires = [value, errors::error_message],
+    snippets = [raise],
+    refs = [cider::STDERR, calva::STDERR, conjure::STDERR],
+)]
 pub async fn exception(cx: &Context) -> Outcome {
     errors::expect_message(cx, "é € 😀 100%s").await
 }
@@ -114,7 +138,13 @@ pub async fn exception(cx: &Context) -> Outcome {
 /// Input keeps its non-ASCII characters
 ///
 /// Otherwise the code reads something that the user didn't type.
-#[check(severity = Fail, symptom = "typed input is garbled", requires = [value, stdin::roundtrip], snippets = [read_line], refs = [cider::STDIN, calva::STDIN, conjure::STDIN])]
+#[check(
+    severity = Fail,
+    symptom = "typed input is garbled",
+    requires = [value, stdin::roundtrip],
+    snippets = [read_line],
+    refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
+)]
 pub async fn input(cx: &Context) -> Outcome {
     reading::expect_line(cx, &cx.session().await?, &[&format!("{NON_ASCII}\n")], NON_ASCII).await
 }
@@ -122,7 +152,12 @@ pub async fn input(cx: &Context) -> Outcome {
 /// A name may have non-ASCII letters
 ///
 /// People name things in their own language.
-#[check(severity = Warn, requires = [value, forms::redefine], snippets = [assign], refs = [nrepl::UTF8])]
+#[check(
+    severity = Warn,
+    requires = [value, forms::redefine],
+    snippets = [assign],
+    refs = [nrepl::UTF8],
+)]
 pub async fn name(cx: &Context) -> Outcome {
     let (session, snippet) =
         (cx.session().await?, assignment(cx, &format!("{}é", fresh_name()), 7));

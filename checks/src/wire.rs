@@ -60,7 +60,11 @@ pub fn bencode(audit: &Audit) {
 /// Every reply is a dict
 ///
 /// CIDER and Conjure read keys from whatever they decode, and raise an error.
-#[rule(severity = Fail, symptom = "errors instead of replies", refs = [cider::DICT_GET, conjure::DICT])]
+#[rule(
+    severity = Fail,
+    symptom = "errors instead of replies",
+    refs = [cider::DICT_GET, conjure::DICT],
+)]
 pub fn dict(audit: &Audit) {
     audit_dict(audit, Side::Server);
 }
@@ -88,7 +92,11 @@ fn is_utf8(value: &Value) -> bool {
 ///
 /// Clients decode each string by itself, so even a character that is split between two messages is
 /// too much: fireplace drops the connection, and CIDER the replies that it has in hand.
-#[rule(severity = Fail, symptom = "replies with some text are lost", refs = [fireplace::UTF8, cider::BENCODE, nrepl::UTF8])]
+#[rule(
+    severity = Fail,
+    symptom = "replies with some text are lost",
+    refs = [fireplace::UTF8, cider::BENCODE, nrepl::UTF8],
+)]
 pub fn utf8(audit: &Audit) {
     for event in audit.events_from(Side::Server) {
         if let Some(frame) = event.frame() {
@@ -118,12 +126,16 @@ pub fn status_type(audit: &Audit) {
 /// `value`, `out`, `ex` and the other text fields are strings
 ///
 /// Clients hand them straight to functions that take text. An empty list for "nothing" is not a string.
-#[rule(severity = Fail, symptom = "some replies are misread", refs = [cider::VALUE, conjure::VALUE, cider::ROUTE_BY_ID])]
+#[rule(
+    severity = Fail,
+    symptom = "some replies are misread",
+    refs = [cider::VALUE, conjure::VALUE, cider::ROUTE_BY_ID],
+)]
 pub fn field_types(audit: &Audit) {
     for reply in audit.replies() {
         // Echoing what a request held is never wrong.
         let is_echo = |key, value| {
-            matches!(key, "id" | "session")
+            matches!(key, "id" | "session" | "ns")
                 && request_of(&reply).is_some_and(|request| request.get(key) == Some(value))
         };
         for (key, value) in TEXT_FIELDS.iter().filter_map(|key| Some((*key, reply.get(key)?))) {
@@ -141,7 +153,11 @@ fn request_of(reply: &Seen) -> Option<&Seen> {
 /// A message has at most one of `value`, `out` and `err`
 ///
 /// The draft spec allows several, but CIDER and Conjure show only one of them.
-#[rule(severity = Fail, symptom = "values or output are lost", refs = [cider::ONE_PAYLOAD, conjure::ONE_PAYLOAD, reply::ONE_PAYLOAD])]
+#[rule(
+    severity = Fail,
+    symptom = "values or output are lost",
+    refs = [cider::ONE_PAYLOAD, conjure::ONE_PAYLOAD, reply::ONE_PAYLOAD],
+)]
 pub fn one_payload(audit: &Audit) {
     for reply in audit.replies() {
         let payloads: Vec<_> = PAYLOADS.into_iter().filter(|key| reply.has(key)).collect();
@@ -156,7 +172,11 @@ pub fn one_payload(audit: &Audit) {
 /// Every reply has the id of a request on its connection
 ///
 /// Clients find the handler for a reply by its id, and drop one that has none.
-#[rule(severity = Warn, symptom = "replies are dropped", refs = [spec::ID, nrepl::RESPONSE_FOR, cider::ROUTE_BY_ID, fireplace::ROUTE_BY_ID])]
+#[rule(
+    severity = Warn,
+    symptom = "replies are dropped",
+    refs = [spec::ID, nrepl::RESPONSE_FOR, cider::ROUTE_BY_ID, fireplace::ROUTE_BY_ID],
+)]
 pub fn id(audit: &Audit) {
     for reply in audit.replies() {
         audit.expect(&reply, request_of(&reply).is_some(), || {
@@ -230,7 +250,11 @@ pub fn after_done(audit: &Audit) {
 ///
 /// REPLy and rebel-readline stop listening at `error` or `eval-error`, so the report of the
 /// exception has to come first.
-#[rule(severity = Fail, symptom = "error reports are lost", refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL])]
+#[rule(
+    severity = Fail,
+    symptom = "error reports are lost",
+    refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL],
+)]
 pub fn error_terminal(audit: &Audit) {
     let mut failed = std::collections::HashSet::new();
     for reply in audit.replies() {

@@ -32,7 +32,12 @@ async fn expect_variations_answered(
 /// Completion without a prefix or a namespace gets `done`
 ///
 /// A buffer outside any namespace has no `ns` to send.
-#[check(severity = Warn, requires = [describe::ops_dict, eval::value], snippets = [completion, value], refs = [spec::COMPLETIONS, reports::NBB_236])]
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, eval::value],
+    snippets = [completion, value],
+    refs = [spec::COMPLETIONS, reports::NBB_236],
+)]
 pub async fn missing_arguments(cx: &Context) -> Outcome {
     expect_variations_answered(cx, |plain| {
         ["ns", "prefix"].map(|key| plain.clone().without(key)).into()
@@ -43,7 +48,15 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 /// Completion in a namespace that isn't loaded gets `done`
 ///
 /// Editors complete in every buffer, loaded or not, and block meanwhile.
-#[check(severity = Fail, symptom = "typing in an unloaded file hangs", disruptive, requires = [describe::ops_dict, eval::value], snippets = [completion, value], capabilities = [namespaces], refs = [reports::NBB_190, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST])]
+#[check(
+    severity = Fail,
+    symptom = "typing in an unloaded file hangs",
+    disruptive,
+    requires = [describe::ops_dict, eval::value],
+    snippets = [completion, value],
+    capabilities = [namespaces],
+    refs = [reports::NBB_190, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+)]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     expect_variations_answered(cx, |plain| vec![plain.clone().with("ns", NO_SUCH_NS)]).await
 }
@@ -51,7 +64,13 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 /// Completion of punctuation, or of nothing, gets `done`
 ///
 /// Editors send whatever is before the cursor. A server that reads it as code or as a pattern throws.
-#[check(severity = Fail, symptom = "typing some characters hangs", requires = [describe::ops_dict, eval::value], snippets = [completion, value], refs = [reports::NBB_236, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST])]
+#[check(
+    severity = Fail,
+    symptom = "typing some characters hangs",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [completion, value],
+    refs = [reports::NBB_236, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+)]
 pub async fn odd_prefix(cx: &Context) -> Outcome {
     expect_variations_answered(cx, |plain| {
         ODD_WORDS.into_iter().chain([""]).map(|word| asking(plain, word)).collect()
@@ -62,7 +81,13 @@ pub async fn odd_prefix(cx: &Context) -> Outcome {
 /// A prefix that matches nothing gives no candidates, and no error
 ///
 /// That is the case at most keystrokes of a new name.
-#[check(severity = Fail, symptom = "typing a new name hangs or shows errors", requires = [describe::ops_dict, eval::value], snippets = [completion, value], refs = [cider::COMPLETIONS, conjure::COMPLETIONS, rebel::COMPLETIONS])]
+#[check(
+    severity = Fail,
+    symptom = "typing a new name hangs or shows errors",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [completion, value],
+    refs = [cider::COMPLETIONS, conjure::COMPLETIONS, rebel::COMPLETIONS],
+)]
 pub async fn no_match(cx: &Context) -> Outcome {
     let (requests, tooling) =
         (requests(cx, &cx.snippet("completion").code)?, Tooling::open(cx).await?);
@@ -83,7 +108,12 @@ pub async fn no_match(cx: &Context) -> Outcome {
 /// What the user has just defined is completed
 ///
 /// A list of names that is made once, at the start, never has the user's own.
-#[check(severity = Warn, requires = [describe::ops_dict, session::persistent], snippets = [completion, function, value], refs = [spec::COMPLETIONS, cider::CANDIDATE])]
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, session::persistent],
+    snippets = [completion, function, value],
+    refs = [spec::COMPLETIONS, cider::CANDIDATE],
+)]
 pub async fn own_definition(cx: &Context) -> Outcome {
     let (requests, tooling) =
         (requests(cx, &cx.snippet("completion").code)?, Tooling::open(cx).await?);

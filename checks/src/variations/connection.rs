@@ -10,7 +10,13 @@ use crate::{connection, eval};
 /// A client can leave and come back
 ///
 /// Editors restart more often than servers do.
-#[check(severity = Fail, symptom = "cannot reconnect", requires = [eval::value], snippets = [value], refs = [reports::NREPL_299, conjure::ADOPT_SESSION])]
+#[check(
+    severity = Fail,
+    symptom = "cannot reconnect",
+    requires = [eval::value],
+    snippets = [value],
+    refs = [reports::NREPL_299, conjure::ADOPT_SESSION],
+)]
 pub async fn reconnect(cx: &Context) -> Outcome {
     // It leaves its session open, as an editor that quits does.
     let first = cx.session().await?;
@@ -22,7 +28,13 @@ pub async fn reconnect(cx: &Context) -> Outcome {
 /// Two connections may use the same ids
 ///
 /// Every CIDER counts its requests from 1.
-#[check(severity = Fail, symptom = "replies go to another editor", requires = [connection::concurrent, eval::value], snippets = [value], refs = [cider::ROUTE_BY_ID, cider::SECOND_CONNECTION])]
+#[check(
+    severity = Fail,
+    symptom = "replies go to another editor",
+    requires = [connection::concurrent, eval::value],
+    snippets = [value],
+    refs = [cider::ROUTE_BY_ID, cider::SECOND_CONNECTION],
+)]
 pub async fn same_ids(cx: &Context) -> Outcome {
     let (first, second) = (cx.session().await?, controlled_session(cx).await?);
     let request = plain_eval(cx).with("id", "1");
@@ -39,7 +51,13 @@ pub async fn same_ids(cx: &Context) -> Outcome {
 /// A client that stalls in the middle of a request holds up no other
 ///
 /// A slow network does that, and so does a debugger stopped in a client.
-#[check(severity = Fail, symptom = "a stalled client freezes the others", requires = [connection::concurrent, crate::framing::split_request], snippets = [value], refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP])]
+#[check(
+    severity = Fail,
+    symptom = "a stalled client freezes the others",
+    requires = [connection::concurrent, crate::framing::split_request],
+    snippets = [value],
+    refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP],
+)]
 pub async fn stalled_neighbour(cx: &Context) -> Outcome {
     let (stalled, other) = (cx.connect().await?, controlled_session(cx).await?);
     let pending = stalled.prepare(Message::request("describe"));
@@ -57,7 +75,14 @@ pub async fn stalled_neighbour(cx: &Context) -> Outcome {
 /// A dozen clients are served at once
 ///
 /// Editors, linters and agents each keep a connection. A small pool of threads runs out.
-#[check(severity = Fail, symptom = "later REPLs hang", alone, requires = [connection::concurrent, eval::value], snippets = [value], refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP])]
+#[check(
+    severity = Fail,
+    symptom = "later REPLs hang",
+    alone,
+    requires = [connection::concurrent, eval::value],
+    snippets = [value],
+    refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP],
+)]
 pub async fn many(cx: &Context) -> Outcome {
     for earlier in 0..12 {
         let session = cx.connect().await?.session().await?;

@@ -19,7 +19,11 @@ fn ops(reply: &Reply) -> Vec<String> {
 /// `describe` lists the same ops in a session, without one, and when verbose
 ///
 /// Some clients ask before they clone and some after.
-#[check(severity = Warn, requires = [describe::ops_dict, session::clone], refs = [spec::DESCRIBE, cider::DESCRIBE])]
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, session::clone],
+    refs = [spec::DESCRIBE, cider::DESCRIBE],
+)]
 pub async fn consistent(cx: &Context) -> Outcome {
     let (session, request) = (cx.session().await?, Message::request("describe"));
     let inside = ops(&session.control(request.clone()).await?);
@@ -39,7 +43,11 @@ pub async fn consistent(cx: &Context) -> Outcome {
 /// A version's parts agree with its `version-string`
 ///
 /// Clients show the one and compare the others.
-#[check(severity = Warn, requires = [describe::reply], refs = [nrepl::VERSIONS, cider::VERSION_STRING])]
+#[check(
+    severity = Warn,
+    requires = [describe::reply],
+    refs = [nrepl::VERSIONS, cider::VERSION_STRING],
+)]
 pub async fn version_parts(cx: &Context) -> Outcome {
     let reply = cx.connect().await?.request(Message::request("describe")).await?;
     let versions = reply.get("versions").and_then(Value::as_dict).cloned().unwrap_or_default();
@@ -71,7 +79,11 @@ pub async fn version_parts(cx: &Context) -> Outcome {
 /// An op that works is listed
 ///
 /// Editors send only what is listed, so the feature goes unused.
-#[check(severity = Warn, requires = [describe::ops_dict, op::unknown, session::clone], refs = [cider::OP_SUPPORTED, spec::DESCRIBE])]
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, op::unknown, session::clone],
+    refs = [cider::OP_SUPPORTED, spec::DESCRIBE],
+)]
 pub async fn unlisted_ops(cx: &Context) -> Outcome {
     let requests = [
         Message::request("ls-sessions"),

@@ -21,7 +21,14 @@ pub(crate) async fn expect_message(cx: &Context, message: &str) -> Outcome {
 /// The report of an exception has its message
 ///
 /// `err` is all that a user sees of it.
-#[check(area = "eval", severity = Fail, symptom = "errors say nothing", requires = [eval::error_finishes], snippets = [raise], refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR])]
+#[check(
+    area = "eval",
+    severity = Fail,
+    symptom = "errors say nothing",
+    requires = [eval::error_finishes],
+    snippets = [raise],
+    refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR],
+)]
 pub async fn error_message(cx: &Context) -> Outcome {
     expect_message(cx, "out of cheese").await
 }
@@ -29,7 +36,13 @@ pub async fn error_message(cx: &Context) -> Outcome {
 /// An eval that throws gives no value
 ///
 /// Clients show one as the result, so the eval seems to have worked.
-#[check(area = "eval", severity = Warn, requires = [eval::error_finishes], snippets = [throw, value], refs = [nrepl::EVAL_ERROR])]
+#[check(
+    area = "eval",
+    severity = Warn,
+    requires = [eval::error_finishes],
+    snippets = [throw, value],
+    refs = [nrepl::EVAL_ERROR],
+)]
 pub async fn error_no_value(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     // There is an earlier value now, for a server that would send it again.
@@ -42,7 +55,13 @@ pub async fn error_no_value(cx: &Context) -> Outcome {
 /// An error doesn't carry over to the next eval
 ///
 /// A stale `ex` or status makes a good result look like a failure.
-#[check(area = "eval", severity = Fail, symptom = "good evals look failed", requires = [eval::survives_error], refs = [cider::EVAL_ERROR, calva::EX, fireplace::EX])]
+#[check(
+    area = "eval",
+    severity = Fail,
+    symptom = "good evals look failed",
+    requires = [eval::survives_error],
+    refs = [cider::EVAL_ERROR, calva::EX, fireplace::EX],
+)]
 pub async fn error_forgotten(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.eval(&cx.snippet("throw").code).await.set_up()?;
@@ -55,7 +74,14 @@ pub async fn error_forgotten(cx: &Context) -> Outcome {
 /// An error amid several forms is reported, and the forms before it have run
 ///
 /// The server may stop there or go on, but a later value must not hide the error.
-#[check(area = "eval", severity = Fail, symptom = "an error in a region goes unseen", requires = [eval::survives_error, side_effects], snippets = [assign, throw, value], refs = [cider::STDERR, calva::STDERR, conjure::STDERR, reports::NREPL_147])]
+#[check(
+    area = "eval",
+    severity = Fail,
+    symptom = "an error in a region goes unseen",
+    requires = [eval::survives_error, side_effects],
+    snippets = [assign, throw, value],
+    refs = [cider::STDERR, calva::STDERR, conjure::STDERR, reports::NREPL_147],
+)]
 pub async fn error_amid_forms(cx: &Context) -> Outcome {
     let (session, before) = (cx.session().await?, assignment(cx, &fresh_name(), 1));
     let code = [&before.code, &cx.snippet("throw").code, &cx.snippet("value").code]
@@ -89,7 +115,14 @@ async fn expect_each_fails(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply
 /// Code that can't be read is one error, and nothing inside it runs
 ///
 /// A server that reads on after the bad spot runs fragments of the form.
-#[check(area = "eval", severity = Fail, symptom = "a typo hangs the REPL or runs stray code", requires = [eval::survives_error], snippets = [unreadable, value], refs = [reports::NREPL_107, cider::DONE, calva::DONE, conjure::DONE])]
+#[check(
+    area = "eval",
+    severity = Fail,
+    symptom = "a typo hangs the REPL or runs stray code",
+    requires = [eval::survives_error],
+    snippets = [unreadable, value],
+    refs = [reports::NREPL_107, cider::DONE, calva::DONE, conjure::DONE],
+)]
 pub async fn reader_error(cx: &Context) -> Outcome {
     for reply in expect_each_fails(cx, cx.snippet("unreadable")).await? {
         let code = reply.request.text("code").unwrap_or_default();
@@ -103,7 +136,14 @@ pub async fn reader_error(cx: &Context) -> Outcome {
 /// A form that isn't closed is an error, and isn't continued by the next eval
 ///
 /// Each request stands alone. A reader that waits for the rest hangs the session.
-#[check(area = "eval", severity = Fail, symptom = "a missing bracket goes unreported", requires = [eval::survives_error], snippets = [unclosed, value], refs = [cider::DONE, calva::DONE, conjure::DONE])]
+#[check(
+    area = "eval",
+    severity = Fail,
+    symptom = "a missing bracket goes unreported",
+    requires = [eval::survives_error],
+    snippets = [unclosed, value],
+    refs = [cider::DONE, calva::DONE, conjure::DONE],
+)]
 pub async fn unclosed(cx: &Context) -> Outcome {
     expect_each_fails(cx, cx.snippet("unclosed")).await.map(drop)
 }
@@ -111,7 +151,15 @@ pub async fn unclosed(cx: &Context) -> Outcome {
 /// A failure that is no ordinary exception is reported like one
 ///
 /// Failed assertions and stack overflows slip past a handler that catches too little.
-#[check(area = "eval", severity = Fail, symptom = "some errors hang the REPL", disruptive, requires = [eval::survives_error], snippets = [hard_errors, value], refs = [reports::BABASHKA_NREPL_48, cider::DONE, calva::DONE, conjure::DONE])]
+#[check(
+    area = "eval",
+    severity = Fail,
+    symptom = "some errors hang the REPL",
+    disruptive,
+    requires = [eval::survives_error],
+    snippets = [hard_errors, value],
+    refs = [reports::BABASHKA_NREPL_48, cider::DONE, calva::DONE, conjure::DONE],
+)]
 pub async fn hard_error(cx: &Context) -> Outcome {
     expect_each_fails(cx, cx.snippet("hard-errors")).await.map(drop)
 }
@@ -119,7 +167,16 @@ pub async fn hard_error(cx: &Context) -> Outcome {
 /// Code that closes its output doesn't end the session
 ///
 /// Libraries close the writer that they are handed.
-#[check(area = "eval", severity = Fail, symptom = "closing a writer kills the REPL", disruptive, alone, requires = [eval::stdout], snippets = [close_out, stdout, value], refs = [reports::NREPL_474])]
+#[check(
+    area = "eval",
+    severity = Fail,
+    symptom = "closing a writer kills the REPL",
+    disruptive,
+    alone,
+    requires = [eval::stdout],
+    snippets = [close_out, stdout, value],
+    refs = [reports::NREPL_474],
+)]
 pub async fn closes_stream(cx: &Context) -> Outcome {
     let (session, print) = (cx.session().await?, cx.snippet("stdout"));
     session.eval(&cx.snippet("close-out").code).await?;

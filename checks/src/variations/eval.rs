@@ -30,7 +30,13 @@ async fn expect_nothing_happens(cx: &Context, codes: &[&str]) -> Outcome {
 /// Empty and blank code is no error
 ///
 /// Users press Enter at an empty prompt, and REPLy begins by evaluating nothing.
-#[check(severity = Fail, symptom = "an empty line is an error", requires = [eval::value], snippets = [value], refs = [reply::EMPTY_CODE, reports::PHEL_2895])]
+#[check(
+    severity = Fail,
+    symptom = "an empty line is an error",
+    requires = [eval::value],
+    snippets = [value],
+    refs = [reply::EMPTY_CODE, reports::PHEL_2895],
+)]
 pub async fn empty(cx: &Context) -> Outcome {
     expect_nothing_happens(cx, &["", " ", "\n"]).await
 }
@@ -38,7 +44,12 @@ pub async fn empty(cx: &Context) -> Outcome {
 /// Code that is only a comment is no error
 ///
 /// Users evaluate regions, and a region may hold nothing else.
-#[check(severity = Warn, requires = [empty], snippets = [comment, value], refs = [reports::PHEL_2895])]
+#[check(
+    severity = Warn,
+    requires = [empty],
+    snippets = [comment, value],
+    refs = [reports::PHEL_2895],
+)]
 pub async fn only_comment(cx: &Context) -> Outcome {
     let comment = &cx.snippet("comment").code;
     expect_nothing_happens(cx, &[comment, &format!("{comment}\n")]).await
@@ -48,7 +59,14 @@ pub async fn only_comment(cx: &Context) -> Outcome {
 ///
 /// Editors send the text as it is in the buffer: with a final newline, with CRLF, or with a
 /// comment that would swallow a closing bracket put after it.
-#[check(severity = Fail, symptom = "some code gives no result, or two", requires = [eval::value], snippets = [value], optional_snippets = [comment], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "some code gives no result, or two",
+    requires = [eval::value],
+    snippets = [value],
+    optional_snippets = [comment],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
+)]
 pub async fn surroundings(cx: &Context) -> Outcome {
     let (session, Snippet { code, value, .. }) =
         (controlled_session(cx).await?, cx.snippet("value"));
@@ -81,7 +99,13 @@ async fn expect_each_line(cx: &Context, snippet: &Snippet) -> Outcome {
 /// Nil, false, zero and empty things are values too
 ///
 /// A server that tests for truth sends nothing for them, or takes them for the end of the code.
-#[check(severity = Fail, symptom = "some results are missing", requires = [eval::value], snippets = [empty_values], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, cmdline::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "some results are missing",
+    requires = [eval::value],
+    snippets = [empty_values],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, cmdline::VALUE],
+)]
 pub async fn empty_values(cx: &Context) -> Outcome {
     expect_each_line(cx, cx.snippet("empty-values")).await
 }
@@ -89,7 +113,13 @@ pub async fn empty_values(cx: &Context) -> Outcome {
 /// A nested or compound form gives one value, printed as the language prints it
 ///
 /// Compilers take a top-level block apart, and that must not show.
-#[check(severity = Fail, symptom = "some results are wrong", requires = [eval::value], snippets = [compound], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "some results are wrong",
+    requires = [eval::value],
+    snippets = [compound],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
+)]
 pub async fn compound(cx: &Context) -> Outcome {
     expect_each_line(cx, cx.snippet("compound")).await
 }
@@ -97,7 +127,13 @@ pub async fn compound(cx: &Context) -> Outcome {
 /// A value of 48 KB arrives whole
 ///
 /// Only a client's quota may cut a value.
-#[check(severity = Fail, symptom = "long results are cut", requires = [framing::large_request], snippets = [string], refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "long results are cut",
+    requires = [framing::large_request],
+    snippets = [string],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
+)]
 pub async fn large_value(cx: &Context) -> Outcome {
     expect_snippet(
         &cx.session().await?,
@@ -110,7 +146,13 @@ pub async fn large_value(cx: &Context) -> Outcome {
 /// Defining a name again replaces it
 ///
 /// Editing a function and evaluating it again is how a REPL is used.
-#[check(severity = Fail, symptom = "edits have no effect", requires = [session::persistent], snippets = [assign], refs = [reports::PHEL_2898, cider::VALUE, calva::VALUE, conjure::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "edits have no effect",
+    requires = [session::persistent],
+    snippets = [assign],
+    refs = [reports::PHEL_2898, cider::VALUE, calva::VALUE, conjure::VALUE],
+)]
 pub async fn redefine(cx: &Context) -> Outcome {
     let (session, name) = (cx.session().await?, fresh_name());
     // The first code comes again, in case the server remembers what it has compiled.
@@ -125,7 +167,14 @@ pub async fn redefine(cx: &Context) -> Outcome {
 /// All of several forms run, in order, even those after a nil
 ///
 /// Users evaluate regions and whole buffers.
-#[check(severity = Fail, symptom = "only part of a region runs", requires = [redefine], snippets = [assign, value], optional_snippets = [empty_values], refs = [reports::NBB_294, cider::VALUE, conjure::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "only part of a region runs",
+    requires = [redefine],
+    snippets = [assign, value],
+    optional_snippets = [empty_values],
+    refs = [reports::NBB_294, cider::VALUE, conjure::VALUE],
+)]
 pub async fn side_effects(cx: &Context) -> Outcome {
     let (session, name) = (cx.session().await?, fresh_name());
     let (first, last) = (assignment(cx, &name, 1), assignment(cx, &name, 2));
@@ -143,7 +192,13 @@ pub async fn side_effects(cx: &Context) -> Outcome {
 /// Every form gives its value, even a nil, and even when two are equal
 ///
 /// A client can't tell which form a missing value belongs to.
-#[check(severity = Fail, symptom = "results are missing", requires = [eval::multiple_forms, empty_values], snippets = [empty_values, value], refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "results are missing",
+    requires = [eval::multiple_forms, empty_values],
+    snippets = [empty_values, value],
+    refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE],
+)]
 pub async fn every_value(cx: &Context) -> Outcome {
     let (empty, plain) = (cx.snippet("empty-values"), cx.snippet("value"));
     let code = [empty.code.trim_end(), &plain.code, &plain.code].join("\n");
@@ -155,7 +210,13 @@ pub async fn every_value(cx: &Context) -> Outcome {
 /// An eval waits for the one that is running in its session
 ///
 /// A definition and its first use may be a keystroke apart.
-#[check(severity = Fail, symptom = "evals overtake each other", requires = [eval::value], snippets = [print_then_wait, value], refs = [cider::PIPELINING, calva::PIPELINING, conjure::PIPELINING])]
+#[check(
+    severity = Fail,
+    symptom = "evals overtake each other",
+    requires = [eval::value],
+    snippets = [print_then_wait, value],
+    refs = [cider::PIPELINING, calva::PIPELINING, conjure::PIPELINING],
+)]
 pub async fn waits_its_turn(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let slow = session.send(Message::eval(&cx.snippet("print-then-wait").code)).await?;
@@ -177,7 +238,12 @@ pub async fn waits_its_turn(cx: &Context) -> Outcome {
 /// Evals that are sent back to back run in that order
 ///
 /// A server that hands each request to a thread of its own lets them race.
-#[check(severity = Warn, requires = [framing::joined_requests], snippets = [value], refs = [nrepl::CONCURRENT_REQUESTS, cider::PIPELINING])]
+#[check(
+    severity = Warn,
+    requires = [framing::joined_requests],
+    snippets = [value],
+    refs = [nrepl::CONCURRENT_REQUESTS, cider::PIPELINING],
+)]
 pub async fn back_to_back(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     for _ in 0..BURSTS {
@@ -208,7 +274,13 @@ pub async fn back_to_back(cx: &Context) -> Outcome {
 /// Reader conditionals are allowed
 ///
 /// Editors send the forms of `.cljc` files as they are.
-#[check(severity = Fail, symptom = "code from .cljc files fails", requires = [eval::value], snippets = [reader_conditional], refs = [reports::ARCADIA_338, cider::VALUE, conjure::VALUE])]
+#[check(
+    severity = Fail,
+    symptom = "code from .cljc files fails",
+    requires = [eval::value],
+    snippets = [reader_conditional],
+    refs = [reports::ARCADIA_338, cider::VALUE, conjure::VALUE],
+)]
 pub async fn reader_conditional(cx: &Context) -> Outcome {
     expect_snippet(&cx.session().await?, cx.snippet("reader-conditional"), "").await
 }

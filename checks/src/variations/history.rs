@@ -23,7 +23,13 @@ const DEPARTURES: usize = 2;
 /// A quick eval doesn't overtake one that has more to do
 ///
 /// A server that takes its evals a step at a time, without a queue, answers the shortest first.
-#[check(area = "eval", severity = Warn, requires = [back_to_back, eval::stdout], snippets = [print, string, value], refs = [cider::PIPELINING])]
+#[check(
+    area = "eval",
+    severity = Warn,
+    requires = [back_to_back, eval::stdout],
+    snippets = [print, string, value],
+    refs = [cider::PIPELINING],
+)]
 pub async fn no_overtaking(cx: &Context) -> Outcome {
     // Where even equal evals race, this would only show the same again, and not on every run.
     for _ in 0..2 {

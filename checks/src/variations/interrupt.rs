@@ -16,7 +16,13 @@ const SPIN_AND_MORE: Duration = Duration::from_millis(800);
 /// An interrupt leaves the session's state
 ///
 /// A server that replaces the session's thread may lose its bindings with it.
-#[check(severity = Fail, symptom = "an interrupt resets the REPL", requires = [interrupt::survives], snippets = [set_var], refs = [cider::INTERRUPT, calva::INTERRUPT])]
+#[check(
+    severity = Fail,
+    symptom = "an interrupt resets the REPL",
+    requires = [interrupt::survives],
+    snippets = [set_var],
+    refs = [cider::INTERRUPT, calva::INTERRUPT],
+)]
 pub async fn keeps_state(cx: &Context) -> Outcome {
     let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
     session.eval(&setting.code).await.set_up()?;
@@ -28,7 +34,13 @@ pub async fn keeps_state(cx: &Context) -> Outcome {
 /// An interrupt of an idle session doesn't hit the next eval
 ///
 /// Users press the key twice, or just too late. A flag that stays set stops what they do next.
-#[check(severity = Fail, symptom = "a late interrupt kills the next eval", requires = [interrupt::survives], snippets = [value], refs = [cider::INTERRUPT, calva::INTERRUPT, nrepl::INTERRUPT_IDLE])]
+#[check(
+    severity = Fail,
+    symptom = "a late interrupt kills the next eval",
+    requires = [interrupt::survives],
+    snippets = [value],
+    refs = [cider::INTERRUPT, calva::INTERRUPT, nrepl::INTERRUPT_IDLE],
+)]
 pub async fn too_late(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let finished = session.send(plain_eval(cx)).await?;
@@ -44,7 +56,13 @@ pub async fn too_late(cx: &Context) -> Outcome {
 /// An interrupt stops nothing in another session
 ///
 /// One REPL's Ctrl-C must not kill another's long job.
-#[check(severity = Fail, symptom = "an interrupt hits other REPLs", alone, requires = [robust::sessions_at_once], refs = [cider::INTERRUPT, cider::SECOND_CONNECTION])]
+#[check(
+    severity = Fail,
+    symptom = "an interrupt hits other REPLs",
+    alone,
+    requires = [robust::sessions_at_once],
+    refs = [cider::INTERRUPT, cider::SECOND_CONNECTION],
+)]
 pub async fn other_session(cx: &Context) -> Outcome {
     let (spared, stopped) = tokio::try_join!(Sleeper::start(cx), Sleeper::start(cx))?;
     stopped.stop().await?;
@@ -62,7 +80,11 @@ pub async fn other_session(cx: &Context) -> Outcome {
 /// An interrupt in an unknown session gets `unknown-session`
 ///
 /// It is what a client that has lost its session needs to hear.
-#[check(severity = Warn, requires = [interrupt::idle, session::unknown], refs = [nrepl::SESSION_LOOKUP])]
+#[check(
+    severity = Warn,
+    requires = [interrupt::idle, session::unknown],
+    refs = [nrepl::SESSION_LOOKUP],
+)]
 pub async fn unknown_session(cx: &Context) -> Outcome {
     let request = Message::request("interrupt").with("session", "proof-no-such-session");
     expect_status(
@@ -75,7 +97,13 @@ pub async fn unknown_session(cx: &Context) -> Outcome {
 /// A `load-file` can be interrupted
 ///
 /// A file can hang as well as a form.
-#[check(severity = Fail, symptom = "loading cannot be stopped", requires = [interrupt::running, load_file::value], snippets = [sleep], refs = [cider::INTERRUPT, calva::INTERRUPT])]
+#[check(
+    severity = Fail,
+    symptom = "loading cannot be stopped",
+    requires = [interrupt::running, load_file::value],
+    snippets = [sleep],
+    refs = [cider::INTERRUPT, calva::INTERRUPT],
+)]
 pub async fn loading(cx: &Context) -> Outcome {
     let request = load_file::load(&cx.snippet("sleep").code);
     Sleeper::start_with(cx, cx.session().await?, request).await?.stop().await.map(drop)
@@ -84,7 +112,12 @@ pub async fn loading(cx: &Context) -> Outcome {
 /// A loop that never sleeps either stops or isn't said to have
 ///
 /// A user who is told that it was interrupted doesn't expect it to go on changing things.
-#[check(severity = Warn, requires = [interrupt::survives], snippets = [spin], refs = [reports::CURSIVE_2864])]
+#[check(
+    severity = Warn,
+    requires = [interrupt::survives],
+    snippets = [spin],
+    refs = [reports::CURSIVE_2864],
+)]
 pub async fn busy_loop(cx: &Context) -> Outcome {
     let spin = Message::eval(&cx.snippet("spin").code);
     // On a busy machine, the loop may end before the interrupt gets there.

@@ -19,7 +19,13 @@ async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> O
 /// Loading a file defines what is in it, and loading it again replaces that
 ///
 /// Save and load is the usual way of working on a file.
-#[check(severity = Fail, symptom = "loading a file has no effect", requires = [load_file::value, forms::redefine], snippets = [assign, value], refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::PHEL_2898])]
+#[check(
+    severity = Fail,
+    symptom = "loading a file has no effect",
+    requires = [load_file::value, forms::redefine],
+    snippets = [assign, value],
+    refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::PHEL_2898],
+)]
 pub async fn defines(cx: &Context) -> Outcome {
     let (session, name) = (cx.session().await?, fresh_name());
     for number in [1, 2] {
@@ -34,7 +40,12 @@ pub async fn defines(cx: &Context) -> Outcome {
 /// A file of several forms gives one value
 ///
 /// An editor shows each value that it gets, so a long file floods it.
-#[check(severity = Warn, requires = [load_file::value], snippets = [multiple], refs = [reports::BABASHKA_NREPL_43, cider::LOAD_FILE_VALUE])]
+#[check(
+    severity = Warn,
+    requires = [load_file::value],
+    snippets = [multiple],
+    refs = [reports::BABASHKA_NREPL_43, cider::LOAD_FILE_VALUE],
+)]
 pub async fn one_value(cx: &Context) -> Outcome {
     let Snippet { code, values, .. } = cx.snippet("multiple");
     let reply = cx.session().await?.request(load(code)).await?;
@@ -45,7 +56,14 @@ pub async fn one_value(cx: &Context) -> Outcome {
 /// A file without forms loads quietly
 ///
 /// Every new file begins so, and a server then has no last value to send.
-#[check(severity = Fail, symptom = "loading an empty file is an error", requires = [load_file::value], snippets = [value], optional_snippets = [comment], refs = [reports::NREPL_422, cider::DICT_GET, conjure::DICT])]
+#[check(
+    severity = Fail,
+    symptom = "loading an empty file is an error",
+    requires = [load_file::value],
+    snippets = [value],
+    optional_snippets = [comment],
+    refs = [reports::NREPL_422, cider::DICT_GET, conjure::DICT],
+)]
 pub async fn empty(cx: &Context) -> Outcome {
     // What isn't a message is this check's to report, so the rules don't see it.
     let session = cx.peer().connect_ungraded().await?.session().await.set_up()?;
@@ -68,7 +86,13 @@ pub async fn empty(cx: &Context) -> Outcome {
 /// A file of 80 KB loads
 ///
 /// That is more than the JVM takes as a string literal, which trips a server that wraps it in code.
-#[check(severity = Fail, symptom = "large files do not load", requires = [load_file::value, framing::large_request], snippets = [value], refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::CURSIVE_680])]
+#[check(
+    severity = Fail,
+    symptom = "large files do not load",
+    requires = [load_file::value, framing::large_request],
+    snippets = [value],
+    refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::CURSIVE_680],
+)]
 pub async fn large(cx: &Context) -> Outcome {
     let line = cx.optional_snippet("comment").map_or("", |comment| &comment.code);
     let padding = format!("{line:<999}\n").repeat(80);
@@ -83,7 +107,13 @@ pub async fn large(cx: &Context) -> Outcome {
 /// A file's path and contents may have any characters
 ///
 /// A server that pastes them into code breaks on quotes, backslashes and accents.
-#[check(severity = Fail, symptom = "some files do not load", requires = [load_file::value, text::value], snippets = [string], refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE])]
+#[check(
+    severity = Fail,
+    symptom = "some files do not load",
+    requires = [load_file::value, text::value],
+    snippets = [string],
+    refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
+)]
 pub async fn odd_text(cx: &Context) -> Outcome {
     let (path, Snippet { code, value, .. }) =
         (r#"C:\Users\José\new "项目"\é"#, cx.snippet("string").with_text(text::NON_ASCII));
@@ -99,7 +129,12 @@ pub async fn odd_text(cx: &Context) -> Outcome {
 /// `file-path` and `file-name` are optional
 ///
 /// A buffer that was never saved has neither.
-#[check(severity = Warn, requires = [load_file::value], snippets = [value], refs = [spec::LOAD_FILE])]
+#[check(
+    severity = Warn,
+    requires = [load_file::value],
+    snippets = [value],
+    refs = [spec::LOAD_FILE],
+)]
 pub async fn no_path(cx: &Context) -> Outcome {
     let request = load(&cx.snippet("value").code).without("file-path").without("file-name");
     expect_loaded_value(cx, request, "a file without a path").await
@@ -108,7 +143,13 @@ pub async fn no_path(cx: &Context) -> Outcome {
 /// What a file prints while it loads arrives
 ///
 /// Loading often takes another path through the server than an eval.
-#[check(severity = Fail, symptom = "a file's output is lost", requires = [load_file::value, output::own_request], snippets = [stdout], refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT])]
+#[check(
+    severity = Fail,
+    symptom = "a file's output is lost",
+    requires = [load_file::value, output::own_request],
+    snippets = [stdout],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT],
+)]
 pub async fn printed(cx: &Context) -> Outcome {
     let Snippet { code, out, .. } = cx.snippet("stdout");
     expect_eq!(
@@ -122,7 +163,12 @@ pub async fn printed(cx: &Context) -> Outcome {
 /// A load stops at the first error, and the session goes on
 ///
 /// What follows depends on what failed, and its value would make the load look fine.
-#[check(severity = Warn, requires = [defines, eval::survives_error], snippets = [assign, throw, value], refs = [cider::LOAD_FILE_VALUE, cider::LOAD_FILE_ERR])]
+#[check(
+    severity = Warn,
+    requires = [defines, eval::survives_error],
+    snippets = [assign, throw, value],
+    refs = [cider::LOAD_FILE_VALUE, cider::LOAD_FILE_ERR],
+)]
 pub async fn stops_at_error(cx: &Context) -> Outcome {
     let (session, name) = (cx.session().await?, fresh_name());
     let (before, after) = (assignment(cx, &name, 1), assignment(cx, &name, 2));
@@ -136,7 +182,13 @@ pub async fn stops_at_error(cx: &Context) -> Outcome {
 /// Loading a file leaves the session in its own namespace
 ///
 /// Otherwise the REPL silently moves, or its prompt says that it has.
-#[check(severity = Warn, symptom = "loading a file moves the REPL", alone, requires = [load_file::value, ns::switch_lasts], refs = [reports::BABASHKA_NREPL_43, cider::PROMPT_NS])]
+#[check(
+    severity = Warn,
+    symptom = "loading a file moves the REPL",
+    alone,
+    requires = [load_file::value, ns::switch_lasts],
+    refs = [reports::BABASHKA_NREPL_43, cider::PROMPT_NS],
+)]
 pub async fn keeps_ns(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
         let contents =

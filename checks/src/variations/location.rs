@@ -61,7 +61,13 @@ pub async fn location_file(cx: &Context) -> Outcome {
 /// A definition knows the `line` of its eval
 ///
 /// Otherwise "go to definition" lands at the top of the file.
-#[check(area = "eval", severity = Warn, requires = [session::persistent], snippets = [function], refs = [nrepl::LINE_COLUMN, fireplace::EVAL_LOCATION, reports::BABASHKA_NREPL_67])]
+#[check(
+    area = "eval",
+    severity = Warn,
+    requires = [session::persistent],
+    snippets = [function],
+    refs = [nrepl::LINE_COLUMN, fireplace::EVAL_LOCATION, reports::BABASHKA_NREPL_67],
+)]
 pub async fn location_line(cx: &Context) -> Outcome {
     let place = place_of_function(cx, eval_from_file).await?;
     expect!(
@@ -74,7 +80,13 @@ pub async fn location_line(cx: &Context) -> Outcome {
 /// A loaded definition knows its file and line
 ///
 /// They are what "go to definition" goes by.
-#[check(area = "load-file", severity = Warn, requires = [load_file::value, session::persistent], snippets = [function], refs = [calva::DEFINITION, reports::BABASHKA_NREPL_67])]
+#[check(
+    area = "load-file",
+    severity = Warn,
+    requires = [load_file::value, session::persistent],
+    snippets = [function],
+    refs = [calva::DEFINITION, reports::BABASHKA_NREPL_67],
+)]
 pub async fn location(cx: &Context) -> Outcome {
     let place = place_of_function(cx, |code| load_with_lines_before(code, LINE - 1)).await?;
     expect!(
@@ -98,7 +110,13 @@ fn expect_line_in(reply: &Reply, line: usize) -> Outcome {
 /// A compiler's error names the line in the file, not in the request
 ///
 /// CIDER marks the place that it finds in the report.
-#[check(area = "eval", severity = Warn, requires = [super::errors::error_message, eval::error_finishes], snippets = [undefined], refs = [nrepl::LINE_COLUMN, cider::EVAL_LOCATION])]
+#[check(
+    area = "eval",
+    severity = Warn,
+    requires = [super::errors::error_message, eval::error_finishes],
+    snippets = [undefined],
+    refs = [nrepl::LINE_COLUMN, cider::EVAL_LOCATION],
+)]
 pub async fn error_location(cx: &Context) -> Outcome {
     expect_line_in(
         &cx.session().await?.request(eval_from_file(&cx.snippet("undefined").code)).await?,
@@ -109,7 +127,13 @@ pub async fn error_location(cx: &Context) -> Outcome {
 /// An error in a loaded file names its line, as of the latest load
 ///
 /// The user has no other way to find it.
-#[check(area = "load-file", severity = Warn, requires = [super::errors::error_message, load_file::value, eval::survives_error], snippets = [undefined], refs = [cider::LOAD_FILE_ERR])]
+#[check(
+    area = "load-file",
+    severity = Warn,
+    requires = [super::errors::error_message, load_file::value, eval::survives_error],
+    snippets = [undefined],
+    refs = [cider::LOAD_FILE_ERR],
+)]
 pub async fn error_line(cx: &Context) -> Outcome {
     let (session, code) = (cx.session().await?, &cx.snippet("undefined").code);
     for line in [LINE, LINE + 111] {
@@ -121,7 +145,13 @@ pub async fn error_line(cx: &Context) -> Outcome {
 /// A later error doesn't hold the contents of a loaded file
 ///
 /// A server that takes `file` for a name, as it is in an eval, prints the whole file in each report.
-#[check(area = "load-file", severity = Warn, requires = [load_file::value, eval::error_finishes], snippets = [undefined, comment, value], refs = [reports::BABASHKA_NREPL_67])]
+#[check(
+    area = "load-file",
+    severity = Warn,
+    requires = [load_file::value, eval::error_finishes],
+    snippets = [undefined, comment, value],
+    refs = [reports::BABASHKA_NREPL_67],
+)]
 pub async fn contents_not_name(cx: &Context) -> Outcome {
     let (session, marker) = (cx.session().await?, fresh_name());
     let contents = format!("{}{marker}\n{}", cx.snippet("comment").code, cx.snippet("value").code);

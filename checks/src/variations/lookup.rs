@@ -38,7 +38,12 @@ fn description(reply: &Reply) -> Option<Dict> {
 /// A lookup without a symbol or a namespace gets `done`
 ///
 /// A buffer outside any namespace has no `ns` to send.
-#[check(severity = Warn, requires = [describe::ops_dict, eval::value], snippets = [lookup, value], refs = [spec::LOOKUP, reports::NBB_236])]
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, eval::value],
+    snippets = [lookup, value],
+    refs = [spec::LOOKUP, reports::NBB_236],
+)]
 pub async fn missing_arguments(cx: &Context) -> Outcome {
     expect_answers(cx, requests(cx)?, |plain| {
         ["ns", "sym"].map(|key| plain.clone().without(key)).into()
@@ -49,7 +54,15 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 /// A lookup in a namespace that isn't loaded gets `done`
 ///
 /// Editors ask in every buffer, whenever the cursor rests.
-#[check(severity = Fail, symptom = "moving about an unloaded file hangs", disruptive, requires = [describe::ops_dict, eval::value], snippets = [lookup, value], capabilities = [namespaces], refs = [reports::BABASHKA_NREPL_45, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST])]
+#[check(
+    severity = Fail,
+    symptom = "moving about an unloaded file hangs",
+    disruptive,
+    requires = [describe::ops_dict, eval::value],
+    snippets = [lookup, value],
+    capabilities = [namespaces],
+    refs = [reports::BABASHKA_NREPL_45, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+)]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     expect_answers(cx, requests(cx)?, |plain| vec![plain.clone().with("ns", NO_SUCH_NS)]).await
 }
@@ -57,7 +70,13 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 /// A lookup of punctuation, or of nothing, gets `done`
 ///
 /// Editors send whatever is under the cursor. A server that reads it as code throws.
-#[check(severity = Fail, symptom = "resting the cursor hangs", requires = [describe::ops_dict, eval::value], snippets = [lookup, value], refs = [reports::NBB_236, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST])]
+#[check(
+    severity = Fail,
+    symptom = "resting the cursor hangs",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [lookup, value],
+    refs = [reports::NBB_236, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+)]
 pub async fn odd_symbol(cx: &Context) -> Outcome {
     expect_answers(cx, requests(cx)?, |plain| {
         ODD_WORDS.into_iter().chain([""]).map(|word| asking(plain, word)).collect()
@@ -68,7 +87,11 @@ pub async fn odd_symbol(cx: &Context) -> Outcome {
 /// `lookup` of an unknown symbol gets `no-info`
 ///
 /// Conjure goes by that status. nREPL itself leaves it out.
-#[check(severity = Warn, requires = [crate::lookup::lookup_unknown], refs = [conjure::INFO, spec::LOOKUP_UNKNOWN])]
+#[check(
+    severity = Warn,
+    requires = [crate::lookup::lookup_unknown],
+    refs = [conjure::INFO, spec::LOOKUP_UNKNOWN],
+)]
 pub async fn no_info(cx: &Context) -> Outcome {
     let reply =
         Tooling::open(cx).await?.ask(asking(&Message::request("lookup"), NO_SUCH_SYMBOL)).await?;
@@ -91,7 +114,12 @@ async fn ask_about(cx: &Context, snippet: &Snippet) -> Outcome<(String, Vec<Repl
 /// What the user has just defined is described, with its documentation
 ///
 /// It is the user's own functions that they look up most.
-#[check(severity = Warn, requires = [describe::ops_dict, session::persistent], snippets = [lookup, function, value], refs = [cider::DOC, calva::HOVER])]
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, session::persistent],
+    snippets = [lookup, function, value],
+    refs = [cider::DOC, calva::HOVER],
+)]
 pub async fn own_definition(cx: &Context) -> Outcome {
     let (name, replies) = ask_about(cx, cx.snippet("function")).await?;
     for reply in replies
@@ -114,7 +142,13 @@ pub async fn own_definition(cx: &Context) -> Outcome {
 ///
 /// Destructuring puts maps with odd keys in an argument list, which bencode can't carry, and a
 /// reply that can't be encoded is often never sent.
-#[check(severity = Fail, symptom = "some lookups hang", requires = [describe::ops_dict, session::persistent], snippets = [lookup, odd_parameters, value], refs = [reports::NREPL_207, cider::SYNC_REQUEST, cider::DOC])]
+#[check(
+    severity = Fail,
+    symptom = "some lookups hang",
+    requires = [describe::ops_dict, session::persistent],
+    snippets = [lookup, odd_parameters, value],
+    refs = [reports::NREPL_207, cider::SYNC_REQUEST, cider::DOC],
+)]
 pub async fn odd_parameters(cx: &Context) -> Outcome {
     for reply in ask_about(cx, cx.snippet("odd-parameters")).await?.1 {
         crate::steps::expect_no_error(
@@ -128,7 +162,13 @@ pub async fn odd_parameters(cx: &Context) -> Outcome {
 /// A lookup of a function with odd metadata gets `done`
 ///
 /// Metadata may hold anything, and bencode has no booleans, floats or nil.
-#[check(severity = Fail, symptom = "some lookups hang", requires = [describe::ops_dict, session::persistent], snippets = [lookup, odd_metadata, value], refs = [reports::NREPL_207, cider::SYNC_REQUEST])]
+#[check(
+    severity = Fail,
+    symptom = "some lookups hang",
+    requires = [describe::ops_dict, session::persistent],
+    snippets = [lookup, odd_metadata, value],
+    refs = [reports::NREPL_207, cider::SYNC_REQUEST],
+)]
 pub async fn odd_metadata(cx: &Context) -> Outcome {
     ask_about(cx, cx.snippet("odd-metadata")).await.map(drop)
 }
@@ -136,7 +176,13 @@ pub async fn odd_metadata(cx: &Context) -> Outcome {
 /// Whatever completion offers can be looked up
 ///
 /// Editors show documentation beside each candidate: macros, special forms and namespaces too.
-#[check(severity = Fail, symptom = "some lookups hang or fail", requires = [describe::ops_dict, eval::value], snippets = [lookup, completion, value], refs = [reports::NREPL_211, cider::SYNC_REQUEST, cider::DOC])]
+#[check(
+    severity = Fail,
+    symptom = "some lookups hang or fail",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [lookup, completion, value],
+    refs = [reports::NREPL_211, cider::SYNC_REQUEST, cider::DOC],
+)]
 pub async fn sweep(cx: &Context) -> Outcome {
     let (requests, tooling) = (requests(cx)?, Tooling::open(cx).await?);
     let mut names = Vec::new();

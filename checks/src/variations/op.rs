@@ -65,7 +65,13 @@ pub(crate) fn offered(
 /// The other read-only ops that `describe` lists are answered
 ///
 /// Editors send what is listed, and some block until it is done.
-#[check(severity = Fail, symptom = "some commands hang", requires = [describe::ops_dict, eval::value], snippets = [value], refs = [reports::SQUINT_832, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST])]
+#[check(
+    severity = Fail,
+    symptom = "some commands hang",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [value],
+    refs = [reports::SQUINT_832, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+)]
 pub async fn advertised(cx: &Context) -> Outcome {
     let request = |(op, fields): (_, &[(&str, &str)])| {
         fields.iter().fold(Message::request(op), |request, (key, value)| request.with(key, *value))
@@ -86,7 +92,12 @@ pub async fn advertised(cx: &Context) -> Outcome {
 /// Ops that lack their arguments still get `done`
 ///
 /// A handler that throws must not leave its client waiting.
-#[check(severity = Warn, requires = [describe::ops_dict, eval::value], snippets = [value], refs = [reports::NBB_236, reports::ARCADIA_388, spec::SERVER_ERROR])]
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, eval::value],
+    snippets = [value],
+    refs = [reports::NBB_236, reports::ARCADIA_388, spec::SERVER_ERROR],
+)]
 pub async fn always_done(cx: &Context) -> Outcome {
     let with_arguments = READ_ONLY.iter().filter(|(_, fields)| !fields.is_empty());
     let plain =
@@ -99,7 +110,12 @@ pub async fn always_done(cx: &Context) -> Outcome {
 /// A request without an op gets `done`
 ///
 /// It tells the author of a client what is wrong, and costs nobody the connection.
-#[check(severity = Warn, requires = [op::unknown, eval::value], snippets = [value], refs = [spec::OP, reports::NBB_236])]
+#[check(
+    severity = Warn,
+    requires = [op::unknown, eval::value],
+    snippets = [value],
+    refs = [spec::OP, reports::NBB_236],
+)]
 pub async fn missing_op(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     let reply = session.request(Message::new()).await?;

@@ -10,7 +10,14 @@ use crate::steps::{controlled_session, plain_eval};
 /// A reset connection harms no other client
 ///
 /// It is what the system sends when an editor is killed, or quits with replies unread.
-#[check(severity = Fail, symptom = "a crashed editor kills the server", disruptive, requires = [super::connection::reconnect, eval::value], snippets = [value], refs = [reports::NBB_335])]
+#[check(
+    severity = Fail,
+    symptom = "a crashed editor kills the server",
+    disruptive,
+    requires = [super::connection::reconnect, eval::value],
+    snippets = [value],
+    refs = [reports::NBB_335],
+)]
 pub async fn reset(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.request(plain_eval(cx)).await.set_up()?;
@@ -21,7 +28,14 @@ pub async fn reset(cx: &Context) -> Outcome {
 /// A client that leaves before its reply harms no other
 ///
 /// The server then writes to a socket that is gone.
-#[check(severity = Fail, symptom = "quitting during an eval kills the server", disruptive, requires = [reset], snippets = [print_then_wait, value], refs = [reports::NBB_335, reports::BABASHKA_2227])]
+#[check(
+    severity = Fail,
+    symptom = "quitting during an eval kills the server",
+    disruptive,
+    requires = [reset],
+    snippets = [print_then_wait, value],
+    refs = [reports::NBB_335, reports::BABASHKA_2227],
+)]
 pub async fn leaves_early(cx: &Context) -> Outcome {
     let (session, slow) = (cx.session().await?, &cx.snippet("print-then-wait").code);
     session.send(Message::eval(slow)).await?;
@@ -37,7 +51,14 @@ pub async fn leaves_early(cx: &Context) -> Outcome {
 /// A client that speaks another protocol harms no other
 ///
 /// Browsers and port scanners knock, and over TLS each of them is a failed handshake.
-#[check(severity = Fail, symptom = "a stray client kills the server", disruptive, requires = [robust::bad_frames, reset], snippets = [value], refs = [reports::NREPL_306, reports::JANK_1169])]
+#[check(
+    severity = Fail,
+    symptom = "a stray client kills the server",
+    disruptive,
+    requires = [robust::bad_frames, reset],
+    snippets = [value],
+    refs = [reports::NREPL_306, reports::JANK_1169],
+)]
 pub async fn other_protocol(cx: &Context) -> Outcome {
     let greetings: [(&str, &[u8]); 3] = [
         ("nothing", b""),
@@ -56,7 +77,14 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
 /// An eval in an unknown namespace is answered, and harms no other client
 ///
 /// Evaluating in a file that isn't loaded yet is an everyday slip.
-#[check(severity = Fail, symptom = "an eval in an unloaded file kills the REPL", requires = [eval::value], snippets = [value], capabilities = [namespaces], refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS])]
+#[check(
+    severity = Fail,
+    symptom = "an eval in an unloaded file kills the REPL",
+    requires = [eval::value],
+    snippets = [value],
+    capabilities = [namespaces],
+    refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS],
+)]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     session.request(plain_eval(cx).with("ns", super::completion::NO_SUCH_NS)).await?;

@@ -29,7 +29,13 @@ async fn listed(connection: &Connection) -> Outcome<Vec<Value>> {
 /// `ls-sessions` lists the sessions that were cloned
 ///
 /// Conjure picks its session from that list, and makes a new one whenever its own is missing.
-#[check(severity = Fail, symptom = "sessions cannot be found", requires = [describe::ops_dict, session::clone], ops = [ls_sessions], refs = [conjure::LS_SESSIONS, cider::LS_SESSIONS, nrepl::LS_SESSIONS, reports::BABASHKA_346])]
+#[check(
+    severity = Fail,
+    symptom = "sessions cannot be found",
+    requires = [describe::ops_dict, session::clone],
+    ops = [ls_sessions],
+    refs = [conjure::LS_SESSIONS, cider::LS_SESSIONS, nrepl::LS_SESSIONS, reports::BABASHKA_346],
+)]
 pub async fn list(cx: &Context) -> Outcome {
     let first = cx.session().await?;
     let second = first.connection.session().await.set_up()?;
@@ -44,7 +50,12 @@ pub async fn list(cx: &Context) -> Outcome {
 /// A closed session is no longer listed
 ///
 /// Conjure would adopt it.
-#[check(severity = Fail, symptom = "a dead session is adopted", requires = [list, session::closed], refs = [conjure::ADOPT_SESSION, nrepl::LS_SESSIONS])]
+#[check(
+    severity = Fail,
+    symptom = "a dead session is adopted",
+    requires = [list, session::closed],
+    refs = [conjure::ADOPT_SESSION, nrepl::LS_SESSIONS],
+)]
 pub async fn list_closed(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     close(&session).await.set_up()?;
@@ -58,7 +69,12 @@ pub async fn list_closed(cx: &Context) -> Outcome {
 /// A clone of a session begins with that session's state
 ///
 /// fireplace runs background work in a clone, so that it has the user's settings.
-#[check(severity = Warn, requires = [session::isolated], snippets = [set_var], refs = [fireplace::SCRATCH_SESSION, reports::NREPL_57])]
+#[check(
+    severity = Warn,
+    requires = [session::isolated],
+    snippets = [set_var],
+    refs = [fireplace::SCRATCH_SESSION, reports::NREPL_57],
+)]
 pub async fn clone_inherits(cx: &Context) -> Outcome {
     let (parent, setting) = (cx.session().await?, cx.snippet("set-var"));
     parent.eval(&setting.code).await.set_up()?;
@@ -71,7 +87,13 @@ pub async fn clone_inherits(cx: &Context) -> Outcome {
 /// A clone of a session is a session of its own
 ///
 /// fireplace evaluates in a clone and closes it, which must not touch the user's.
-#[check(severity = Fail, symptom = "background work clobbers the REPL", requires = [close_one, session::isolated], snippets = [session_state, value], refs = [fireplace::SCRATCH_SESSION, spec::CLONE])]
+#[check(
+    severity = Fail,
+    symptom = "background work clobbers the REPL",
+    requires = [close_one, session::isolated],
+    snippets = [session_state, value],
+    refs = [fireplace::SCRATCH_SESSION, spec::CLONE],
+)]
 pub async fn clone_apart(cx: &Context) -> Outcome {
     require_close(cx)?;
     let parent = session_with_state(cx).await?;
@@ -91,7 +113,11 @@ pub async fn clone_apart(cx: &Context) -> Outcome {
 /// Cloning an unknown session gets `unknown-session`
 ///
 /// A fresh session in its place would lack the state that the client counts on.
-#[check(severity = Warn, requires = [session::unknown, session::clone], refs = [nrepl::SESSION_LOOKUP])]
+#[check(
+    severity = Warn,
+    requires = [session::unknown, session::clone],
+    refs = [nrepl::SESSION_LOOKUP],
+)]
 pub async fn clone_unknown(cx: &Context) -> Outcome {
     let request = Message::request("clone").with("session", "proof-no-such-session");
     expect_status(
@@ -104,7 +130,13 @@ pub async fn clone_unknown(cx: &Context) -> Outcome {
 /// Closing one session leaves the others and the connection
 ///
 /// Editors have several on one socket, and close them one at a time.
-#[check(severity = Fail, symptom = "closing a session kills the others", requires = [eval::value], snippets = [value], refs = [fireplace::SCRATCH_SESSION, spec::CLOSE])]
+#[check(
+    severity = Fail,
+    symptom = "closing a session kills the others",
+    requires = [eval::value],
+    snippets = [value],
+    refs = [fireplace::SCRATCH_SESSION, spec::CLOSE],
+)]
 pub async fn close_one(cx: &Context) -> Outcome {
     require_close(cx)?;
     let kept = crate::steps::controlled_session(cx).await?;
@@ -125,7 +157,13 @@ pub async fn close_twice(cx: &Context) -> Outcome {
 /// A busy session can be closed
 ///
 /// Quitting a REPL that hangs is the user's last resort.
-#[check(severity = Fail, symptom = "a busy REPL cannot be quit", disruptive, requires = [close_one, interrupt::running], refs = [fireplace::SYNC_REQUEST, spec::CLOSE])]
+#[check(
+    severity = Fail,
+    symptom = "a busy REPL cannot be quit",
+    disruptive,
+    requires = [close_one, interrupt::running],
+    refs = [fireplace::SYNC_REQUEST, spec::CLOSE],
+)]
 pub async fn close_busy(cx: &Context) -> Outcome {
     require_close(cx)?;
     let sleeper = Sleeper::start(cx).await?;
@@ -142,7 +180,13 @@ pub async fn close_busy(cx: &Context) -> Outcome {
 /// Closed sessions don't keep their threads
 ///
 /// Tools that clone a session for each request would run the server out of them.
-#[check(severity = Warn, alone, requires = [close_one, eval::value], snippets = [thread_count, value], refs = [reports::NREPL_152])]
+#[check(
+    severity = Warn,
+    alone,
+    requires = [close_one, eval::value],
+    snippets = [thread_count, value],
+    refs = [reports::NREPL_152],
+)]
 pub async fn close_frees(cx: &Context) -> Outcome {
     require_close(cx)?;
     let (session, code) = (cx.session().await?, &cx.snippet("thread-count").code);
@@ -177,7 +221,12 @@ pub async fn close_frees(cx: &Context) -> Outcome {
 /// The latest three results can be referred to
 ///
 /// Users build on them at the prompt.
-#[check(severity = Warn, requires = [eval::value], snippets = [history], refs = [reports::BABASHKA_NREPL_25])]
+#[check(
+    severity = Warn,
+    requires = [eval::value],
+    snippets = [history],
+    refs = [reports::BABASHKA_NREPL_25],
+)]
 pub async fn history(cx: &Context) -> Outcome {
     let (session, history) = (cx.session().await?, cx.snippet("history"));
     for code in history.code.lines() {
@@ -194,7 +243,13 @@ pub async fn history(cx: &Context) -> Outcome {
 /// The latest exception can be referred to
 ///
 /// It is how a user, or an editor's command, gets at the stack trace.
-#[check(severity = Fail, symptom = "no stack traces", requires = [eval::survives_error], snippets = [last_error, throw], refs = [reports::BABASHKA_NREPL_25])]
+#[check(
+    severity = Fail,
+    symptom = "no stack traces",
+    requires = [eval::survives_error],
+    snippets = [last_error, throw],
+    refs = [reports::BABASHKA_NREPL_25],
+)]
 pub async fn last_error(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.eval(&cx.snippet("throw").code).await.set_up()?;
@@ -205,7 +260,13 @@ pub async fn last_error(cx: &Context) -> Outcome {
 /// The REPL's settings can be set, and stay set
 ///
 /// Users and editors set them once, in an eval of their own.
-#[check(severity = Fail, symptom = "REPL settings do not stick", requires = [eval::value], snippets = [set_var], refs = [reports::BABASHKA_NREPL_25])]
+#[check(
+    severity = Fail,
+    symptom = "REPL settings do not stick",
+    requires = [eval::value],
+    snippets = [set_var],
+    refs = [reports::BABASHKA_NREPL_25],
+)]
 pub async fn settable_vars(cx: &Context) -> Outcome {
     let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
     crate::steps::expect_no_error(

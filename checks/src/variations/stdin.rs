@@ -47,7 +47,12 @@ async fn expect_waiting_line(cx: &Context, session: &Session, line: &str, when: 
 /// Each read asks again, and gets its own line
 ///
 /// Programs ask one question after another.
-#[check(severity = Fail, symptom = "only the first read works", requires = [stdin::roundtrip], refs = [cider::NEED_INPUT, calva::NEED_INPUT, conjure::NEED_INPUT, reply::NEED_INPUT])]
+#[check(
+    severity = Fail,
+    symptom = "only the first read works",
+    requires = [stdin::roundtrip],
+    refs = [cider::NEED_INPUT, calva::NEED_INPUT, conjure::NEED_INPUT, reply::NEED_INPUT],
+)]
 pub async fn repeated(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     expect_line(cx, &session, &["one\n"], "one").await?;
@@ -57,7 +62,12 @@ pub async fn repeated(cx: &Context) -> Outcome {
 /// A line that comes in pieces is put together
 ///
 /// REPLy sends each key as it is pressed.
-#[check(severity = Fail, symptom = "typed input is cut", requires = [stdin::roundtrip], refs = [reply::NEED_INPUT, nrepl::NEED_INPUT])]
+#[check(
+    severity = Fail,
+    symptom = "typed input is cut",
+    requires = [stdin::roundtrip],
+    refs = [reply::NEED_INPUT, nrepl::NEED_INPUT],
+)]
 pub async fn in_pieces(cx: &Context) -> Outcome {
     expect_line(cx, &cx.session().await?, &["o", "ne", "\n"], "one").await
 }
@@ -65,7 +75,12 @@ pub async fn in_pieces(cx: &Context) -> Outcome {
 /// Several lines at once serve several reads
 ///
 /// Users paste.
-#[check(severity = Fail, symptom = "pasted input is lost", requires = [repeated], refs = [cider::STDIN, conjure::STDIN, fireplace::STDIN])]
+#[check(
+    severity = Fail,
+    symptom = "pasted input is lost",
+    requires = [repeated],
+    refs = [cider::STDIN, conjure::STDIN, fireplace::STDIN],
+)]
 pub async fn several_lines(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     expect_line(cx, &session, &["one\ntwo\n"], "one").await?;
@@ -75,7 +90,12 @@ pub async fn several_lines(cx: &Context) -> Outcome {
 /// Input that comes before the read waits for it
 ///
 /// fireplace sends what is typed while an eval runs, without being asked.
-#[check(severity = Fail, symptom = "input typed ahead is lost", requires = [stdin::roundtrip], refs = [fireplace::STDIN, nrepl::NEED_INPUT])]
+#[check(
+    severity = Fail,
+    symptom = "input typed ahead is lost",
+    requires = [stdin::roundtrip],
+    refs = [fireplace::STDIN, nrepl::NEED_INPUT],
+)]
 pub async fn early(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.request(input("one\n")).await?;
@@ -85,7 +105,12 @@ pub async fn early(cx: &Context) -> Outcome {
 /// A line keeps its spaces, and may be empty
 ///
 /// "Press Enter to continue" is neither the end of input nor no input.
-#[check(severity = Fail, symptom = "blank input is lost", requires = [repeated], refs = [cider::STDIN, calva::STDIN, conjure::STDIN])]
+#[check(
+    severity = Fail,
+    symptom = "blank input is lost",
+    requires = [repeated],
+    refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
+)]
 pub async fn blank_line(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     expect_line(cx, &session, &[" one \n"], " one ").await?;
@@ -95,7 +120,12 @@ pub async fn blank_line(cx: &Context) -> Outcome {
 /// A line of 10 KB is read whole
 ///
 /// That is more than the usual buffers hold.
-#[check(severity = Fail, symptom = "long input is cut", requires = [stdin::roundtrip, framing::large_request], refs = [cider::STDIN, calva::STDIN, conjure::STDIN])]
+#[check(
+    severity = Fail,
+    symptom = "long input is cut",
+    requires = [stdin::roundtrip, framing::large_request],
+    refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
+)]
 pub async fn long_line(cx: &Context) -> Outcome {
     let line = crate::output::numbered(10_000);
     expect_line(cx, &cx.session().await?, &[&format!("{line}\n")], &line).await
@@ -104,7 +134,11 @@ pub async fn long_line(cx: &Context) -> Outcome {
 /// Text just before the end of input is read
 ///
 /// Input that is piped in often lacks its last newline.
-#[check(severity = Warn, requires = [in_pieces, stdin::eof], refs = [reports::NREPL_472, nrepl::STDIN_EOF])]
+#[check(
+    severity = Warn,
+    requires = [in_pieces, stdin::eof],
+    refs = [reports::NREPL_472, nrepl::STDIN_EOF],
+)]
 pub async fn eof_after_text(cx: &Context) -> Outcome {
     require_eof(cx).await?;
     cx.peer().tidy_up().await;
@@ -125,7 +159,11 @@ async fn require_eof(cx: &Context) -> Outcome<Session> {
 /// After the end of input, a later read asks again
 ///
 /// Cancelling one prompt must not cost the session its input for good.
-#[check(severity = Warn, requires = [repeated, stdin::eof], refs = [reports::NREPL_478, nrepl::STDIN_EOF])]
+#[check(
+    severity = Warn,
+    requires = [repeated, stdin::eof],
+    refs = [reports::NREPL_478, nrepl::STDIN_EOF],
+)]
 pub async fn after_eof(cx: &Context) -> Outcome {
     expect_line(cx, &require_eof(cx).await?, &["one\n"], "one").await
 }
@@ -133,7 +171,12 @@ pub async fn after_eof(cx: &Context) -> Outcome {
 /// `stdin` needs no id
 ///
 /// Calva sends it without one.
-#[check(severity = Fail, symptom = "typed input is lost", requires = [stdin::roundtrip], refs = [calva::STDIN])]
+#[check(
+    severity = Fail,
+    symptom = "typed input is lost",
+    requires = [stdin::roundtrip],
+    refs = [calva::STDIN],
+)]
 pub async fn no_id(cx: &Context) -> Outcome {
     // The reply to it has no id either, which the rules would hold against the server.
     let session = cx.peer().connect_ungraded().await?.session().await.set_up()?;
@@ -150,7 +193,13 @@ pub async fn no_id(cx: &Context) -> Outcome {
 /// Input goes to the session that it was sent to
 ///
 /// Otherwise one REPL reads what was typed for another.
-#[check(severity = Fail, symptom = "input goes to another REPL", alone, requires = [early, session::isolated], refs = [cider::STDIN, conjure::STDIN])]
+#[check(
+    severity = Fail,
+    symptom = "input goes to another REPL",
+    alone,
+    requires = [early, session::isolated],
+    refs = [cider::STDIN, conjure::STDIN],
+)]
 pub async fn per_session(cx: &Context) -> Outcome {
     let first = cx.session().await?;
     let second = first.connection.session().await.set_up()?;
@@ -162,7 +211,13 @@ pub async fn per_session(cx: &Context) -> Outcome {
 /// `need-input` goes to the connection that is evaluating
 ///
 /// A client that reconnects to its session would otherwise never be asked.
-#[check(severity = Fail, symptom = "reading input hangs after reconnecting", requires = [stdin::roundtrip, connection::concurrent], snippets = [value], refs = [reports::NREPL_183, conjure::ADOPT_SESSION])]
+#[check(
+    severity = Fail,
+    symptom = "reading input hangs after reconnecting",
+    requires = [stdin::roundtrip, connection::concurrent],
+    snippets = [value],
+    refs = [reports::NREPL_183, conjure::ADOPT_SESSION],
+)]
 pub async fn reconnect(cx: &Context) -> Outcome {
     let first = cx.session().await?;
     let second = first.on(&cx.connect().await?);
@@ -189,7 +244,12 @@ pub async fn reconnect(cx: &Context) -> Outcome {
 /// A read can be interrupted, and the next one works
 ///
 /// Users change their minds at a prompt. A reader that is left waiting takes the next line.
-#[check(severity = Fail, symptom = "a read cannot be cancelled", requires = [repeated, interrupt::survives], refs = [reports::NREPL_478, cider::INTERRUPT, cmdline::INTERRUPT, rebel::INTERRUPT])]
+#[check(
+    severity = Fail,
+    symptom = "a read cannot be cancelled",
+    requires = [repeated, interrupt::survives],
+    refs = [reports::NREPL_478, cider::INTERRUPT, cmdline::INTERRUPT, rebel::INTERRUPT],
+)]
 pub async fn interrupted(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let reading = given(start_reading(cx, &session).await)?;

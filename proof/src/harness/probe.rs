@@ -11,8 +11,8 @@ use crate::wire::{Connection, Message, Peer, Session, Trouble};
 /// What a second connection is given before it is thought to be waiting for the first to end.
 const SECOND_CONNECTION_WAIT: Duration = Duration::from_millis(150);
 
-/// The snippets that the probe uses, whether or not a check does.
-pub const SNIPPETS: [&str; 4] = ["value", "version", "session-state", "stdout"];
+/// The snippets that the harness uses, whether or not a check does.
+pub const SNIPPETS: [&str; 5] = ["value", "version", "session-state", "stdout", "setup"];
 
 #[derive(Default)]
 pub(super) struct Habits {
@@ -47,7 +47,7 @@ async fn observe(
     profile: &Profile,
     habits: &mut Habits,
 ) -> Result<(), Trouble> {
-    let [value, version, state, stdout] = SNIPPETS.map(|name| profile.snippets.get(name));
+    let [value, version, state, stdout, _] = SNIPPETS.map(|name| profile.snippets.get(name));
     let description = first.request(Message::request("describe")).await?;
     let entries = description.messages.iter().flat_map(|message| message.iter());
     habits.description = Some(entries.collect());

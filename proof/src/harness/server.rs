@@ -74,6 +74,7 @@ impl Server {
             left_behind: Mutex::new(Some(Vec::new())),
             lost: OnceLock::new(),
         };
+        server.set_up(&life).await;
         if let Some(ailment) = server.ailment(&life, Look::Answers).await {
             life.mark_down(format!("after proof's first requests, {ailment}"));
         }
@@ -127,6 +128,15 @@ impl Server {
 
     fn life(&self) -> Arc<Life> {
         Arc::clone(&self.current.borrow())
+    }
+
+    async fn set_up(&self, life: &Life) {
+        if let Some(setup) = self.profile.snippets.get("setup") {
+            let peer = self.peer(life);
+            // Whatever goes wrong here, a check will meet and report it.
+            let _ = async { peer.connect().await?.session().await?.eval(&setup.code).await }.await;
+            peer.tidy_up().await;
+        }
     }
 
     /// What is wrong with the server, if it no longer does what it did for the probe.
@@ -204,6 +214,7 @@ impl Server {
             Arc::new(revived.map_err(|failure| {
                 self.lost.get_or_init(|| format!("{why}\n{failure}")).clone()
             })?);
+        self.set_up(&life).await;
         let pass = life.gate.alone().await;
         self.current.send_replace(Arc::clone(&life));
         Ok(Turn { life, pass })
@@ -244,6 +255,7 @@ impl Server {
             else {
                 break;
             };
+            self.set_up(&fresh).await;
             left_behind.push(Arc::downgrade(life));
             self.current.send_replace(Arc::new(fresh));
             return;
