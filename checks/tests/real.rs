@@ -57,15 +57,27 @@ impl Server {
     }
 
     fn has_its_verdicts(&self, flags: &[&str]) {
-        let (exit_code, verdicts) = self.run(flags);
-        let others = verdicts.iter().filter(|(_, verdict)| *verdict != "pass");
-        let seen: String = others.map(|(id, verdict)| format!("{verdict} {id}\n")).collect();
         let file =
             Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/real/{}.txt", self.name));
+        let outcome = || {
+            let (exit_code, verdicts) = self.run(flags);
+            let others = verdicts.iter().filter(|(_, verdict)| *verdict != "pass");
+            (exit_code, others.map(|(id, verdict)| format!("{verdict} {id}\n")).collect::<String>())
+        };
+        let (mut exit_code, mut seen) = outcome();
         if std::env::var_os("BLESS").is_some() && flags.is_empty() {
             std::fs::write(&file, &seen).unwrap();
         }
-        assert_eq!(std::fs::read_to_string(file).unwrap(), seen, "{} with {flags:?}", self.name);
+        let listed = std::fs::read_to_string(file).unwrap();
+        // The servers have races of their own: nREPL up to 1.3.0 now and then drops a typed character.
+        if seen != listed {
+            eprintln!(
+                "trying once more, after {}",
+                pretty_assertions::StrComparison::new(&listed, &seen)
+            );
+            (exit_code, seen) = outcome();
+        }
+        assert_eq!(listed, seen, "{} with {flags:?}", self.name);
         assert_eq!(exit_code, Some(self.exit_code));
     }
 }
