@@ -33,7 +33,8 @@ fn serve_passes_every_server_check() {
     let (_folder, profile) = file("serve.toml", &text);
     let ran = proof(&["run", &profile], &[]);
     ran.ends(0, "PASS  wire.bencode");
-    assert_eq!(ran.faults(), "", "{}", ran.printed);
+    // It runs in a client's project, where it must not replace the port file of a real server.
+    assert_eq!(ran.faults(), "launch.port-file warn", "{}", ran.printed);
     println!("{}", ran.printed.lines().find(|line| line.contains(" pass")).unwrap_or_default());
 }
 

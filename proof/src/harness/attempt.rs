@@ -39,6 +39,7 @@ impl Attempt {
         life: &Life,
         lead: Option<SemaphorePermit<'_>>,
     ) -> Self {
+        server.set_up(life).await;
         let started = Instant::now();
         let cx = server.context_in(life);
         let give_way = async {

@@ -74,7 +74,6 @@ impl Server {
             left_behind: Mutex::new(Some(Vec::new())),
             lost: OnceLock::new(),
         };
-        server.set_up(&life).await;
         if let Some(ailment) = server.ailment(&life, Look::Answers).await {
             life.mark_down(format!("after proof's first requests, {ailment}"));
         }
@@ -130,7 +129,9 @@ impl Server {
         Arc::clone(&self.current.borrow())
     }
 
-    async fn set_up(&self, life: &Life) {
+    /// Evaluates the `setup` snippet. Each check needs it afresh, since an earlier one may have
+    /// moved a namespace that all sessions share.
+    pub(super) async fn set_up(&self, life: &Life) {
         if let Some(setup) = self.profile.snippets.get("setup") {
             let peer = self.peer(life);
             // Whatever goes wrong here, a check will meet and report it.
@@ -214,7 +215,6 @@ impl Server {
             Arc::new(revived.map_err(|failure| {
                 self.lost.get_or_init(|| format!("{why}\n{failure}")).clone()
             })?);
-        self.set_up(&life).await;
         let pass = life.gate.alone().await;
         self.current.send_replace(Arc::clone(&life));
         Ok(Turn { life, pass })
@@ -255,7 +255,6 @@ impl Server {
             else {
                 break;
             };
-            self.set_up(&fresh).await;
             left_behind.push(Arc::downgrade(life));
             self.current.send_replace(Arc::new(fresh));
             return;
