@@ -45,7 +45,8 @@ fn main() -> ExitCode {
         _ => {
             let mut are_met = vec![latency()];
             are_met.extend(LOADS.map(throughput));
-            are_met.extend(broken::BROKEN.iter().map(|(how, ..)| memory_with_broken(how)));
+            let kinds = broken::BROKEN.iter().map(|(how, ..)| *how).chain(["hoarding"]);
+            are_met.extend(kinds.map(memory_with_broken));
             ExitCode::from(u8::from(are_met.contains(&false)))
         }
     }

@@ -4,6 +4,7 @@
 mod memory;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use proof::Verdict;
@@ -20,6 +21,15 @@ const SECOND: Duration = Duration::from_secs(1);
 
 async fn run(stand_in: StandIn, timeout: Option<Duration>, filters: &[&str]) -> Vec<CheckResult> {
     let profile = Profile { timeout, ..Profile::load("builtin").unwrap() };
+    run_with(stand_in, profile, Settings::default(), filters).await
+}
+
+async fn run_with(
+    stand_in: StandIn,
+    profile: Profile,
+    settings: Settings,
+    filters: &[&str],
+) -> Vec<CheckResult> {
     let filter = Filter {
         names: filters.iter().map(|name| name.to_string()).collect(),
         ..Filter::default()
@@ -27,7 +37,7 @@ async fn run(stand_in: StandIn, timeout: Option<Duration>, filters: &[&str]) -> 
     let plan = Plan::new(&proof::script::suite(&profile).unwrap(), &filter);
     let target = Target::Launched(Arc::new(memory::InMemory::from(stand_in)));
     let server = Server::start(target, Arc::new(profile)).await.unwrap();
-    let results = Run::new(plan, server, Settings::default()).results().await;
+    let results = Run::new(plan, server, settings).results().await;
     results.into_iter().filter(|result| result.verdict > Verdict::Skip).collect()
 }
 
@@ -137,4 +147,45 @@ async fn a_crash_belongs_to_the_check_that_caused_it() {
         .collect();
     assert_eq!(ids, ["describe.consistent", "framing.integers"]);
     assert!(summary(&failed).iter().all(|line| line.contains("the server ended (crashed)")));
+}
+
+/// Without this snippet, the probe can't tell that checks may share the server.
+fn one_at_a_time() -> Profile {
+    let mut profile = Profile::load("builtin").unwrap();
+    profile.snippets.remove("session-state");
+    profile
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_busy_server_gets_a_copy_for_each_core_unless_there_is_one_thread() {
+    let copies = async |threads| {
+        let started = Arc::new(AtomicUsize::new(0));
+        let counter = Arc::clone(&started);
+        let server = delayed(|_, _| Some(Instant::now() + SECOND / 200)).with(move || {
+            counter.fetch_add(1, Ordering::Relaxed);
+            requests(|request, next| next.run(request))
+        });
+        let settings = Settings { threads, ..Settings::default() };
+        let filters = ["eval.", "ns.", "lookup.", "text."];
+        assert_eq!(summary(&run_with(server, one_at_a_time(), settings, &filters).await), [""; 0]);
+        started.load(Ordering::Relaxed)
+    };
+    let cores = std::thread::available_parallelism().unwrap().get();
+    assert!(copies(32).await >= cores.min(2));
+    assert_eq!(copies(1).await, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_command_that_ends_earlier_copies_of_its_server_fails_no_check() {
+    let latest = Shared::<Option<Arc<proof::serve::Server>>>::default();
+    let server = delayed(|_, _| Some(Instant::now() + SECOND / 2)).with(move || {
+        latest.with(Option::take).inspect(|earlier| earlier.stop());
+        let latest = latest.clone();
+        requests(move |request, next| {
+            latest.with(|latest| *latest = Some(Arc::clone(&request.link.server)));
+            next.run(request);
+        })
+    });
+    let failed = run_with(server, one_at_a_time(), Settings::default(), &["load-file."]).await;
+    assert_eq!(summary(&failed), [""; 0]);
 }

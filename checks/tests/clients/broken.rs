@@ -60,10 +60,31 @@ fn misbehave(how: &str, socket: &mut TcpStream) -> io::Result<()> {
             let code = format!("(apply str (repeat 1000 \"{}\"))", "x".repeat(1000));
             socket.write_all(&proof::wire::Message::eval(code).with("id", id).encode())
         }),
+        "hoarding" => hoard(socket),
         "filling-stdout" => loop {
             io::stdout().write_all(&[b'x'; 64 << 10])?;
             thread::sleep(Duration::from_millis(1));
         },
         _ => panic!("there is no broken client {how:?}"),
+    }
+}
+
+/// Makes the server hold as much as it will: values, unread input, and unfinished requests.
+fn hoard(socket: &mut TcpStream) -> io::Result<()> {
+    let megabyte = "x".repeat(1 << 20);
+    for id in 0..200 {
+        let code = format!("(do (def x{id} \"{megabyte}\") nil)");
+        socket.write_all(&proof::wire::Message::eval(code).with("id", id).encode())?;
+    }
+    let mut others = Vec::new();
+    for _ in 0..8 {
+        let mut other = TcpStream::connect(socket.peer_addr()?)?;
+        let start = other.write_all(b"d4:code60000000:");
+        // The server cuts some of them off.
+        let _ = start.and_then(|()| (0..45).try_for_each(|_| other.write_all(megabyte.as_bytes())));
+        others.push(other);
+    }
+    loop {
+        thread::park();
     }
 }

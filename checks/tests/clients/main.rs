@@ -4,6 +4,7 @@
 
 mod broken;
 mod commands;
+mod limits;
 #[path = "../quirks/memory.rs"]
 mod memory;
 mod mistaken;
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
     let modules = [
         verdicts::trials,
         commands::trials,
+        limits::trials,
         relaying::trials,
         recording::trials,
         presets::trials,

@@ -1,18 +1,13 @@
 //! Running a check once, and grading what it and its traffic showed.
 
-use std::time::Duration;
-
-use tokio::sync::SemaphorePermit;
 use tokio::time::Instant;
 
-use super::life::Life;
+use super::pool::Turn;
 use super::server::{Look, Server};
 use crate::check::{
     Check, CheckResult, Findings, Observations, Outcome, Skip, Stop, TranscriptLine, Verdict,
 };
 use crate::wire::Trouble;
-
-const IDLE: Duration = Duration::from_millis(40);
 
 pub(super) struct Attempt {
     pub result: CheckResult,
@@ -31,26 +26,12 @@ impl From<CheckResult> for Attempt {
 }
 
 impl Attempt {
-    /// `lead` is given up as soon as the check is merely waiting.
-    pub async fn make(
-        check: &Check,
-        rules: &[&Check],
-        server: &Server,
-        life: &Life,
-        lead: Option<SemaphorePermit<'_>>,
-    ) -> Self {
+    pub async fn make(check: &Check, rules: &[&Check], server: &Server, turn: &mut Turn) -> Self {
+        let life = &turn.life.clone();
         server.set_up(life).await;
         let started = Instant::now();
         let cx = server.context_in(life);
-        let give_way = async {
-            cx.peer().silence(IDLE).await;
-            drop(lead);
-            std::future::pending().await
-        };
-        let (outcome, observations) = tokio::select! {
-            ran = cx.run(check) => ran,
-            never = give_way => never,
-        };
+        let (outcome, observations) = turn.run(cx.run(check), || cx.peer().event_count()).await;
         let exchange = cx.peer().events();
         cx.peer().tidy_up().await;
 
@@ -97,6 +78,14 @@ impl Attempt {
             self.result.conclude(Verdict::Fail, ailment);
             self.result.blame(check.refs);
             self.result.stopped_by.iter_mut().for_each(|causes| *causes = vec![check.id()]);
+        }
+    }
+
+    pub fn note_if_worse(&mut self, in_company: &CheckResult) {
+        if in_company.verdict > self.result.verdict {
+            let seen = in_company.details.join("; ");
+            let note = format!("this is its verdict alone; while other checks ran, {seen}");
+            self.result.notes.push(note);
         }
     }
 

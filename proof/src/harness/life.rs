@@ -1,4 +1,4 @@
-//! One start of the server under test: who is using it, and whether it is still well.
+//! One start of the server under test: where it listens, and whether it is still well.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -6,7 +6,6 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
-use super::gate::Gate;
 use crate::launch::{Instance, LaunchError, Starting};
 use crate::wire::{Connection, Endpoint};
 
@@ -16,7 +15,6 @@ const EXIT_POLLS: usize = 100;
 
 pub(super) struct Life {
     pub endpoint: Endpoint,
-    pub gate: Gate,
     pub start_took: Duration,
     /// `None` for a server that proof didn't start, or has stopped.
     instance: Mutex<Option<Arc<dyn Instance>>>,
@@ -30,7 +28,6 @@ impl Life {
     pub fn at(endpoint: Endpoint) -> Self {
         Self {
             endpoint,
-            gate: Gate::new(usize::MAX),
             start_took: Duration::ZERO,
             instance: Mutex::default(),
             pulse: Default::default(),
@@ -57,12 +54,17 @@ impl Life {
         address(self) == address(other)
     }
 
-    pub fn mark_down(&self, why: String) {
-        self.down.get_or_init(|| why);
+    /// False if it was marked already.
+    pub fn mark_down(&self, why: String) -> bool {
+        self.down.set(why).is_ok()
     }
 
     pub fn why_down(&self) -> Option<String> {
         self.down.get().cloned().or_else(|| self.ending())
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ending().is_some()
     }
 
     fn ending(&self) -> Option<String> {
@@ -87,6 +89,7 @@ impl Life {
     }
 
     pub async fn stop(&self) {
+        self.mark_down("proof stopped the server".to_owned());
         if let Some(pulse) = self.pulse.lock().await.take() {
             pulse.close().await;
         }

@@ -5,13 +5,14 @@
 mod attempt;
 pub mod client;
 mod expected;
-mod gate;
 mod life;
 mod plan;
+mod pool;
 mod prerequisites;
 mod probe;
 mod run;
 mod server;
+mod spares;
 mod trials;
 
 pub use expected::{apply_expected, unknown_expected};

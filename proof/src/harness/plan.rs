@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use libtest_mimic::{Arguments, Trial};
 
 use crate::check::Check;
@@ -79,6 +79,16 @@ impl Plan {
 
     pub fn reported(&self) -> &[&'static Check] {
         &self.reported
+    }
+
+    /// The IDs of the checks, with those that are expected to fail moved up. A failure is often a
+    /// wait, and an early one overlaps with the rest of the run.
+    pub(super) fn ranks(&self, is_expected: impl Fn(&str) -> bool) -> IndexSet<String> {
+        let mut first = IndexMap::new();
+        for (_, check) in self.checks.iter().filter(|(id, _)| is_expected(id)) {
+            add_after_prerequisites(check, &mut first);
+        }
+        first.keys().chain(self.checks.keys()).cloned().collect()
     }
 
     /// What is reported, in the order it should be started in.

@@ -1,18 +1,16 @@
 //! The scheduler. Each check is a memoised future, so it runs once, whoever asks first.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
-use tokio::sync::{OnceCell, Semaphore};
+use indexmap::IndexSet;
+use tokio::sync::OnceCell;
 
 use super::attempt::Attempt;
-use super::server::Turn;
+use super::pool::Turn;
 use super::{Plan, Server, apply_expected};
 use crate::check::{Check, CheckResult, Findings, SkipReason, Verdict};
-
-const LEADS: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -34,24 +32,17 @@ pub struct Run {
     pub(super) plan: Plan,
     pub(super) settings: Settings,
     server: Server,
-    /// For checks in company, and for those that wait to be alone, who must not crowd them out.
-    threads: Semaphore,
-    threads_alone: Semaphore,
-    /// Held by the checks in company that are keeping the server busy. Waits overlap, but little
-    /// work does: it slows a server with a global lock, and brings any nearer to its timeouts.
-    lead: Semaphore,
-    parallel: AtomicBool,
+    /// The IDs of the checks, in the order that they get their turns in.
+    ranks: IndexSet<String>,
     attempts: Vec<OnceCell<Attempt>>,
 }
 
 impl Run {
     pub fn new(plan: Plan, server: Server, settings: Settings) -> Arc<Self> {
-        let threads = settings.threads.min(plan.checks.len());
+        server.pool.change(|state| state.threads = settings.threads);
+        server.allow_sharing(true);
         Arc::new(Self {
-            parallel: AtomicBool::new(settings.threads > 1 && server.suits_parallel_checks()),
-            threads: Semaphore::new(threads),
-            threads_alone: Semaphore::new(threads),
-            lead: Semaphore::new(LEADS),
+            ranks: plan.ranks(|id| server.profile().expected_failures.contains_key(id)),
             attempts: plan.checks.iter().map(|_| OnceCell::new()).collect(),
             plan,
             settings,
@@ -65,7 +56,12 @@ impl Run {
 
     /// Everything that the plan reports, in order, running whatever hasn't run yet.
     pub async fn results(self: &Arc<Self>) -> Vec<CheckResult> {
-        join_all(self.plan.reported.iter().map(|check| self.result(check))).await
+        let checks_left = || self.attempts.iter().filter(|it| !it.initialized()).count();
+        tokio::select! {
+            biased;
+            results = join_all(self.plan.reported.iter().map(|check| self.result(check))) => results,
+            never = self.server.supply_spares(checks_left), if self.settings.threads > 1 => never,
+        }
     }
 
     /// The result of one check or rule of the plan.
@@ -120,69 +116,51 @@ impl Run {
         self.settle_or_skip(check).await
     }
 
-    /// Runs a check, and again alone if a neighbour may have caused its verdict.
+    /// Runs a check, and again alone if anything else may have caused its verdict.
     pub(super) async fn settle(&self, check: &Check) -> Attempt {
-        let in_company = match self.in_company(check).await {
-            Some(Ok(attempt)) => return attempt,
-            Some(Err(doubtful)) => Some(doubtful),
-            None => None,
-        };
-        let mut attempt = self.alone(check).await;
-        if let Some(doubtful) =
-            in_company.filter(|doubtful| doubtful.verdict > attempt.result.verdict)
-        {
-            let seen = doubtful.details.join("; ");
-            attempt
-                .result
-                .notes
-                .push(format!("this is its verdict alone; while other checks ran, {seen}"));
-        }
-        attempt
-    }
-
-    /// Runs a check beside others, where that is allowed. A result that a neighbour may have caused
-    /// comes back as an error, to be settled alone.
-    async fn in_company(&self, check: &Check) -> Option<Result<Attempt, CheckResult>> {
-        let may_share = || self.parallel.load(Ordering::Relaxed);
-        if check.alone || self.is_a_risk(check) || !may_share() {
-            return None;
-        }
-        let _thread = self.threads.acquire().await;
-        let lead = self.lead.acquire().await.ok();
-        let Turn { life, pass } = self.server.share().await.filter(|_| may_share())?;
-        let attempt = Attempt::make(check, &self.plan.rules, &self.server, &life, lead).await;
-        if let Some(ailment) = attempt.ailment {
-            self.parallel.store(false, Ordering::Relaxed);
-            life.mark_down(format!("while several checks ran, {ailment}"));
-            return Some(Err(attempt.result));
-        }
-        let stands = attempt.result.verdict == Verdict::Pass
-            || attempt.hang_is_confirmed
-            || !pass.had_company();
-        Some(if stands { Ok(attempt) } else { Err(attempt.result) })
-    }
-
-    async fn alone(&self, check: &Check) -> Attempt {
-        let _thread = self.threads_alone.acquire().await;
-        let turn = match self.server.alone().await {
-            Ok(turn) => turn,
-            Err(why) => {
-                let mut result = CheckResult::passed(check);
-                result.conclude(Verdict::Error, why);
-                return result.into();
+        let rank = self.ranks.get_index_of(&check.id()).expect("the check is in the plan");
+        let mut doubtful: Option<Attempt> = None;
+        loop {
+            let alone = check.alone || self.is_a_risk(check) || doubtful.is_some();
+            let mut turn = match self.server.turn(rank, alone).await {
+                Ok(turn) => turn,
+                Err(why) => {
+                    let mut result = CheckResult::passed(check);
+                    result.conclude(Verdict::Error, why);
+                    return result.into();
+                }
+            };
+            let mut attempt = Attempt::make(check, &self.plan.rules, &self.server, &mut turn).await;
+            if !self.stands(check, &attempt, &turn) {
+                doubtful = Some(attempt);
+                continue;
             }
-        };
-        let mut attempt =
-            Attempt::make(check, &self.plan.rules, &self.server, &turn.life, None).await;
-        attempt.pin_ailment(check);
-        if let Some(ailment) = &attempt.ailment {
-            turn.life.mark_down(format!(
-                "after {}, {}",
-                check.id(),
-                ailment.lines().next().unwrap_or_default()
-            ));
+            attempt.pin_ailment(check);
+            if let Some(doubtful) = doubtful {
+                if doubtful.ailment.is_some() && attempt.ailment.is_some() {
+                    // It was this check that the server died of, not company.
+                    self.server.allow_sharing(true);
+                }
+                attempt.note_if_worse(&doubtful.result);
+            }
+            return attempt;
         }
-        attempt
+    }
+
+    /// Whether the outcome is the check's own.
+    fn stands(&self, check: &Check, attempt: &Attempt, turn: &Turn) -> bool {
+        let had_company = turn.had_company();
+        let Some(ailment) = &attempt.ailment else {
+            let is_certain = attempt.result.verdict == Verdict::Pass || attempt.hang_is_confirmed;
+            return is_certain || !had_company;
+        };
+        if !had_company {
+            let headline = ailment.lines().next().unwrap_or_default();
+            turn.life.mark_down(format!("after {}, {headline}", check.id()));
+        } else if turn.life.mark_down(format!("while several checks ran, {ailment}")) {
+            self.server.allow_sharing(false);
+        }
+        !had_company && !turn.may_have_been_ousted()
     }
 
     /// Whether it may kill a server that can't be restarted.

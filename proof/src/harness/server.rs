@@ -1,24 +1,20 @@
-//! The server under test: started, watched, and started again when a check has killed it or is
-//! keeping it waiting.
+//! The server under test: started, watched, and started again when a check has killed it.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use tokio::sync::{Mutex, watch};
-use tokio::time::{sleep, timeout};
+use futures::future::join_all;
+use tokio::time::timeout;
 
-use super::gate::Pass;
 use super::life::Life;
+use super::pool::{Pool, Turn};
 use super::probe::{Habits, probe};
+use super::spares;
 use crate::check::Context;
 use crate::launch::{LaunchError, Launched, Target};
 use crate::profile::Profile;
 use crate::wire::{Manners, Message, Peer, Trouble};
 
-/// The most servers that are left to checks which are waiting for something.
-const MAX_LEFT_BEHIND: usize = 8;
-/// Longer than any snippet waits, so that only a hang makes a second server worth its start.
-const LEAST_STANDSTILL: Duration = Duration::from_millis(400);
 const BRIEF_LOOK: Duration = Duration::from_secs(1);
 
 /// How closely to look at a server's health.
@@ -37,26 +33,18 @@ pub struct Server {
     habits: Habits,
     description: Arc<Message>,
     first_address: String,
-    current: watch::Sender<Arc<Life>>,
-    /// Locked by whoever watches for a standstill. `None` once a second server has failed to start.
-    left_behind: Mutex<Option<Vec<Weak<Life>>>>,
+    pub(super) pool: Pool,
     /// Why there is no server any more.
     lost: OnceLock<String>,
-}
-
-/// Leave to use one life of the server.
-pub(super) struct Turn {
-    pub life: Arc<Life>,
-    pub pass: Pass,
 }
 
 impl Server {
     /// Starts the server unless it runs already, and probes it.
     pub async fn start(target: Target, profile: Arc<Profile>) -> Result<Self, LaunchError> {
-        let life = Arc::new(match &target {
+        let life = match &target {
             Target::Running(endpoint) => Life::at(endpoint.clone()),
             Target::Launched(launcher) => Life::of(launcher.start()).await?,
-        });
+        };
         let mut manners = Manners::new(profile.timeout);
         manners.closes_sessions = false;
         let habits = probe(&Peer::new(life.endpoint.clone(), manners.clone()), &profile).await;
@@ -68,12 +56,12 @@ impl Server {
             profile,
             manners,
             description: Arc::new(habits.description.clone().unwrap_or_default()),
-            habits,
             first_address: life.endpoint.to_string(),
-            current: watch::Sender::new(Arc::clone(&life)),
-            left_behind: Mutex::new(Some(Vec::new())),
+            pool: Pool::new(life),
+            habits,
             lost: OnceLock::new(),
         };
+        let life = server.life();
         if let Some(ailment) = server.ailment(&life, Look::Answers).await {
             life.mark_down(format!("after proof's first requests, {ailment}"));
         }
@@ -101,8 +89,10 @@ impl Server {
         }
     }
 
-    pub(super) fn suits_parallel_checks(&self) -> bool {
-        self.habits.keeps_connections_apart
+    /// Sharing is never allowed on a server that doesn't keep its connections apart.
+    pub(super) fn allow_sharing(&self, is_allowed: bool) {
+        let is_allowed = is_allowed && self.habits.keeps_connections_apart;
+        self.pool.change(|state| state.allows_sharing = is_allowed);
     }
 
     /// A context for one check.
@@ -126,7 +116,7 @@ impl Server {
     }
 
     fn life(&self) -> Arc<Life> {
-        Arc::clone(&self.current.borrow())
+        self.pool.state().lives().swap_remove(0)
     }
 
     /// Evaluates the `setup` snippet. Each check needs it afresh, since an earlier one may have
@@ -187,85 +177,45 @@ impl Server {
         Ok(())
     }
 
-    /// A turn beside others. `None` if the server is down.
-    pub(super) async fn share(&self) -> Option<Turn> {
-        Some(self.turn(false).await).filter(|turn| turn.life.why_down().is_none())
+    /// A turn on a server that is well, or why there can be none.
+    pub(super) async fn turn(&self, rank: usize, alone: bool) -> Result<Turn, String> {
+        let mut turn = self.pool.turn(rank, alone).await;
+        if let Some(why) = turn.why_down.take() {
+            turn.replace(self.revive(&turn.life, &why).await?);
+        }
+        Ok(turn)
     }
 
-    /// A turn alone on a server that is well, or why there can be none.
-    pub(super) async fn alone(&self) -> Result<Turn, String> {
-        let turn = self.turn(true).await;
-        let Some(why) = turn.life.why_down() else { return Ok(turn) };
+    async fn revive(&self, life: &Life, why_down: &str) -> Result<Life, String> {
         if let Some(lost) = self.lost.get() {
             return Err(lost.clone());
         }
         let revived = match &self.target {
-            Target::Running(endpoint) => match self.ailment(&turn.life, Look::Answers).await {
+            Target::Running(endpoint) => match self.ailment(life, Look::Answers).await {
                 None => Ok(Life::at(endpoint.clone())),
                 Some(_) => Err("proof didn't start it, so can't restart it".to_owned()),
             },
             Target::Launched(launcher) => {
-                turn.life.stop().await;
-                Life::of(launcher.start())
-                    .await
-                    .map_err(|error| format!("restarting it failed: {error}"))
+                life.stop().await;
+                let restarted = Life::of(launcher.start()).await;
+                restarted.map_err(|error| format!("restarting it failed: {error}"))
             }
         };
-        let life =
-            Arc::new(revived.map_err(|failure| {
-                self.lost.get_or_init(|| format!("{why}\n{failure}")).clone()
-            })?);
-        let pass = life.gate.alone().await;
-        self.current.send_replace(Arc::clone(&life));
-        Ok(Turn { life, pass })
+        revived
+            .map_err(|failure| self.lost.get_or_init(|| format!("{why_down}\n{failure}")).clone())
     }
 
-    async fn turn(&self, alone: bool) -> Turn {
-        let mut lives = self.current.subscribe();
-        loop {
-            let life = Arc::clone(&lives.borrow_and_update());
-            let entry =
-                async { if alone { life.gate.alone().await } else { life.gate.share().await } };
-            tokio::select! {
-                biased;
-                _ = lives.changed() => {}
-                pass = entry => return Turn { life: Arc::clone(&life), pass },
-                () = self.overtake(&life) => {}
-            }
+    /// Starts further copies of the server for as long as they pay off. It never ends.
+    pub(super) async fn supply_spares<T>(&self, checks_left: impl Fn() -> usize) -> T {
+        if let Target::Launched(launcher) = &self.target {
+            spares::supply(&self.pool, launcher.as_ref(), checks_left).await;
         }
-    }
-
-    /// When those who have the server have only been waiting for longer than a start takes, leaves
-    /// it to them and starts another. That way, the timeouts of a run overlap.
-    async fn overtake(&self, life: &Arc<Life>) {
-        let Target::Launched(launcher) = &self.target else { return std::future::pending().await };
-        let standstill = LEAST_STANDSTILL.max(life.start_took * 3 / 2);
-        let mut guard = self.left_behind.lock().await;
-        while let Some(left_behind) = guard.as_mut() {
-            while timeout(standstill, life.gate.movement()).await.is_ok() {}
-            left_behind.retain(|life| life.strong_count() > 0);
-            // One that is down is being restarted, perhaps on a port that is fixed.
-            if left_behind.len() >= MAX_LEFT_BEHIND || life.why_down().is_some() {
-                sleep(standstill).await;
-                continue;
-            }
-            let Some(starting) = launcher.start_another(|_| Ok(())) else { break };
-            let Some(fresh) =
-                Life::of(starting).await.ok().filter(|fresh| !fresh.has_the_address_of(life))
-            else {
-                break;
-            };
-            left_behind.push(Arc::downgrade(life));
-            self.current.send_replace(Arc::new(fresh));
-            return;
-        }
-        *guard = None;
-        drop(guard);
         std::future::pending().await
     }
 
     /// Stops the server, if proof started it.
     pub async fn stop(&self) {
-        self.life().stop().await;
+        let lives = self.pool.state().lives();
+        join_all(lives.iter().map(|life| life.stop())).await;
     }
 }

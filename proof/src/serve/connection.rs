@@ -10,20 +10,15 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::{Next, Notice, Request, Server};
-use crate::bencode::{Decoder, Frame, MAX_STRING, Value};
-use crate::wire::{Message, Socket};
+use crate::bencode::{Decoder, Frame, Value};
+use crate::wire::{Message, Share, Socket, VALUE_OVERHEAD};
 
-/// A client that lets this much pile up unread is cut off.
-const MAX_UNSENT: usize = 96 << 20;
 /// While this much is unread, so are the client's requests.
 const BACKLOG: usize = 8 << 20;
 /// Requests are also left unread while those that are being answered take up this much.
 const MAX_IN_HAND: u32 = 32 << 20;
-/// Roughly what a request and each of its values take up, beyond their bytes.
+/// Roughly what a request takes up beyond its values.
 const REQUEST_OVERHEAD: usize = 8 << 10;
-const VALUE_OVERHEAD: usize = 96;
-/// Room for the longest string and the rest of its request.
-const MAX_REQUEST: usize = MAX_STRING + (1 << 20);
 /// What a queued write takes up beyond its bytes.
 const WRITE_OVERHEAD: usize = 80;
 
@@ -39,7 +34,7 @@ enum Outgoing {
 pub struct Link {
     pub number: u32,
     pub server: Arc<Server>,
-    writes: mpsc::UnboundedSender<Outgoing>,
+    writes: mpsc::UnboundedSender<(Outgoing, Share)>,
     unsent: watch::Sender<usize>,
     life: CancellationToken,
 }
@@ -78,11 +73,10 @@ impl Link {
     }
 
     fn queue(&self, outgoing: Outgoing) {
+        let size = outgoing.size();
+        let Some(memory) = self.server.memory.share(size) else { return self.life.cancel() };
         self.unsent.send_if_modified(|unsent| {
-            let size = outgoing.size();
-            if *unsent > MAX_UNSENT {
-                self.life.cancel();
-            } else if self.writes.send(outgoing).is_ok() {
+            if self.writes.send((outgoing, memory)).is_ok() {
                 *unsent += size;
             }
             false
@@ -97,8 +91,8 @@ impl Link {
         let mut decoder = Decoder::default();
         let in_hand = Arc::new(Semaphore::new(MAX_IN_HAND as usize));
         let mut unsent = self.unsent.subscribe();
-        // Since the last whole request.
-        let (mut bytes_read, mut values_before) = (0, 0);
+        // What has come since the last whole request.
+        let (mut memory, mut values_counted) = (self.server.memory.empty_share(), 0);
         loop {
             let mut bytes = Vec::with_capacity(32 << 10);
             match reader.read_buf(&mut bytes).await {
@@ -108,19 +102,23 @@ impl Link {
                 }
                 Err(_) => return Notice::Reset,
             }
-            bytes_read += bytes.len();
-            if bytes_read > MAX_REQUEST {
-                return Notice::BadFrame;
-            }
             decoder.push(&bytes);
-            while let Some(frame) = decoder.next_frame().transpose() {
-                let Ok(Frame { value: Value::Dict(message), .. }) = frame else {
+            let mut uncounted = bytes.len();
+            loop {
+                let frame = decoder.next_frame();
+                uncounted += (decoder.values_decoded() - values_counted) * VALUE_OVERHEAD;
+                values_counted = decoder.values_decoded();
+                let overhead = if matches!(frame, Ok(Some(_))) { REQUEST_OVERHEAD } else { 0 };
+                if !memory.grow(std::mem::take(&mut uncounted) + overhead) {
                     return Notice::BadFrame;
+                }
+                let message = match frame {
+                    Ok(Some(Frame { value: Value::Dict(message), .. })) => message,
+                    Ok(None) => break,
+                    _ => return Notice::BadFrame,
                 };
-                let values = decoder.values_decoded() - values_before;
-                let size = REQUEST_OVERHEAD + bytes_read + values * VALUE_OVERHEAD;
-                (bytes_read, values_before) = (0, decoder.values_decoded());
-                let size = u32::try_from(size).unwrap_or(u32::MAX).min(MAX_IN_HAND / 2);
+                let memory = std::mem::replace(&mut memory, self.server.memory.empty_share());
+                let size = u32::try_from(memory.size()).unwrap_or(u32::MAX).min(MAX_IN_HAND / 2);
                 // Unconstrained, so that requests which came in one read are taken up together.
                 let room = tokio::task::coop::unconstrained(async {
                     drop(unsent.wait_for(|unsent| *unsent <= BACKLOG).await);
@@ -128,18 +126,17 @@ impl Link {
                 });
                 let room = room.await.expect("never closed");
                 Next::outermost(&self.server)
-                    .run(Request::new(message, self.clone()).holding(room));
+                    .run(Request::new(message, self.clone()).holding(room, memory));
             }
         }
     }
 
     async fn flush(
         &self,
-        mut queued: mpsc::UnboundedReceiver<Outgoing>,
+        mut queued: mpsc::UnboundedReceiver<(Outgoing, Share)>,
         mut writer: impl AsyncWrite + Unpin,
     ) {
-        while let Some(outgoing) = queued.recv().await {
-            let size = outgoing.size();
+        while let Some((outgoing, memory)) = queued.recv().await {
             match outgoing {
                 Outgoing::Bytes { bytes, piece, pause } => {
                     for piece in bytes.chunks(piece) {
@@ -158,7 +155,7 @@ impl Link {
             }
             self.unsent.send_if_modified(|unsent| {
                 let was_backed_up = *unsent > BACKLOG;
-                *unsent -= size;
+                *unsent -= memory.size();
                 was_backed_up
             });
         }

@@ -4,20 +4,35 @@ use std::collections::VecDeque;
 
 use tokio::sync::watch;
 
-/// Characters, and `None` wherever the client signalled the end of input.
+use crate::wire::{Budget, Share};
+
+/// Roughly what a piece of input takes up beyond its text.
+const PIECE_OVERHEAD: usize = 96;
+
+/// The text of one request. Empty text is the end of input, for one read.
+struct Piece {
+    text: String,
+    already_read: usize,
+    _memory: Share,
+}
+
+#[derive(Default)]
+struct Queue {
+    pieces: VecDeque<Piece>,
+    /// The start of a line, which has been looked through for its end.
+    begun: Vec<Piece>,
+}
+
 #[derive(Clone, Default)]
-pub(super) struct Input(watch::Sender<VecDeque<Option<char>>>);
+pub(super) struct Input(watch::Sender<Queue>);
 
 impl Input {
-    /// Empty text is the end of input, for one read.
-    pub fn push(&self, text: &str) {
-        self.0.send_modify(|queue| {
-            if text.is_empty() {
-                queue.push_back(None)
-            } else {
-                queue.extend(text.chars().map(Some))
-            }
-        });
+    /// False if there is no memory left for it.
+    pub fn push(&self, text: &str, memory: &Budget) -> bool {
+        let Some(_memory) = memory.share(text.len() + PIECE_OVERHEAD) else { return false };
+        let piece = Piece { text: text.to_owned(), already_read: 0, _memory };
+        self.0.send_modify(|queue| queue.pieces.push_back(piece));
+        true
     }
 
     /// The next line, calling `ask` whenever a whole one isn't there yet.
@@ -26,7 +41,7 @@ impl Input {
         loop {
             let mut line = None;
             self.0.send_if_modified(|queue| {
-                line = take_line(queue);
+                line = queue.take_line();
                 false
             });
             match line {
@@ -38,12 +53,32 @@ impl Input {
     }
 }
 
-fn take_line(queue: &mut VecDeque<Option<char>>) -> Option<Option<String>> {
-    let end = queue.iter().position(|next| matches!(next, None | Some('\n')))?;
-    let line: String = queue.drain(..end).flatten().collect();
-    // The end of input that follows some text is still there for the next read.
-    if queue[0].is_none() && !line.is_empty() {
-        return Some(Some(line));
+impl Piece {
+    fn unread(&self) -> &str {
+        &self.text[self.already_read..]
     }
-    Some(queue.pop_front()?.map(|_| line.strip_suffix('\r').unwrap_or(&line).to_owned()))
+}
+
+impl Queue {
+    fn take_line(&mut self) -> Option<Option<String>> {
+        let joined = |begun: &mut Vec<Piece>| -> String {
+            std::mem::take(begun).iter().map(Piece::unread).collect()
+        };
+        loop {
+            let piece = self.pieces.front_mut()?;
+            if piece.text.is_empty() {
+                // The end of input that follows some text is still there for the next read.
+                let line = Some(joined(&mut self.begun)).filter(|line| !line.is_empty());
+                self.pieces.pop_front_if(|_| line.is_none());
+                return Some(line);
+            }
+            if let Some((end, _)) = piece.unread().split_once('\n') {
+                let line = joined(&mut self.begun) + end;
+                piece.already_read += end.len() + 1;
+                self.pieces.pop_front_if(|piece| piece.unread().is_empty());
+                return Some(Some(line.strip_suffix('\r').unwrap_or(&line).to_owned()));
+            }
+            self.begun.extend(self.pieces.pop_front());
+        }
+    }
 }

@@ -32,7 +32,10 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::launch::{Instance, LaunchError, Launcher};
-use crate::wire::{Endpoint, Socket};
+use crate::wire::{Budget, Endpoint, Socket};
+
+/// What all of a server's requests, unsent replies and unread input may take up.
+const MAX_HELD: usize = 96 << 20;
 
 /// A recipe for stand-in servers.
 #[derive(Clone, Default)]
@@ -53,6 +56,7 @@ impl StandIn {
         Arc::new(Server {
             layers: self.layers.iter().map(|make| make()).collect(),
             ops: ops::Ops::default(),
+            memory: Budget::new(MAX_HELD),
             links_made: AtomicU32::new(0),
             life: CancellationToken::new(),
             tasks: TaskTracker::new(),
@@ -82,6 +86,7 @@ impl StandIn {
 pub struct Server {
     layers: Vec<Box<dyn Layer>>,
     ops: ops::Ops,
+    memory: Budget,
     links_made: AtomicU32,
     life: CancellationToken,
     tasks: TaskTracker,

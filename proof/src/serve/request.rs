@@ -6,7 +6,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::Link;
 use super::clojure::Bindings;
 use crate::bencode::Value;
-use crate::wire::Message;
+use crate::wire::{Message, Share};
 
 /// A REPL's current namespace, its `*1` and the like. Clones share it.
 #[derive(Clone, Default)]
@@ -31,8 +31,8 @@ pub struct Request {
     pub state: Option<ReplState>,
     way_back: Arc<dyn Fn(Message) + Send + Sync>,
     abandoned: Arc<AtomicBool>,
-    /// Its share of what a connection may have in hand, returned when the last clone goes.
-    _room: Option<Arc<OwnedSemaphorePermit>>,
+    /// Its shares of what a connection and the server may hold, returned when the last clone goes.
+    _room: Option<Arc<(OwnedSemaphorePermit, Share)>>,
 }
 
 impl Request {
@@ -48,8 +48,8 @@ impl Request {
         }
     }
 
-    pub(super) fn holding(self, room: OwnedSemaphorePermit) -> Self {
-        Self { _room: Some(Arc::new(room)), ..self }
+    pub(super) fn holding(self, room: OwnedSemaphorePermit, memory: Share) -> Self {
+        Self { _room: Some(Arc::new((room, memory))), ..self }
     }
 
     /// A request of a layer's own, whose replies go nowhere.

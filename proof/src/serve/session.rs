@@ -57,8 +57,13 @@ impl Session {
     }
 
     pub fn feed(&self, request: &Request) {
-        self.input.push(&request.message.text("stdin").unwrap_or_default());
-        request.reply(Message::status(["done"]));
+        let memory = &request.link.server.memory;
+        if self.input.push(&request.message.text("stdin").unwrap_or_default(), memory) {
+            request.reply(Message::status(["done"]));
+        } else {
+            let why = format!("this input would take the server beyond {} MiB", memory.limit >> 20);
+            request.refuse("stdin-error", Message::new().with("message", why));
+        }
     }
 
     fn order(&self, order: Order, request: Request) {

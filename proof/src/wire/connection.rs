@@ -40,7 +40,7 @@ impl Connection {
     pub(super) fn new(socket: Socket, patience: Arc<Patience>) -> Self {
         let number = patience.manners.connections_made.fetch_add(1, Ordering::Relaxed) + 1;
         let ledger = Ledger::new(number, patience.epoch);
-        let inbox = watch::Sender::new(Inbox::new(ledger, Arc::clone(&patience.manners.recorded)));
+        let inbox = watch::Sender::new(Inbox::new(ledger, patience.manners.recorded.empty_share()));
         let reading =
             AbortOnDropHandle::new(tokio::spawn(inbox::fill(inbox.clone(), socket.reader)));
         let open =

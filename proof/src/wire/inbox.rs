@@ -2,19 +2,17 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 
 use super::tls::is_tls_error;
-use super::{Event, Happening, Ledger, Reply, Seen, Side, Trouble};
+use super::{Event, Happening, Ledger, Reply, Seen, Share, Side, Trouble, VALUE_OVERHEAD};
 use crate::bencode::{DecodeError, Decoder, Value};
 
 /// The most memory that replies may take up at one time, over all connections of a run.
-const MAX_RECORDED: usize = 96 << 20;
-/// Roughly what a decoded value and a recorded event take up, beyond their bytes.
-const VALUE_OVERHEAD: usize = 96;
+pub(super) const MAX_RECORDED: usize = 96 << 20;
+/// Roughly what a recorded event takes up beyond its values.
 const EVENT_OVERHEAD: usize = 256;
 
 pub(super) enum Ending {
@@ -31,12 +29,11 @@ pub(super) struct Inbox {
     pub ending: Option<Ending>,
     /// We have stopped writing, so a server that hangs up mid-frame does nothing wrong.
     pub leaving: bool,
-    recorded_by_run: Arc<AtomicUsize>,
-    recorded: usize,
+    recorded: Share,
 }
 
 impl Inbox {
-    pub fn new(ledger: Ledger, recorded_by_run: Arc<AtomicUsize>) -> Self {
+    pub fn new(ledger: Ledger, recorded: Share) -> Self {
         Self {
             ledger,
             events: Vec::new(),
@@ -44,8 +41,7 @@ impl Inbox {
             replies: HashMap::new(),
             ending: None,
             leaving: false,
-            recorded_by_run,
-            recorded: 0,
+            recorded,
         }
     }
 
@@ -94,20 +90,13 @@ impl Inbox {
         let size = bytes.len()
             + (decoder.values_decoded() - values) * VALUE_OVERHEAD
             + (self.events.len() - events) * EVENT_OVERHEAD;
-        self.recorded += size;
-        if self.recorded_by_run.fetch_add(size, Ordering::Relaxed) + size > MAX_RECORDED {
+        if !self.recorded.grow(size) {
             let how = format!(
                 "the server flooded proof beyond its limit of {} MiB of replies",
                 MAX_RECORDED >> 20
             );
             self.close(Side::Client, how);
         }
-    }
-}
-
-impl Drop for Inbox {
-    fn drop(&mut self) {
-        self.recorded_by_run.fetch_sub(self.recorded, Ordering::Relaxed);
     }
 }
 

@@ -1,5 +1,6 @@
 //! nREPL on the wire: messages, transports, recorded connections and sessions.
 
+mod budget;
 mod connection;
 mod event;
 mod inbox;
@@ -12,6 +13,7 @@ mod tls;
 mod transport;
 mod trouble;
 
+pub(crate) use budget::{Budget, Share, VALUE_OVERHEAD};
 pub use connection::{Connection, Pending};
 pub use event::{Event, Happening, Ledger, Seen, Side};
 pub use message::Message;

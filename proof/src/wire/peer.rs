@@ -1,15 +1,16 @@
 //! One conversation with a server, over any number of connections, and tidying up after it.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::future::join_all;
 use tokio::time::timeout;
 
+use super::inbox::MAX_RECORDED;
 use super::patience::Patience;
-use super::{Connection, Endpoint, Event, Message, Side, Trouble};
+use super::{Budget, Connection, Endpoint, Event, Message, Side, Trouble};
 use crate::bencode::Value;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -26,7 +27,7 @@ pub struct Manners {
     /// Off for a server that hangs or dies on `close`, so that only the check of it suffers.
     pub closes_sessions: bool,
     pub(super) connections_made: Arc<AtomicU32>,
-    pub(super) recorded: Arc<AtomicUsize>,
+    pub(super) recorded: Budget,
 }
 
 impl Manners {
@@ -38,7 +39,7 @@ impl Manners {
             takes_several_connections: true,
             closes_sessions: true,
             connections_made: Arc::default(),
-            recorded: Arc::default(),
+            recorded: Budget::new(MAX_RECORDED),
         }
     }
 }
@@ -96,20 +97,10 @@ impl Peer {
         events
     }
 
-    /// Waits until nothing has been sent or received for this long.
-    pub async fn silence(&self, length: Duration) {
-        let count = || {
-            self.connections
-                .lock()
-                .expect("never poisoned")
-                .iter()
-                .map(|(c, _)| c.event_count())
-                .sum::<usize>()
-        };
-        let mut before = None;
-        while before.replace(count()) != before {
-            tokio::time::sleep(length).await;
-        }
+    /// How many [`events`](Self::events) there are.
+    pub(crate) fn event_count(&self) -> usize {
+        let connections = self.connections.lock().expect("never poisoned");
+        connections.iter().map(|(connection, _)| connection.event_count()).sum()
     }
 
     /// Stops what is still running, closes every session, and leaves every connection.

@@ -1,8 +1,9 @@
 //! The caps that keep any code from exhausting the stack or memory.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::LazyLock;
 
 use super::error::{Outcome, Unwind};
+use crate::wire::{Budget, Share};
 
 pub const MAX_TEXT: usize = 16 << 20;
 pub const MAX_ITEMS: usize = 1 << 20;
@@ -12,7 +13,7 @@ pub const MAX_NESTING: usize = 64;
 /// Nested evaluations and calls; a debug build takes about half of a 2 MB stack for them.
 pub const MAX_CALL_DEPTH: usize = 128;
 const MAX_WEIGHT: usize = 2 * MAX_TEXT;
-const MAX_HEAP: usize = 1 << 30;
+const MAX_HEAP: usize = 96 << 20;
 
 /// The size of a value as a tree. Sharing would otherwise let a small one take years to print.
 #[derive(Clone, Copy, Default)]
@@ -47,28 +48,21 @@ pub fn at_most(size: usize, limit: usize) -> Outcome<()> {
     Ok(())
 }
 
-static HEAP_IN_USE: AtomicUsize = AtomicUsize::new(0);
+static HEAP: LazyLock<Budget> = LazyLock::new(|| Budget::new(MAX_HEAP));
 
 /// A share of the process's allowance for live values, returned on drop. Capping each value is
 /// not enough, since code can hold many.
-pub struct Lease(usize);
+pub struct Lease {
+    _share: Share,
+}
 
 impl Lease {
     pub fn new(bytes: usize) -> Outcome<Self> {
-        let before = HEAP_IN_USE.fetch_add(bytes, Ordering::Relaxed);
-        let lease = Self(bytes);
-        at_most(before + bytes, MAX_HEAP)?;
-        Ok(lease)
+        Ok(Self { _share: HEAP.share(bytes).ok_or_else(Unwind::out_of_memory)? })
     }
 
     pub fn for_values(count: usize) -> Outcome<Self> {
         const BYTES_EACH: usize = 64;
         Self::new((count + 1) * BYTES_EACH)
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        HEAP_IN_USE.fetch_sub(self.0, Ordering::Relaxed);
     }
 }
