@@ -189,3 +189,28 @@ async fn a_command_that_ends_earlier_copies_of_its_server_fails_no_check() {
     let failed = run_with(server, one_at_a_time(), Settings::default(), &["load-file."]).await;
     assert_eq!(summary(&failed), [""; 0]);
 }
+
+/// Refuses each `load-file` for which `refuses` holds, given its number on this
+/// server and over all servers.
+async fn failures_when(refuses: fn(usize, usize) -> bool) -> Vec<String> {
+    let in_all = Arc::new(AtomicUsize::new(0));
+    let server = StandIn::default().with(move || {
+        let (here, in_all) = (AtomicUsize::new(0), Arc::clone(&in_all));
+        requests(move |request, next| {
+            let count = |counter: &AtomicUsize| counter.fetch_add(1, Ordering::Relaxed);
+            if request.message.is_op("load-file") && refuses(count(&here), count(&in_all)) {
+                request.refuse("busy", proof::wire::Message::new())
+            } else {
+                next.run(request)
+            }
+        })
+    });
+    let failed = run_with(server, one_at_a_time(), Settings::default(), &["load-file.value"]).await;
+    failed.into_iter().map(|result| result.id).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_accident_is_no_failure_but_a_fault_of_first_use_is() {
+    assert_eq!(failures_when(|_, in_all| in_all == 0).await, [""; 0]);
+    assert_eq!(failures_when(|here, _| here == 0).await, ["load-file.value"]);
+}

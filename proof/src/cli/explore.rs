@@ -98,7 +98,8 @@ impl Explore {
 
         let (results, saved): (Vec<_>, Vec<_>) =
             found.findings.iter().map(|finding| self.save(finding)).unzip();
-        let exit = conclude(found.report(started, results), &self.reports);
+        let results = [vec![found.summary()], results].concat();
+        let exit = conclude(Report::on_server(found.server, started, results), &self.reports);
         saved.into_iter().collect::<Result<(), _>>().and(exit)
     }
 
@@ -158,7 +159,7 @@ impl Replay {
         let mut results = runtime.block_on(run.results());
         runtime.block_on(run.server().stop());
         results.retain(|result| result.skip_reason != Some(SkipReason::NoTraffic));
-        conclude(Report::on_server(run.server(), started, results), &self.reports)
+        conclude(Report::on_server(run.server().identity(), started, results), &self.reports)
     }
 }
 

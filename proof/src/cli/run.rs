@@ -115,8 +115,9 @@ impl Run {
                 report::result_text(result, &text)
             }
         });
-        let mut report = Report::on_server(run.server(), started, runtime.block_on(run.results()))
-            .with_clients(checks);
+        let mut report =
+            Report::on_server(run.server().identity(), started, runtime.block_on(run.results()))
+                .with_clients(checks);
         progress.iter().for_each(|progress| progress.finish());
         let blessed = to_bless.as_ref().map(|file| file.bless(&mut report, checks)).transpose();
 

@@ -1,11 +1,10 @@
 //! What a search came to.
 
 use std::collections::BTreeSet;
-use std::time::SystemTime;
 
 use super::Finding;
 use crate::check::{CheckResult, Verdict};
-use crate::report::Report;
+use crate::harness::Identity;
 
 #[derive(Default)]
 pub struct Exploration {
@@ -21,24 +20,12 @@ pub struct Exploration {
     pub unconfirmed: Vec<Finding>,
     /// Why there was no server to go on with.
     pub cut_short: Option<String>,
-    /// On the server, and as yet without results.
-    pub(super) heading: Report,
+    pub server: Identity,
 }
 
 impl Exploration {
-    /// `findings` are the results of the findings, with whatever the caller has added.
-    pub fn report(&self, started: SystemTime, findings: Vec<CheckResult>) -> Report {
-        let Report { server, address, server_version, homepage, launch, .. } = self.heading.clone();
-        let results = [vec![self.summary()], findings].concat();
-        Report {
-            server_version,
-            homepage,
-            launch,
-            ..Report::new(&server, &address, started, results)
-        }
-    }
-
-    fn summary(&self) -> CheckResult {
+    /// The result that stands for the search itself.
+    pub fn summary(&self) -> CheckResult {
         let Self { seed, conversations, requests, .. } = self;
         let mut result = CheckResult {
             id: "explore.search".to_owned(),

@@ -1,7 +1,7 @@
 //! The search: draw, play, and follow up whatever goes wrong.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use fastrand::Rng;
 use tokio::time::Instant;
@@ -12,7 +12,6 @@ use super::stage::{Patience, Stage};
 use super::{Conversation, Exploration, Finding, Model, Move, Survey, Symptom};
 use crate::launch::{LaunchError, Target};
 use crate::profile::Profile;
-use crate::report::Report;
 use crate::script::suite;
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
@@ -53,8 +52,8 @@ pub async fn explore(
     let survey = Survey::take(model, &checks, &target, &profile, options.disruptive).await?;
     let avoided = survey.failing();
     let stage = Stage::set(model, survey, target, profile).await?;
-    let heading = Report::on_server(&stage.server, SystemTime::now(), Vec::new());
-    let found = Exploration { seed: options.seed, avoided, heading, ..Exploration::default() };
+    let server = stage.server.identity();
+    let found = Exploration { seed: options.seed, avoided, server, ..Exploration::default() };
 
     let mut search = Search { stage, found, progress, deadline: Instant::now() + options.budget };
     search.found.cut_short = search.run(options).await.err().map(|error| error.to_string());

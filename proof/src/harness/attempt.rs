@@ -81,14 +81,6 @@ impl Attempt {
         }
     }
 
-    pub fn note_if_worse(&mut self, in_company: &CheckResult) {
-        if in_company.verdict > self.result.verdict {
-            let seen = in_company.details.join("; ");
-            let note = format!("this is its verdict alone; while other checks ran, {seen}");
-            self.result.notes.push(note);
-        }
-    }
-
     /// Makes a skip of it. What it showed now counts only for the clients table.
     pub fn set_aside(&mut self, skip: Skip) {
         let result = &mut self.result;

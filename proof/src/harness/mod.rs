@@ -12,12 +12,13 @@ mod prerequisites;
 mod probe;
 mod run;
 mod server;
+mod settle;
 mod spares;
 mod trials;
 
-pub use expected::{apply_expected, unknown_expected};
+pub(crate) use expected::{apply_expected, unknown_expected};
 pub use plan::{Filter, Plan};
-pub use probe::SNIPPETS as PROBE_SNIPPETS;
+pub(crate) use probe::SNIPPETS as PROBE_SNIPPETS;
 pub use run::{Run, Settings};
-pub use server::Server;
-pub use trials::{Printing, drive, list};
+pub use server::{Identity, Server};
+pub(crate) use trials::{Printing, drive, list};

@@ -244,6 +244,12 @@ impl Turn {
         self.found_company || self.pool.state().seat(self.seat).entries != self.entry
     }
 
+    /// Lets nobody else in from now on. False if somebody has come already.
+    pub fn keep_alone(&self) -> bool {
+        self.pool.state().seat(self.seat).exclusive = true;
+        !self.had_company()
+    }
+
     /// Whether the start of the first spare may be what ended this life.
     pub fn may_have_been_ousted(&self) -> bool {
         let spares = self.pool.state().spares;

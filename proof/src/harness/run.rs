@@ -8,9 +8,8 @@ use indexmap::IndexSet;
 use tokio::sync::OnceCell;
 
 use super::attempt::Attempt;
-use super::pool::Turn;
 use super::{Plan, Server, apply_expected};
-use crate::check::{Check, CheckResult, Findings, SkipReason, Verdict};
+use crate::check::{Check, CheckResult, Findings, SkipReason};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -33,7 +32,7 @@ pub struct Run {
     pub(super) settings: Settings,
     server: Server,
     /// The IDs of the checks, in the order that they get their turns in.
-    ranks: IndexSet<String>,
+    pub(super) ranks: IndexSet<String>,
     attempts: Vec<OnceCell<Attempt>>,
 }
 
@@ -116,55 +115,8 @@ impl Run {
         self.settle_or_skip(check).await
     }
 
-    /// Runs a check, and again alone if anything else may have caused its verdict.
-    pub(super) async fn settle(&self, check: &Check) -> Attempt {
-        let rank = self.ranks.get_index_of(&check.id()).expect("the check is in the plan");
-        let mut doubtful: Option<Attempt> = None;
-        loop {
-            let alone = check.alone || self.is_a_risk(check) || doubtful.is_some();
-            let mut turn = match self.server.turn(rank, alone).await {
-                Ok(turn) => turn,
-                Err(why) => {
-                    let mut result = CheckResult::passed(check);
-                    result.conclude(Verdict::Error, why);
-                    return result.into();
-                }
-            };
-            let mut attempt = Attempt::make(check, &self.plan.rules, &self.server, &mut turn).await;
-            if !self.stands(check, &attempt, &turn) {
-                doubtful = Some(attempt);
-                continue;
-            }
-            attempt.pin_ailment(check);
-            if let Some(doubtful) = doubtful {
-                if doubtful.ailment.is_some() && attempt.ailment.is_some() {
-                    // It was this check that the server died of, not company.
-                    self.server.allow_sharing(true);
-                }
-                attempt.note_if_worse(&doubtful.result);
-            }
-            return attempt;
-        }
-    }
-
-    /// Whether the outcome is the check's own.
-    fn stands(&self, check: &Check, attempt: &Attempt, turn: &Turn) -> bool {
-        let had_company = turn.had_company();
-        let Some(ailment) = &attempt.ailment else {
-            let is_certain = attempt.result.verdict == Verdict::Pass || attempt.hang_is_confirmed;
-            return is_certain || !had_company;
-        };
-        if !had_company {
-            let headline = ailment.lines().next().unwrap_or_default();
-            turn.life.mark_down(format!("after {}, {headline}", check.id()));
-        } else if turn.life.mark_down(format!("while several checks ran, {ailment}")) {
-            self.server.allow_sharing(false);
-        }
-        !had_company && !turn.may_have_been_ousted()
-    }
-
     /// Whether it may kill a server that can't be restarted.
-    fn is_a_risk(&self, check: &Check) -> bool {
+    pub(super) fn is_a_risk(&self, check: &Check) -> bool {
         check.disruptive && self.server.launched_by().is_none()
     }
 }

@@ -26,6 +26,16 @@ pub(super) enum Look {
     Briefly,
 }
 
+/// Which server it is, for reports.
+#[derive(Clone, Default)]
+pub struct Identity {
+    pub name: String,
+    pub address: String,
+    pub version: Option<String>,
+    pub homepage: Option<String>,
+    pub launched_by: Option<String>,
+}
+
 pub struct Server {
     target: Target,
     profile: Arc<Profile>,
@@ -77,12 +87,18 @@ impl Server {
         self.habits.version.as_deref()
     }
 
-    pub fn address(&self) -> &str {
-        &self.first_address
+    pub fn identity(&self) -> Identity {
+        Identity {
+            name: self.profile.name.clone(),
+            address: self.first_address.clone(),
+            version: self.habits.version.clone(),
+            homepage: self.profile.homepage.clone(),
+            launched_by: self.launched_by(),
+        }
     }
 
     /// The command that started it, unless it was running already.
-    pub fn launched_by(&self) -> Option<String> {
+    pub(crate) fn launched_by(&self) -> Option<String> {
         match &self.target {
             Target::Running(_) => None,
             Target::Launched(launcher) => Some(launcher.describe()),
@@ -184,6 +200,14 @@ impl Server {
             turn.replace(self.revive(&turn.life, &why).await?);
         }
         Ok(turn)
+    }
+
+    /// Gives a turn that is held alone a fresh life.
+    pub(super) async fn restart(&self, turn: &mut Turn) -> Result<(), String> {
+        turn.replace(
+            self.revive(&turn.life, "proof stopped the server, to have a fresh one").await?,
+        );
+        Ok(())
     }
 
     async fn revive(&self, life: &Life, why_down: &str) -> Result<Life, String> {

@@ -124,7 +124,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Ends every child, then this process.
-pub fn stop_all_and_exit(code: i32) -> ! {
+fn stop_all_and_exit(code: i32) -> ! {
     let children = lock(&CHILDREN);
     children.iter().filter_map(Weak::upgrade).for_each(|slot| stop(&slot));
     std::process::exit(code)

@@ -12,8 +12,8 @@ use std::net::IpAddr;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use child::{Child, exit_on_signal, stop_all_and_exit};
-pub use command::command_line;
+pub(crate) use child::{Child, exit_on_signal};
+pub(crate) use command::command_line;
 use futures::future::BoxFuture;
 use process::ProcessLauncher;
 pub(crate) use signals::Signals;

@@ -14,7 +14,8 @@ use std::time::Duration;
 
 pub use expected::{ExpectedFailure, ExpectedFailures};
 pub use launch::Launch;
-pub use load::{ProfileError, nearest, read_text};
+pub use load::ProfileError;
+pub(crate) use load::{nearest, read_text};
 pub use snippet::Snippet;
 
 use crate::wire::{Endpoint, Tls};

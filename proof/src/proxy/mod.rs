@@ -15,6 +15,7 @@ mod traffic;
 
 pub use background::Background;
 pub use recent::Recent;
-pub use record::{MAX_RECORDING, Recording, write_privately};
-pub use station::{Backend, Station};
-pub use traffic::{Allowance, Graded, Listener, Traffic, Watching};
+pub(crate) use record::{MAX_RECORDING, Recording, write_privately};
+pub use station::Backend;
+pub(crate) use station::Station;
+pub(crate) use traffic::{Allowance, Graded, Listener, Traffic, Watching};

@@ -15,19 +15,21 @@ mod text;
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-pub use annotations::annotations;
+pub(crate) use annotations::annotations;
 pub use clients::{ClientReport, ClientVerdict};
-pub use explain::{checks_page, explanation};
-pub use file::{check_writable, write_atomically, write_new};
+pub use explain::checks_page;
+pub(crate) use explain::explanation;
+pub(crate) use file::{check_writable, write_atomically, write_new};
 pub use junit::junit;
 pub use markdown::summary;
 pub use matrix::Matrix;
-pub use progress::Progress;
+pub(crate) use progress::Progress;
 use serde::{Deserialize, Serialize};
-pub use text::{TextOptions, printable, result_text, text};
+pub use text::{TextOptions, text};
+pub(crate) use text::{printable, result_text};
 
 use crate::check::{Check, CheckResult, Verdict};
-use crate::harness::Server;
+use crate::harness::Identity;
 
 /// The version of the JSON format.
 pub const SCHEMA: u32 = 1;
@@ -92,12 +94,12 @@ impl Report {
         }
     }
 
-    pub fn on_server(server: &Server, started: SystemTime, results: Vec<CheckResult>) -> Self {
+    pub fn on_server(server: Identity, started: SystemTime, results: Vec<CheckResult>) -> Self {
         Self {
-            server_version: server.version().map(str::to_owned),
-            homepage: server.profile().homepage.clone(),
-            launch: server.launched_by(),
-            ..Self::new(&server.profile().name, server.address(), started, results)
+            server_version: server.version,
+            homepage: server.homepage,
+            launch: server.launched_by,
+            ..Self::new(&server.name, &server.address, started, results)
         }
     }
 

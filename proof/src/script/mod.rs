@@ -34,9 +34,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use expect::{Expect, Reads};
-pub use fields::literal;
+pub(crate) use fields::literal;
 pub use nrepl_proof_profiles::CLIENTS as BUNDLED_CLIENTS;
-pub use play::{Halt, play, play_within};
+pub(crate) use play::play_within;
+pub use play::{Halt, play};
 use serde::{Deserialize, Serialize};
 pub use step::{Disconnect, Step, Wait};
 pub use suite::{BundledClients, Role, suite};

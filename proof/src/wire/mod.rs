@@ -15,7 +15,8 @@ mod trouble;
 
 pub(crate) use budget::{Budget, Share, VALUE_OVERHEAD};
 pub use connection::{Connection, Pending};
-pub use event::{Event, Happening, Ledger, Seen, Side};
+pub(crate) use event::Ledger;
+pub use event::{Event, Happening, Seen, Side};
 pub use message::Message;
 pub use peer::{Manners, Peer};
 pub use reply::Reply;

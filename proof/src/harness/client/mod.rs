@@ -7,8 +7,8 @@ mod run;
 mod scene;
 mod stage;
 
-pub use process::command_for;
-pub use run::{ClientRun, ClientSettings, default_threads};
+pub(crate) use process::command_for;
+pub(crate) use run::{ClientRun, ClientSettings, default_threads};
 pub use scene::Scene;
 
 use crate::check::{Check, DuplicateId, client_rules, in_order};
