@@ -31,6 +31,11 @@ option --coverage-commit "${INPUT_COVERAGE_COMMIT:-}"
 option --html "${INPUT_HTML:-}"
 if is_on run-checks "$INPUT_RUN_CHECKS"; then args+=(--run-checks); fi
 
+# In a container job, the checkout belongs to another user, and git would refuse it.
+settings=${GIT_CONFIG_COUNT:-0}
+export GIT_CONFIG_COUNT=$((settings + 1))
+export "GIT_CONFIG_KEY_$settings=safe.directory" "GIT_CONFIG_VALUE_$settings=$GITHUB_WORKSPACE"
+
 # The summary is appended, since a report's own file is private and the runner may be another user.
 summary=$(mktemp)
 trap 'rm -f "$summary"' EXIT

@@ -14,9 +14,10 @@ jobs:
   build:
     strategy:
       matrix:
-        # The oldest Ubuntu, so that the binaries need no newer glibc than its.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-latest]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
+    # An older glibc than the runner's, so that the binaries run on older systems.
+    container: ${{ startsWith(matrix.os, 'ubuntu') && 'rust:1.95-bookworm' || '' }}
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5

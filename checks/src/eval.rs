@@ -6,7 +6,9 @@ use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
 use crate::session;
-use crate::steps::{controlled_session, expect_status, expect_working, plain_eval, shown};
+use crate::steps::{
+    controlled_session, expect_status, expect_working, plain_eval, shown, unknown_namespace,
+};
 
 /// Evaluating gives the value
 ///
@@ -217,15 +219,12 @@ pub async fn ns(cx: &Context) -> Outcome {
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
-    let pending = session.send(plain_eval(cx).with("ns", "proof.no-such-namespace")).await?;
+    let ns = unknown_namespace();
+    let pending = session.send(plain_eval(cx).with("ns", &ns)).await?;
     let reply = pending.done().await?;
     // A session answers in order, so after this, anything more for the first eval has arrived.
     session.request(plain_eval(cx)).await?;
-    expect_status(
-        &reply,
-        "namespace-not-found",
-        "an eval in the namespace proof.no-such-namespace",
-    )?;
+    expect_status(&reply, "namespace-not-found", &format!("an eval in the namespace {ns}"))?;
     let Reply { messages, late, .. } = pending.so_far();
     let value = messages.iter().chain(&late).find_map(|message| message.get("value"));
     expect!(value.is_none(), "the code ran anyway and gave {}, want no value", shown(value));

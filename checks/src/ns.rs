@@ -103,7 +103,7 @@ pub async fn switch_lasts(cx: &Context) -> Outcome {
     severity = Fail,
     symptom = "the prompt stays in the old namespace",
     requires = [switch_lasts],
-    refs = [cider::PROMPT_NS, calva::PROMPT_NS, cmdline::PROMPT_NS, nrepl::VALUE_NS, reports::PHEL_2894],
+    refs = [cider::PROMPT_NS, calva::PROMPT_NS, cmdline::PROMPT_NS, rebel::PROMPT_NS, nrepl::VALUE_NS, reports::PHEL_2894],
 )]
 pub async fn switch_reported(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
@@ -165,7 +165,7 @@ pub async fn request_temporary(cx: &Context) -> Outcome {
     severity = Fail,
     symptom = "an error resets the namespace",
     requires = [switch_lasts, eval::survives_error],
-    refs = [cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS],
+    refs = [cmdline::PROMPT_NS, reply::PROMPT_NS],
 )]
 pub async fn survives_error(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
@@ -178,13 +178,13 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 
 /// Each session has a namespace of its own
 ///
-/// Otherwise what CIDER's tooling session evaluates moves the user's REPL.
+/// Otherwise a switch in one REPL moves every other whose evals name no `ns`.
 #[check(
     severity = Fail,
     symptom = "REPLs move each other's namespace",
     alone,
     requires = [switch_lasts, session::isolated],
-    refs = [reports::PHEL_2906, cider::TOOLING_SESSION],
+    refs = [reports::PHEL_2906],
 )]
 pub async fn per_session(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {

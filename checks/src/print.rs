@@ -3,14 +3,14 @@
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::steps::{expect_snippet, expect_status};
+use crate::steps::{expect_snippet, expect_status, unknown_namespace};
 use crate::{eval, text};
 
 const EDITORS_PRINTERS: [&str; 4] = [
     "cider.nrepl.pprint/pprint",
-    "nrepl.util.print/pprint",
+    "cider.nrepl.pprint/clojure-pprint",
     "cider.nrepl.pprint/fipp-pprint",
-    "conjure.internal/pprint",
+    "cider.nrepl.pprint/pr",
 ];
 const NO_PRINTER: &str = "nrepl.middleware.print/error";
 const TRUNCATED: &str = "nrepl.middleware.print/truncated";
@@ -96,7 +96,7 @@ pub async fn editors_printers(cx: &Context) -> Outcome {
     refs = [reports::BABASHKA_NREPL_18],
 )]
 pub async fn unknown_printer(cx: &Context) -> Outcome {
-    Wide::open(cx).await?.expect_whole_with("proof.no-such-namespace/printer").await
+    Wide::open(cx).await?.expect_whole_with(&format!("{}/printer", unknown_namespace())).await
 }
 
 /// A pretty printer keeps to the margin, or the server says that it has none
@@ -131,8 +131,8 @@ pub async fn pretty(cx: &Context) -> Outcome {
 
 /// A streamed value's chunks join to the whole
 ///
-/// CIDER and fireplace ask for streaming with every eval, and join what comes. A server that
-/// ignores the option gets a warning.
+/// CIDER's REPL and fireplace ask for streaming with every eval, and join what comes. A server
+/// that ignores the option gets a warning.
 #[check(
     severity = Fail,
     symptom = "results are garbled",
@@ -202,13 +202,14 @@ pub async fn quota(cx: &Context) -> Outcome {
 
 /// Print options hold for one request only
 ///
-/// If a quota sticks, later results are cut without anybody having asked.
+/// If a quota sticks, later results are cut without anybody having asked. Editors repeat their
+/// options in every eval, so they don't notice.
 #[check(
-    severity = Fail,
+    severity = Warn,
     symptom = "later results are cut",
     requires = [stream],
     snippets = [wide_value],
-    refs = [cider::PRINT_OPTIONS, conjure::PRINT_OPTIONS],
+    refs = [nrepl::STREAMED_VALUE],
 )]
 pub async fn options_temporary(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;

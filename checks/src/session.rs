@@ -5,7 +5,7 @@ use proof::prelude::*;
 use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
-use crate::steps::{expect_status, expect_value, plain_eval, shown};
+use crate::steps::{expect_status, expect_value, plain_eval, shown, unknown_session_id};
 use crate::{connection, eval};
 
 /// `clone` gives a new session each time
@@ -162,11 +162,8 @@ pub async fn close(cx: &Context) -> Outcome {
     refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_LOOKUP],
 )]
 pub async fn unknown(cx: &Context) -> Outcome {
-    let reply = cx
-        .connect()
-        .await?
-        .request(plain_eval(cx).with("session", "proof-no-such-session"))
-        .await?;
+    let reply =
+        cx.connect().await?.request(plain_eval(cx).with("session", unknown_session_id())).await?;
     grade_lost_session(cx, &reply, "an eval in a session that never existed");
     Ok(())
 }

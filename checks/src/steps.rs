@@ -84,6 +84,16 @@ pub fn fresh_name() -> String {
     format!("proof{}x{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed))
 }
 
+/// An id that no server knows. It is new each time, since some make a session for any id they see.
+pub fn unknown_session_id() -> String {
+    format!("proof-no-such-session-{}", fresh_name())
+}
+
+/// A namespace that no server has, likewise new each time.
+pub fn unknown_namespace() -> String {
+    format!("proof.no-such-{}", fresh_name())
+}
+
 /// The `assign` snippet for this name and number.
 pub fn assignment(cx: &Context, name: &str, number: u32) -> Snippet {
     cx.snippet("assign").with("name", name).with("number", &number.to_string())

@@ -190,16 +190,15 @@ async fn a_command_that_ends_earlier_copies_of_its_server_fails_no_check() {
     assert_eq!(summary(&failed), [""; 0]);
 }
 
-/// Refuses each `load-file` for which `refuses` holds, given its number on this
-/// server and over all servers.
-async fn failures_when(refuses: fn(usize, usize) -> bool) -> Vec<String> {
+/// Harms each `load-file` for which `strikes` holds, given its number on this server and on all.
+async fn failures_when(harm: fn(Request), strikes: fn(usize, usize) -> bool) -> Vec<String> {
     let in_all = Arc::new(AtomicUsize::new(0));
     let server = StandIn::default().with(move || {
         let (here, in_all) = (AtomicUsize::new(0), Arc::clone(&in_all));
         requests(move |request, next| {
             let count = |counter: &AtomicUsize| counter.fetch_add(1, Ordering::Relaxed);
-            if request.message.is_op("load-file") && refuses(count(&here), count(&in_all)) {
-                request.refuse("busy", proof::wire::Message::new())
+            if request.message.is_op("load-file") && strikes(count(&here), count(&in_all)) {
+                harm(request)
             } else {
                 next.run(request)
             }
@@ -211,6 +210,9 @@ async fn failures_when(refuses: fn(usize, usize) -> bool) -> Vec<String> {
 
 #[tokio::test(start_paused = true)]
 async fn an_accident_is_no_failure_but_a_fault_of_first_use_is() {
-    assert_eq!(failures_when(|_, in_all| in_all == 0).await, [""; 0]);
-    assert_eq!(failures_when(|here, _| here == 0).await, ["load-file.value"]);
+    let refusal: fn(Request) = |request| request.refuse("busy", proof::wire::Message::new());
+    for harm in [refusal, |request| request.link.server.stop()] {
+        assert_eq!(failures_when(harm, |_, in_all| in_all == 0).await, [""; 0]);
+        assert_eq!(failures_when(harm, |here, _| here == 0).await, ["load-file.value"]);
+    }
 }

@@ -13,12 +13,6 @@ pub const BENCODE: Reference = SOURCE.lines(
     160,
     "throws on a byte that cannot start a bencode value",
 );
-pub const NIL_AS_ZERO: Reference = SOURCE.lines(
-    "src/nrepl/bencode.ts",
-    11,
-    16,
-    "encodes null, undefined and false as the integer 0",
-);
 pub const UNSORTED_KEYS: Reference =
     SOURCE.lines("src/nrepl/bencode.ts", 26, 30, "writes dict keys without sorting them");
 pub const HANDSHAKE: Reference = SOURCE.lines(
@@ -53,12 +47,6 @@ pub const SESSION_ECHO: Reference = SOURCE.lines(
 );
 pub const ROUTE_BY_ID: Reference =
     SOURCE.lines("src/nrepl/index.ts", 305, 314, "finds a reply's handler by `id`");
-pub const UNKNOWN_OP: Reference = SOURCE.lines(
-    "src/nrepl/index.ts",
-    35,
-    44,
-    "takes a reply as success unless its status is `unknown-op`",
-);
 pub const UNKNOWN_OP_ECHO: Reference = SOURCE.lines(
     "src/nrepl/index.ts",
     37,

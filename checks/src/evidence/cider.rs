@@ -83,6 +83,12 @@ pub const PIPELINING: Reference = SOURCE.lines(
     939,
     "sends a request without waiting for earlier ones to finish",
 );
+pub const CLOSE_WAITS: Reference = SOURCE.lines(
+    "lisp/nrepl-client.el",
+    1135,
+    1138,
+    "blocks Emacs on `close` when the user quits a REPL",
+);
 pub const SYNC_REQUEST: Reference = SOURCE.lines(
     "lisp/nrepl-client.el",
     973,

@@ -38,12 +38,6 @@ pub const PIPELINING: Reference = SOURCE.lines(
     65,
     "sends a request without waiting for earlier ones to finish",
 );
-pub const ROUTE_BY_ID: Reference = SOURCE.lines(
-    "fnl/conjure/remote/nrepl.fnl",
-    84,
-    90,
-    "finds a reply's callback by `id` and forgets it on `done`",
-);
 pub const DONE: Reference = SOURCE.lines(
     "fnl/conjure/remote/nrepl.fnl",
     11,

@@ -15,12 +15,6 @@ pub const BENCODE: Reference = SOURCE.lines(
 );
 pub const UTF8: Reference =
     SOURCE.lines("pythonx/fireplace.py", 67, 73, "decodes every string as strict UTF-8");
-pub const DICT: Reference = SOURCE.lines(
-    "autoload/fireplace/transport.vim",
-    125,
-    127,
-    "ignores a message that is not a dict",
-);
 pub const ROUTE_BY_ID: Reference = SOURCE.lines(
     "autoload/fireplace/transport.vim",
     131,
@@ -53,12 +47,6 @@ pub const SPLIT_VALUES: Reference = SOURCE.lines(
     33,
     42,
     "joins `value` chunks and starts a new value only at a message with `ns`",
-);
-pub const SYNC_REQUEST: Reference = SOURCE.lines(
-    "autoload/fireplace/transport.vim",
-    305,
-    313,
-    "blocks Vim on a request until `done`, with no timeout",
 );
 pub const PIPELINING: Reference = SOURCE.lines(
     "autoload/fireplace/transport.vim",

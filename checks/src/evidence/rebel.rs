@@ -31,12 +31,6 @@ pub const END_OF_EVAL: Reference = SOURCE.lines(
     85,
     "stops listening to a request at `done`, `error` or `eval-error`",
 );
-pub const DONE: Reference = SOURCE.lines(
-    "rebel-readline-nrepl/src/rebel_readline/nrepl/service/nrepl.clj",
-    106,
-    120,
-    "blocks until an eval finishes or fails",
-);
 pub const VALUE: Reference = SOURCE.lines(
     "rebel-readline-nrepl/src/rebel_readline/nrepl/service/nrepl.clj",
     58,

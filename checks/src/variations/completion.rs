@@ -4,14 +4,13 @@ use proof::prelude::*;
 
 use super::op::{expect_answers, offered};
 use crate::completion::candidates;
-use crate::evidence::{cider, conjure, fireplace, rebel, reports, spec};
-use crate::steps::{Tooling, fresh_name, given};
+use crate::evidence::{cider, conjure, rebel, reports, spec};
+use crate::steps::{Tooling, fresh_name, given, unknown_namespace};
 use crate::{describe, eval, session};
 
 /// What editors find at the cursor that is no plain name.
 pub(crate) const ODD_WORDS: [&str; 12] =
     ["/", "proof/", "proof.none/x", ".", "a.b", ":k", "::", "[", "*", "\\", "\"", "é😀"];
-pub(crate) const NO_SUCH_NS: &str = "proof.no-such-namespace";
 
 /// A request for each op of completion that the server has.
 pub(crate) fn requests(cx: &Context, prefix: &str) -> Outcome<Vec<Message>> {
@@ -55,10 +54,11 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
     requires = [describe::ops_dict, eval::value],
     snippets = [completion, value],
     capabilities = [namespaces],
-    refs = [reports::NBB_190, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+    refs = [reports::NBB_190, cider::SYNC_REQUEST],
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
-    expect_variations_answered(cx, |plain| vec![plain.clone().with("ns", NO_SUCH_NS)]).await
+    expect_variations_answered(cx, |plain| vec![plain.clone().with("ns", unknown_namespace())])
+        .await
 }
 
 /// Completion of punctuation, or of nothing, gets `done`
@@ -69,7 +69,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
     symptom = "typing some characters hangs",
     requires = [describe::ops_dict, eval::value],
     snippets = [completion, value],
-    refs = [reports::NBB_236, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+    refs = [reports::NBB_236, cider::SYNC_REQUEST],
 )]
 pub async fn odd_prefix(cx: &Context) -> Outcome {
     expect_variations_answered(cx, |plain| {
@@ -82,7 +82,7 @@ pub async fn odd_prefix(cx: &Context) -> Outcome {
 ///
 /// That is the case at most keystrokes of a new name.
 #[check(
-    severity = Fail,
+    severity = Warn,
     symptom = "typing a new name hangs or shows errors",
     requires = [describe::ops_dict, eval::value],
     snippets = [completion, value],

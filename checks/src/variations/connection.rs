@@ -52,11 +52,11 @@ pub async fn same_ids(cx: &Context) -> Outcome {
 ///
 /// A slow network does that, and so does a debugger stopped in a client.
 #[check(
-    severity = Fail,
+    severity = Warn,
     symptom = "a stalled client freezes the others",
     requires = [connection::concurrent, crate::framing::split_request],
     snippets = [value],
-    refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP],
+    refs = [nrepl::CONNECTION_LOOP],
 )]
 pub async fn stalled_neighbour(cx: &Context) -> Outcome {
     let (stalled, other) = (cx.connect().await?, controlled_session(cx).await?);

@@ -7,7 +7,7 @@ use tokio::time::timeout;
 
 use crate::evidence::{calva, cider, nrepl, reports};
 use crate::interrupt::{self, Sleeper};
-use crate::steps::{expect_effect, expect_status, expect_working, plain_eval};
+use crate::steps::{expect_effect, expect_status, expect_working, plain_eval, unknown_session_id};
 use crate::{load_file, robust, session};
 
 /// `spin` ends by itself after 300 ms.
@@ -86,7 +86,7 @@ pub async fn other_session(cx: &Context) -> Outcome {
     refs = [nrepl::SESSION_LOOKUP],
 )]
 pub async fn unknown_session(cx: &Context) -> Outcome {
-    let request = Message::request("interrupt").with("session", "proof-no-such-session");
+    let request = Message::request("interrupt").with("session", unknown_session_id());
     expect_status(
         &cx.connect().await?.request(request).await?,
         "unknown-session",

@@ -2,12 +2,12 @@
 
 use proof::prelude::*;
 
-use super::completion::{self, NO_SUCH_NS, ODD_WORDS};
+use super::completion::{self, ODD_WORDS};
 use super::op::{expect_answers, offered};
 use crate::completion::candidates;
-use crate::evidence::{calva, cider, conjure, fireplace, reports, spec};
+use crate::evidence::{calva, cider, conjure, reports, spec};
 use crate::lookup::{NO_SUCH_SYMBOL, flaw_in};
-use crate::steps::{Tooling, expect_status, fresh_name, given};
+use crate::steps::{Tooling, expect_status, fresh_name, given, unknown_namespace};
 use crate::{describe, eval, session};
 
 /// How many completion candidates are looked up.
@@ -61,10 +61,11 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
     capabilities = [namespaces],
-    refs = [reports::BABASHKA_NREPL_45, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+    refs = [reports::BABASHKA_NREPL_45, cider::SYNC_REQUEST],
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
-    expect_answers(cx, requests(cx)?, |plain| vec![plain.clone().with("ns", NO_SUCH_NS)]).await
+    expect_answers(cx, requests(cx)?, |plain| vec![plain.clone().with("ns", unknown_namespace())])
+        .await
 }
 
 /// A lookup of punctuation, or of nothing, gets `done`
@@ -75,7 +76,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
     symptom = "resting the cursor hangs",
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
-    refs = [reports::NBB_236, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+    refs = [reports::NBB_236, cider::SYNC_REQUEST],
 )]
 pub async fn odd_symbol(cx: &Context) -> Outcome {
     expect_answers(cx, requests(cx)?, |plain| {

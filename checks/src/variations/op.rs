@@ -2,7 +2,7 @@
 
 use proof::prelude::*;
 
-use crate::evidence::{cider, fireplace, reports, spec};
+use crate::evidence::{cider, reports, spec};
 use crate::steps::{controlled_session, expect_working, given, plain_eval};
 use crate::{describe, eval, op};
 
@@ -70,7 +70,7 @@ pub(crate) fn offered(
     symptom = "some commands hang",
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
-    refs = [reports::SQUINT_832, cider::SYNC_REQUEST, fireplace::SYNC_REQUEST],
+    refs = [reports::SQUINT_832, cider::SYNC_REQUEST],
 )]
 pub async fn advertised(cx: &Context) -> Outcome {
     let request = |(op, fields): (_, &[(&str, &str)])| {

@@ -3,9 +3,9 @@
 use proof::prelude::*;
 
 use crate::eval;
-use crate::evidence::{calva, cider, conjure, reports};
+use crate::evidence::{calva, cider, reports};
 use crate::robust::{self, expect_still_serving};
-use crate::steps::{controlled_session, plain_eval};
+use crate::steps::{controlled_session, plain_eval, unknown_namespace};
 
 /// A reset connection harms no other client
 ///
@@ -83,11 +83,11 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
     requires = [eval::value],
     snippets = [value],
     capabilities = [namespaces],
-    refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS],
+    refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS],
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
-    session.request(plain_eval(cx).with("ns", super::completion::NO_SUCH_NS)).await?;
+    session.request(plain_eval(cx).with("ns", unknown_namespace())).await?;
     cx.peer().tidy_up().await;
     expect_still_serving(cx, "after an eval in an unknown namespace, ").await
 }

@@ -5,7 +5,9 @@ use proof::prelude::*;
 use crate::evidence::{cider, conjure, fireplace, nrepl, reports, spec};
 use crate::interrupt::Sleeper;
 use crate::session::{self, session_with_state};
-use crate::steps::{expect_effect, expect_snippet, expect_status, expect_working, given, shown};
+use crate::steps::{
+    expect_effect, expect_snippet, expect_status, expect_working, given, shown, unknown_session_id,
+};
 use crate::{describe, eval, interrupt};
 
 const SESSIONS_CYCLED: usize = 10;
@@ -28,7 +30,7 @@ async fn listed(connection: &Connection) -> Outcome<Vec<Value>> {
 
 /// `ls-sessions` lists the sessions that were cloned
 ///
-/// Conjure picks its session from that list, and makes a new one whenever its own is missing.
+/// Conjure picks its session from that list, and makes a new one if the list is empty.
 #[check(
     severity = Fail,
     symptom = "sessions cannot be found",
@@ -119,7 +121,7 @@ pub async fn clone_apart(cx: &Context) -> Outcome {
     refs = [nrepl::SESSION_LOOKUP],
 )]
 pub async fn clone_unknown(cx: &Context) -> Outcome {
-    let request = Message::request("clone").with("session", "proof-no-such-session");
+    let request = Message::request("clone").with("session", unknown_session_id());
     expect_status(
         &cx.connect().await?.request(request).await?,
         "unknown-session",
@@ -162,7 +164,7 @@ pub async fn close_twice(cx: &Context) -> Outcome {
     symptom = "a busy REPL cannot be quit",
     disruptive,
     requires = [close_one, interrupt::running],
-    refs = [fireplace::SYNC_REQUEST, spec::CLOSE],
+    refs = [cider::CLOSE_WAITS, spec::CLOSE],
 )]
 pub async fn close_busy(cx: &Context) -> Outcome {
     require_close(cx)?;

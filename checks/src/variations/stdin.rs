@@ -61,12 +61,12 @@ pub async fn repeated(cx: &Context) -> Outcome {
 
 /// A line that comes in pieces is put together
 ///
-/// REPLy sends each key as it is pressed.
+/// fireplace sends each key as it is pressed.
 #[check(
     severity = Fail,
     symptom = "typed input is cut",
     requires = [stdin::roundtrip],
-    refs = [reply::NEED_INPUT, nrepl::NEED_INPUT],
+    refs = [fireplace::STDIN, nrepl::NEED_INPUT],
 )]
 pub async fn in_pieces(cx: &Context) -> Outcome {
     expect_line(cx, &cx.session().await?, &["o", "ne", "\n"], "one").await
@@ -79,7 +79,7 @@ pub async fn in_pieces(cx: &Context) -> Outcome {
     severity = Fail,
     symptom = "pasted input is lost",
     requires = [repeated],
-    refs = [cider::STDIN, conjure::STDIN, fireplace::STDIN],
+    refs = [cider::STDIN, conjure::STDIN],
 )]
 pub async fn several_lines(cx: &Context) -> Outcome {
     let session = cx.session().await?;
@@ -198,7 +198,7 @@ pub async fn no_id(cx: &Context) -> Outcome {
     symptom = "input goes to another REPL",
     alone,
     requires = [early, session::isolated],
-    refs = [cider::STDIN, conjure::STDIN],
+    refs = [fireplace::STDIN],
 )]
 pub async fn per_session(cx: &Context) -> Outcome {
     let first = cx.session().await?;

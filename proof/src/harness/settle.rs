@@ -51,29 +51,32 @@ impl Run {
     }
 
     /// Repeats a fault that is cheap to see, since a race in the server, with what an earlier check
-    /// left running, can strike any check. If it doesn't show again, a fresh server decides, so
-    /// that a fault of first use still counts.
+    /// left running, can strike any check. Unless it shows again at once, a fresh server decides,
+    /// so that a fault of first use still counts.
     async fn confirm(
         &self,
         check: &Check,
         mut first: Attempt,
         turn: &mut Turn,
     ) -> Result<Attempt, String> {
-        let is_cheap = first.ailment.is_none() && first.result.ms < CHEAP_MS;
-        let can_restart = self.server().launched_by().is_some();
-        if first.result.verdict > Verdict::Skip && is_cheap && can_restart && turn.keep_alone() {
-            let second = self.try_once(check, turn).await;
-            if second.result.verdict < first.result.verdict {
-                self.server().restart(turn).await?;
-                let mut third = self.try_once(check, turn).await;
-                third.pin_ailment(check);
-                let when = "this is its verdict on a fresh server; once";
-                note_if_worse(&mut third.result, when, &first.result);
-                return Ok(third);
-            }
-        }
         first.pin_ailment(check);
-        Ok(first)
+        let has_crashed = first.ailment.is_some();
+        let is_worth_repeating = first.result.verdict > Verdict::Skip
+            && first.result.ms < CHEAP_MS
+            && !(has_crashed && check.disruptive)
+            && self.server().launched_by().is_some();
+        if !is_worth_repeating || !turn.keep_alone() {
+            return Ok(first);
+        }
+        if !has_crashed && self.try_once(check, turn).await.result.verdict >= first.result.verdict {
+            return Ok(first);
+        }
+        self.server().restart(turn).await?;
+        let mut last = self.try_once(check, turn).await;
+        last.pin_ailment(check);
+        let when = "this is its verdict on a fresh server; once";
+        note_if_worse(&mut last.result, when, &first.result);
+        Ok(last)
     }
 
     async fn try_once(&self, check: &Check, turn: &mut Turn) -> Attempt {

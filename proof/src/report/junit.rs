@@ -7,9 +7,10 @@ use crate::check::{CheckResult, Verdict};
 
 pub fn junit(report: &Report, options: &TextOptions) -> String {
     let options = TextOptions { verbose: true, ..options.clone() };
-    let suite = TestSuiteBuilder::new(&printable(&report.subject()))
+    let mut suite = TestSuiteBuilder::new(&printable(&report.subject()))
         .add_testcases(report.results.iter().map(|result| case(result, &options)))
         .build();
+    suite.timestamp = humantime::parse_rfc3339(&report.started).map_or(suite.timestamp, Into::into);
     let mut xml = Vec::new();
     ReportBuilder::new()
         .add_testsuite(suite)
@@ -43,7 +44,8 @@ fn case(result: &CheckResult, options: &TextOptions) -> TestCase {
         (Verdict::Fail, _) => TestCaseBuilder::failure(&name, time, "fail", &headline),
         (Verdict::Error, _) => TestCaseBuilder::error(&name, time, "error", &headline),
     };
-    case.set_classname(&printable(result.area()));
+    // Some consumers pin a failure on any file that is named like its class, such as eval.clj.
+    case.set_classname(&format!("proof-{}", printable(result.area())));
     // The text goes into a CDATA section, which `]]>` would end.
     let text = result_text(result, options).replace("]]>", "]]]]><![CDATA[>");
     if result.is_unexpected() || result.verdict == Verdict::Error {
@@ -51,5 +53,23 @@ fn case(result: &CheckResult, options: &TextOptions) -> TestCase {
     } else if !text.is_empty() {
         case.set_system_out(&text);
     }
-    case.build()
+    TestCase { time, ..case.build() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn a_warning_keeps_its_time_and_the_suite_its_start() {
+        let id = "eval.x".to_owned();
+        let warning = CheckResult { id, verdict: Verdict::Warn, ms: 250, ..Default::default() };
+        let report = Report::new("s", "", SystemTime::UNIX_EPOCH, vec![warning]);
+        let xml = junit(&report, &TextOptions::default());
+        for part in [r#"timestamp="1970-01-01T00:00:00"#, r#"time="0.25" classname="proof-eval""#] {
+            assert!(xml.contains(part), "{part} is not in {xml}");
+        }
+    }
 }
