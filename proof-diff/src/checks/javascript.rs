@@ -165,6 +165,14 @@ impl Selector {
             let detail = format!("The script gives {runner} a path or pattern that matches it.");
             Some(Qualification::exact(test, Basis::RunnerExplicitPath, detail))
         };
+        let is_of_types = [".test-d", ".spec-d"].iter().any(|it| paths::stem(test).ends_with(it));
+        let qualification = qualification.map(|mut it| {
+            if is_of_types {
+                it.confidence = Confidence::Medium;
+                it.limitation = "A type test is compiled, and never run.";
+            }
+            it
+        });
         qualification.map(|it| self.targets.qualified.push(it)).is_some()
     }
 

@@ -13,6 +13,7 @@ use crate::report::{Observation, Outcome, Qualification, Runner};
 use crate::{paths, text};
 
 const NODE_REPORTER: &str = include_str!("observers/node_reporter.mjs");
+const VITEST_REPORTER: &str = include_str!("observers/vitest_reporter.mjs");
 const PYTEST_PLUGIN: &str = include_str!("observers/proofdiff_pytest.py");
 const UNITTEST_RUNNER: &str = include_str!("observers/proofdiff_unittest.py");
 
@@ -53,6 +54,7 @@ pub fn instrument(
         }
         Runner::Vitest => {
             add(if is_batch { &["--passWithNoTests"] } else { &[] });
+            add(&["--reporter", &install("vitest_reporter.mjs", VITEST_REPORTER)?]);
             add(&["--reporter=default", "--reporter=json", &output_file]);
             add(&["--coverage.enabled=false", "--bail=0"]);
         }
@@ -124,6 +126,18 @@ struct JestFile {
 #[derive(Deserialize)]
 struct JestTest {
     status: String,
+    #[serde(default)]
+    failing: bool,
+    #[serde(default)]
+    meta: serde_json::Value,
+}
+
+impl JestTest {
+    /// A test that is meant to fail shows no more by passing than a skip does.
+    fn outcome(&self) -> &str {
+        let is_meant_to_fail = self.failing || self.meta["proofdiffFailing"] == true;
+        if is_meant_to_fail && self.status == "passed" { "skipped" } else { &self.status }
+    }
 }
 
 impl Observed {
@@ -139,7 +153,7 @@ impl Observed {
         if matches!(runner, Runner::Jest | Runner::Vitest) {
             for file in serde_json::from_slice::<JestReport>(&report)?.test_results {
                 let with = |status: &str| {
-                    file.assertion_results.iter().filter(|it| it.status == status).count() as u32
+                    file.assertion_results.iter().filter(|it| it.outcome() == status).count() as u32
                 };
                 let (passed, mut failed) = (with("passed"), with("failed"));
                 let skipped = file.assertion_results.len() as u32 - passed - failed;

@@ -102,11 +102,24 @@ impl Config {
                 .filter_map(|it| paths::glob(&it))
                 .collect()
         };
-        let addopts = words("addopts", &[]).join("\0").replace("--ignore\0", "--ignore=");
-        let ignored = addopts
-            .split('\0')
-            .filter_map(|it| it.strip_prefix("--ignore=").or(it.strip_prefix("--ignore-glob=")));
-        let mut test_paths = trees(words("testpaths", &[]));
+        let addopts = words("addopts", &[]);
+        let values_of = |flag: &str| -> Vec<String> {
+            let joined = addopts.join("\0").replace(&format!("{flag}\0"), &format!("{flag}="));
+            let value = |it: &str| Some(it.strip_prefix(flag)?.strip_prefix('=')?.to_owned());
+            joined.split('\0').filter_map(value).collect()
+        };
+        // Here a star crosses directories.
+        let ignored_globs = values_of("--ignore-glob").into_iter().flat_map(|it| {
+            let glob = paths::join(&globset::escape(dir), it.trim_start_matches("./"));
+            [format!("{glob}/*"), glob].map(|it| Some(Glob::new(&it).ok()?.compile_matcher()))
+        });
+        // A word after a flag may be its value. Paths that are given replace testpaths.
+        let before = [""].into_iter().chain(addopts.iter().map(String::as_str));
+        let given = before.zip(&addopts).filter(|(before, word)| {
+            !word.starts_with('-') && (!before.starts_with('-') || before.contains('='))
+        });
+        let given: Vec<_> = given.map(|(_, word)| word.clone()).collect();
+        let mut test_paths = trees(if given.is_empty() { words("testpaths", &[]) } else { given });
         // pytest falls back to the whole directory if testpaths matches nothing.
         if !test_paths.is_empty()
             && !project
@@ -122,7 +135,10 @@ impl Config {
             files: fnmatch(&python_files),
             python_files,
             skipped_dirs: fnmatch(&words("norecursedirs", NO_RECURSE_DIRS)),
-            ignored: trees(ignored.map(str::to_owned).collect()),
+            ignored: trees(values_of("--ignore"))
+                .into_iter()
+                .chain(ignored_globs.flatten())
+                .collect(),
             test_paths,
             python_path: words("pythonpath", &[])
                 .iter()

@@ -20,7 +20,7 @@ pub fn is_python_project(snapshot: &Snapshot, dir: &str) -> bool {
 pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {
     let mut projects: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for (_, path) in survey.project.snapshot.files() {
-        if is_unittest_name(path) || survey.pytest.names_test(path) {
+        if is_for_unittest(survey, path) || survey.pytest.names_test(path) {
             projects.entry(project_of(survey, path)).or_default().push(path);
         }
     }
@@ -61,6 +61,20 @@ fn is_unittest_name(path: &str) -> bool {
     paths::name(path).starts_with("test") && path.ends_with(".py")
 }
 
+/// A name is not enough: `scripts/testdata.py` is a program, which importing would run.
+fn is_for_unittest(survey: &Survey, path: &str) -> bool {
+    let is_in_package = || survey.project.snapshot.has(paths::parent(path), "__init__.py");
+    is_unittest_name(path)
+        && (paths::is_test_like(path) || is_in_package() || imports(survey, path, "unittest"))
+}
+
+fn imports(survey: &Survey, path: &str, module: &str) -> bool {
+    let facts = survey.project.snapshot.id(path).and_then(|id| survey.graph.facts(id));
+    facts.is_some_and(|it| {
+        it.imports.iter().any(|it| it.specifier.split('.').next() == Some(module))
+    })
+}
+
 /// The directory that a test is run from. A configuration among the tests starts no project.
 fn project_of<'a>(survey: &Survey, test: &'a str) -> &'a str {
     let is_project = |dir: &&str| {
@@ -74,22 +88,17 @@ fn project_of<'a>(survey: &Survey, test: &'a str) -> &'a str {
 fn runner_for(survey: &Survey, tests: &[&str]) -> Option<Runner> {
     let snapshot = survey.project.snapshot;
     let facts = |test: &str| survey.graph.facts(snapshot.id(test)?);
-    let imports = |test: &str, module: &str| {
-        facts(test).is_some_and(|it| {
-            it.imports.iter().any(|it| it.specifier.split('.').next() == Some(module))
-        })
-    };
     let named: Vec<_> = tests.iter().filter(|it| survey.pytest.names_test(it)).collect();
     let calls_for_pytest = |test: &&&str| {
         !survey.pytest.nearest(test).path.is_empty()
             || paths::ancestors(test).any(|dir| snapshot.has(dir, "conftest.py"))
             || facts(test).is_some_and(|it| it.needs_pytest)
-            || imports(test, "pytest")
+            || imports(survey, test, "pytest")
             || !is_unittest_name(test)
     };
     if tests.is_empty() || named.iter().any(calls_for_pytest) {
         Some(Runner::Pytest)
-    } else if tests.iter().any(|test| imports(test, "unittest")) {
+    } else if tests.iter().any(|test| imports(survey, test, "unittest")) {
         Some(Runner::Unittest)
     } else {
         named.first().map(|_| Runner::Pytest)

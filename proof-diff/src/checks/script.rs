@@ -60,7 +60,6 @@ const TAKES_VALUE: &[&str] = &[
     "-t",
     "--testNamePattern",
     "--reporter",
-    "--reporters",
     "--outputFile",
     "--changedSince",
     "--shard",
@@ -79,7 +78,20 @@ const TAKES_VALUE: &[&str] = &[
     "--test-skip-pattern",
     "--test-timeout",
     "--test-shard",
+    "--test-isolation",
+    "--experimental-test-isolation",
+    "--test-coverage-include",
+    "--test-coverage-exclude",
+    "--coverage.provider",
+    "--coverage.reporter",
+    "--coverage.reportsDirectory",
+    "--coverage.include",
+    "--coverage.exclude",
 ];
+/// Jest reads every word up to the next flag as a value of these.
+const TAKES_SEVERAL: &[&str] = &["--reporters"];
+/// Their values are filters like any other, which Jest would add to the files that it is given.
+const NAMES_FILTERS: &[&str] = &["--testPathPattern", "--testPathPatterns"];
 const TAKES_NONE: &[&str] = &[
     "--ci",
     "--runInBand",
@@ -214,19 +226,20 @@ impl Command {
         let (runner, start, rest) = match (words, jest_script) {
             (["jest", rest @ ..], _) => (Runner::Jest, vec!["jest"], rest),
             (["node", ..], Some(at)) => (Runner::Jest, words[..=at].to_vec(), &words[at + 1..]),
-            (["vitest", "bench" | "related" | "list" | "typecheck" | "init", ..], _) => {
-                return None;
-            }
-            (["vitest", "run" | "watch" | "dev", rest @ ..] | ["vitest", rest @ ..], _) => {
-                (Runner::Vitest, vec!["vitest", "run"], rest)
-            }
+            (["vitest", rest @ ..], _) => (Runner::Vitest, vec!["vitest", "run"], rest),
             ([program @ ("node" | "tsx"), rest @ ..], _) if rest.contains(&"--test") => {
                 (Runner::NodeTest, vec![*program, "--test"], rest)
             }
             _ => return None,
         };
         let mut invocation = Invocation { env: self.env.clone(), ..Invocation::new(dir, &start) };
-        let suite = sort_arguments(rest, &mut invocation.args)?;
+        let mut suite = sort_arguments(rest, &mut invocation.args)?;
+        // Vitest's command may stand after its flags.
+        match suite.first().filter(|_| runner == Runner::Vitest).map(String::as_str) {
+            Some("bench" | "related" | "list" | "typecheck" | "init") => return None,
+            Some("run" | "watch" | "dev") => drop(suite.remove(0)),
+            _ => {}
+        }
         Some(Launch { runner, invocation, patterns: suite.clone(), suite })
     }
 }
@@ -242,13 +255,19 @@ fn sort_arguments(words: &[&str], flags: &mut Vec<String>) -> Option<Vec<String>
             continue;
         }
         let name = word.split(['=', '.']).next()?;
+        if NAMES_FILTERS.contains(&name) {
+            filters.extend(word.split_once('=').map(|(_, filter)| filter.to_owned()));
+            continue;
+        }
+        while TAKES_SEVERAL.contains(&name) && words.next_if(|it| !it.starts_with('-')).is_some() {}
+        let takes_value = TAKES_VALUE.contains(&name) || TAKES_VALUE.contains(&word);
         let is_dropped = DROPPED.contains(&name) || name.starts_with("--test-coverage-");
         let is_literal = |it: &&str| {
             it.parse::<bool>().is_ok() || it.trim_end_matches('%').parse::<u32>().is_ok()
         };
         let value = match words.peek().filter(|next| !next.starts_with('-') && !word.contains('='))
         {
-            Some(next) if TAKES_VALUE.contains(&name) || is_literal(next) => words.next(),
+            Some(next) if takes_value || is_literal(next) => words.next(),
             Some(_)
                 if !is_dropped
                     && !TAKES_NONE.contains(&name)
@@ -284,6 +303,10 @@ mod tests {
     fn ordinary_scripts_are_understood() {
         for (script, want) in [
             ("vitest run --silent", "vitest run --silent []"),
+            ("vitest --config v.mjs run --coverage.provider v8", "vitest run --config v.mjs []"),
+            ("jest --reporters default summary --ci", "jest --ci []"),
+            ("jest --testPathPatterns=unit", r#"jest  ["unit"]"#),
+            ("node --test --test-coverage-exclude 'vendor/**'", "node --test []"),
             ("yarn unit --watch=false -u", "vitest run []"),
             ("npm run unit --silent -- --config a.ts src", r#"vitest run --config a.ts ["src"]"#),
             ("tsc && cross-env TZ=UTC npx jest --ci --coverage", "TZ=UTC jest --ci [] and more"),

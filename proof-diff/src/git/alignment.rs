@@ -1,6 +1,6 @@
 //! Checks run in the work tree, so it has to hold the change that the report is about.
 
-use super::{Git, Target};
+use super::{Git, Target, diff};
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::report::Language;
@@ -9,21 +9,12 @@ use crate::text::some_of;
 /// Refuses a work tree whose code or configuration differs from `target`. What checks and reports
 /// leave behind is no reason to refuse.
 pub fn require_aligned(git: &Git, target: &Target) -> Result<()> {
-    let mut compare = match target {
+    let commit = match target {
         Target::WorkTree => return Ok(()),
-        Target::Index => vec!["diff-files"],
-        Target::Commit(commit) => vec!["diff-index", commit],
+        Target::Index => None,
+        Target::Commit(commit) => Some(commit.as_str()),
     };
-    // Unlike --name-only, --numstat compares contents, so a mere `touch` is no difference.
-    compare.extend([
-        "-z",
-        "--numstat",
-        "--no-ext-diff",
-        "--no-textconv",
-        "--ignore-submodules=all",
-    ]);
-    let records = git.records(&compare)?;
-    let differing: Vec<_> = records.iter().filter_map(|line| line.splitn(3, '\t').nth(2)).collect();
+    let differing = [diff::edited(git, commit)?, hidden_edits(git)?].concat();
     refuse(&differing, "the work tree differs from it in", "Check it out, or stash the edits")?;
 
     let mut untracked = git.untracked()?;
@@ -46,6 +37,28 @@ pub fn require_aligned(git: &Git, target: &Target) -> Result<()> {
         (steers || paths::name(path) == "conftest.py") && !is_generated(path)
     });
     refuse(&ignored, "runners would read the ignored", "Commit or move them")
+}
+
+/// The edited files that git was told not to look at, with skip-worktree or assume-unchanged.
+fn hidden_edits(git: &Git) -> Result<Vec<String>> {
+    let entries = git.records(&["ls-files", "-z", "-v", "--stage"])?;
+    let hidden = entries.iter().filter_map(|entry| {
+        let (fields, path) = entry.split_once('\t')?;
+        let ["S" | "s" | "h", _mode, blob, _stage] = fields.split(' ').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        git.root().join(path).symlink_metadata().ok()?.is_file().then_some((path, blob))
+    });
+    let mut edited = Vec::new();
+    for chunk in hidden.collect::<Vec<_>>().chunks(256) {
+        let paths = chunk.iter().map(|(path, _)| *path);
+        let hashes =
+            git.line(&["hash-object", "--"].into_iter().chain(paths).collect::<Vec<_>>())?;
+        let differing = chunk.iter().zip(hashes.lines()).filter(|((_, blob), hash)| blob != hash);
+        edited.extend(differing.map(|((path, _), _)| (*path).to_owned()));
+    }
+    Ok(edited)
 }
 
 fn is_generated(path: &str) -> bool {

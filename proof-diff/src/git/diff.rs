@@ -16,7 +16,8 @@ const PATCH: &[&str] = &[
     "--full-index",
     "--no-ext-diff",
     "--no-textconv",
-    "--ignore-submodules=all",
+    // A submodule's commit counts. Looking into its work tree would run git with its settings.
+    "--ignore-submodules=dirty",
 ];
 
 pub struct Change {
@@ -87,6 +88,13 @@ pub fn changes(
     Ok(changes)
 }
 
+/// The tracked files whose content on disk isn't the commit's, or else the index's.
+pub(super) fn edited(git: &Git, commit: Option<&str>) -> Result<Vec<String>> {
+    let command = if commit.is_some() { "diff-index" } else { "diff-files" };
+    let changes = read_patch(git, command, commit.as_slice())?;
+    Ok(changes.into_iter().map(|change| change.file.path).collect())
+}
+
 fn patch(git: &Git, comparison: &Comparison, more: &[&str]) -> Result<Vec<Change>> {
     let base = comparison.base.as_str();
     let (command, ends) = match &comparison.target {
@@ -94,7 +102,11 @@ fn patch(git: &Git, comparison: &Comparison, more: &[&str]) -> Result<Vec<Change
         Target::Index => ("diff-index", vec!["--cached", "--ita-invisible-in-index", base]),
         Target::Commit(target) => ("diff-tree", vec!["-r", base, target]),
     };
-    git.stream(&[&[command], PATCH, &ends, more].concat(), b"", parse)?
+    read_patch(git, command, &[&ends, more].concat())
+}
+
+fn read_patch(git: &Git, command: &str, args: &[&str]) -> Result<Vec<Change>> {
+    git.stream(&[&[command], PATCH, args].concat(), b"", parse)?
         .ok_or_else(|| Error::Git { command: command.into(), cause: "exit status 1".into() })
 }
 

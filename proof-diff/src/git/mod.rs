@@ -126,7 +126,7 @@ impl Git {
 
     pub fn describe(&self) -> Result<Repository> {
         let status =
-            ["status", "--porcelain", "--no-renames", "--ignore-submodules=all", "-unormal"];
+            ["status", "--porcelain", "--no-renames", "--ignore-submodules=dirty", "-unormal"];
         Ok(Repository {
             root: self.root.to_string_lossy().into_owned(),
             name: self.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),

@@ -192,3 +192,44 @@ fn the_real_proof_is_understood() {
     report.expect("server.go", "partially-verified", "unsupported-semantics");
     assert!(pluck(&report.check("proof:test")["verdicts"], "verdict").contains(&"pass".into()));
 }
+
+#[test]
+fn alignment_goes_by_content_whatever_git_was_told() {
+    let args = ["--base", "HEAD~1", "--run-checks"];
+    for flag in ["--skip-worktree", "--assume-unchanged"] {
+        let repo = scripted("exit 0");
+        repo.write("logo.png", "\0");
+        repo.commit();
+        repo.git(&["update-index", flag, "m.js"]);
+        let logo = std::fs::File::options().write(true).open(repo.root.join("logo.png")).unwrap();
+        logo.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        assert_eq!(repo.report(&args).check("js:test:test")["status"], "passed");
+        repo.touch(&["m.js"]).refuses(&args, "differs from it in m.js");
+    }
+}
+
+#[test]
+fn a_submodule_changes_with_its_commit() {
+    let (repo, library) = (scripted("exit 1"), Repo::new(&[("a.js", "")]));
+    library.commit();
+    let source = library.root.to_str().unwrap();
+    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", source, "three.js"]);
+    repo.commit();
+    repo.git(&["-C", "three.js", "checkout", "-q", "HEAD~1"]);
+    assert_eq!(repo.report(&[]).changes(), ["modified three.js"]);
+    let args = ["--base", "HEAD~1", "--run-checks"];
+    repo.refuses(&args, "differs from it in three.js");
+    repo.commit();
+    let report = repo.report(&args);
+    assert_eq!((report.changes(), report.code), (vec!["modified three.js".to_owned()], 1));
+}
+
+#[test]
+fn a_type_test_is_no_evidence_of_running() {
+    let package = r#"{"scripts": {"test": "vitest --typecheck"}}"#;
+    let repo =
+        Repo::new(&[("package.json", package), ("a.ts", ""), ("a.test-d.ts", "import './a'")]);
+    let report = repo.touch(&["a.ts"]).report(&[]);
+    let batch = report.json["discoveredChecks"].as_array().unwrap().last().unwrap();
+    assert_eq!(batch["targetQualifications"][0]["confidence"], "medium", "{:#}", report.json);
+}

@@ -140,3 +140,13 @@ fn a_package_is_tested_under_its_own_configuration() {
     ]);
     repo.using("node22").touch(&["web/m.ts"]).checked().expect("web/m.ts", "verified", PASSED);
 }
+
+#[test]
+#[ignore = "needs Jest and Vitest"]
+fn a_test_that_is_meant_to_fail_verifies_nothing() {
+    for (script, prelude, modifier) in [("jest", "", "failing"), ("vitest", VITEST, "fails")] {
+        let test = format!("test.{modifier}('a', () => {{ throw new Error('no') }})");
+        let report = pairs("node22", script, prelude, &[("m", &test)]).checked();
+        report.expect("m.js", "unverified", "all-skipped");
+    }
+}

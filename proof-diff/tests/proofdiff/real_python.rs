@@ -205,3 +205,44 @@ fn a_pass_that_names_no_changed_symbol_is_no_comfort() {
     assert_eq!(report.file("m.py")["risk"], "medium");
     assert_eq!(report.file("m.py")["reasons"][0], "No related test names a changed symbol (g).");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn what_the_suite_leaves_out_is_not_run() {
+    let tests = [("passing", TEST), ("live", "def test_a(): assert False")];
+    for setting in [
+        ("pytest.ini", "[pytest]\naddopts = --ignore-glob=*_live.py\n"),
+        ("pytest.ini", "[pytest]\naddopts = tests/test_passing.py\n"),
+        ("tests/conftest.py", "collect_ignore = ['test_live.py']\n"),
+    ] {
+        let report = pairs(&tests, &[setting]).checked();
+        report.expect("passing.py", "verified", PASSED);
+        assert_eq!((report.code, report.file("live.py")["status"] == "verified"), (0, false));
+        assert_eq!(
+            pairs(&tests[1..], &[setting, ("tests/test_passing.py", TEST)]).checked().code,
+            0
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_imported_test_class_is_not_this_files_evidence() {
+    let tests = [
+        ("passing", "class TestA:\n    def test_a(self): pass"),
+        ("borrowing", "from test_passing import TestA"),
+    ];
+    let report = pairs(&tests, &[("pytest.ini", "")]).checked();
+    report.expect("passing.py", "verified", PASSED);
+    report.expect("borrowing.py", "unverified", "zero-tests");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_script_named_like_a_test_is_not_run() {
+    let test = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass";
+    let script = ("scripts/testdata.py", "import passing\nraise SystemExit('it ran')");
+    let report = pairs(&[("passing", test)], &[script]).checked();
+    report.expect("passing.py", "verified", PASSED);
+    assert_eq!(report.check("python:test:unittest")["status"], "passed");
+}

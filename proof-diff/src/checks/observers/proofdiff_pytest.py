@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -36,7 +37,7 @@ def record(report: pytest.TestReport | pytest.CollectReport) -> None:
         counts["failed"] += 1
     elif report.skipped:
         counts["skipped"] += 1
-    elif report.when == "call":
+    elif report.when == "call" and not getattr(report, "proofdiff_borrowed", False):
         counts["passed"] += 1
 
 
@@ -50,6 +51,31 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     outcome = yield
     outcome.get_result().proofdiff_path = path_of(item)
+    # A test class that the file only imports is another file's evidence.
+    case, module = getattr(item, "cls", None), getattr(item, "module", None)
+    if case is not None and module is not None:
+        outcome.get_result().proofdiff_borrowed = case.__module__ != module.__name__
+
+
+def is_ignored(session: pytest.Session, path: Path) -> bool:
+    """Whether a conftest.py keeps the file out of the suite, as with `collect_ignore`."""
+    config = session.config
+    # What testpaths names is entered whatever it is called.
+    starts = [config.rootpath, *(config.rootpath / it for it in config.getini("testpaths"))]
+    above = {it for start in starts for it in [start, *start.parents]}
+    return any(
+        session.gethookproxy(it.parent).pytest_ignore_collect(collection_path=it, config=config)
+        for it in [path, *path.parents]
+        if it not in above
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    # pytest collects a file that it is given even if the suite ignores it.
+    if os.environ.get("PROOFDIFF_BATCH") and hasattr(pytest, "version_tuple"):
+        args = session.config.args
+        args[:] = [it for it in args if not is_ignored(session, Path(it).absolute())]
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
