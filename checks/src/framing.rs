@@ -12,6 +12,14 @@ use crate::{eval, output, session, text};
 /// Nothing shows that a server has read a piece, so each is given this long to be read by itself.
 const BETWEEN_PIECES: Duration = Duration::from_millis(8);
 
+/// A session for pieces, with `plain` as its control. Rules don't grade it: what a server makes of
+/// a stream that it has garbled depends on how its reads fell, and is the same defect.
+async fn session_for_pieces(cx: &Context, plain: Message) -> Outcome<Session> {
+    let session = cx.peer().connect_ungraded().await?.session().await.set_up()?;
+    session.control(plain).await.set_up()?;
+    Ok(session)
+}
+
 /// Sends a request in pieces that end at the offsets which `cuts` finds in its bytes.
 async fn in_pieces(
     session: &Session,
@@ -61,7 +69,7 @@ pub async fn split_request(cx: &Context) -> Outcome {
             bytes.len() - 1,
         ]
     };
-    let reply = in_pieces(&controlled_session(cx).await?, request, cuts).await?;
+    let reply = in_pieces(&session_for_pieces(cx, plain_eval(cx)).await?, request, cuts).await?;
     expect_plain_value(cx, &reply, "an eval sent in seven pieces")
 }
 
@@ -76,8 +84,8 @@ pub async fn split_request(cx: &Context) -> Outcome {
     refs = [reports::JANK_743, spec::BENCODE],
 )]
 pub async fn split_character(cx: &Context) -> Outcome {
-    let (session, snippet) = (cx.session().await?, cx.snippet("string").with_text("😀"));
-    session.control(Message::eval(&snippet.code)).await.set_up()?;
+    let snippet = cx.snippet("string").with_text("😀");
+    let session = session_for_pieces(cx, Message::eval(&snippet.code)).await?;
     let inside =
         |bytes: &[u8]| (0..bytes.len()).filter(|at| (0x80..0xC0).contains(&bytes[*at])).collect();
     let reply = in_pieces(&session, Message::eval(&snippet.code), inside).await?;

@@ -19,6 +19,8 @@ use crate::steps::given;
 /// What a server that already answers is given to announce itself.
 const ANNOUNCING: Duration = Duration::from_millis(1500);
 const STOPPING: Duration = Duration::from_secs(5);
+/// Where a start takes this long, one may time out by chance.
+const CRAWLING: Duration = Duration::from_secs(10);
 /// Longer than a real one, so that a file which is overwritten but not emptied shows.
 const STALE_PORT: &str = "0000001";
 
@@ -165,15 +167,17 @@ impl Another {
         };
         let only_one =
             |why| Skip::not_offered(format!("a second server can't run beside the first: {why}"));
-        let another = match start(prepare)?.await {
-            Ok(instance) => Self(Some(instance)),
-            Err(failure) => {
-                // It is the folder's doing only if the server starts in an ordinary one.
-                let ordinary = start(|_| Ok(()))?.await;
-                drop(Self(Some(ordinary.map_err(|why| only_one(why.to_string()))?)));
-                return Err(Stop::Violation(failure.to_string()));
+        let mut another = start(prepare)?.await;
+        if another.is_err() {
+            // It is the folder's doing only if the server starts in an ordinary one.
+            let began = Instant::now();
+            let ordinary = start(|_| Ok(()))?.await;
+            drop(Self(Some(ordinary.map_err(|why| only_one(why.to_string()))?)));
+            if began.elapsed() > CRAWLING {
+                another = start(prepare)?.await;
             }
-        };
+        }
+        let another = Self(Some(another.map_err(|why| Stop::Violation(why.to_string()))?));
         if another.program().port() == Some(first_port) {
             return Err(only_one("its port is fixed".to_owned()).into());
         }

@@ -22,10 +22,11 @@ const LEAST_LOOK: Duration = Duration::from_millis(50);
 /// and for each core, since many servers use only one. Ends when no more can be added.
 pub(super) async fn supply(pool: &Pool, launcher: &dyn Launcher, checks_left: impl Fn() -> usize) {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    let start = pool.state().lives()[0].start_took;
-    let look = LEAST_LOOK.max(start / LOOKS_PER_START);
     let (began, mut standstill) = (Instant::now(), Duration::ZERO);
     loop {
+        // The slowest, so that a machine which has become busy isn't given yet more to do.
+        let start = pool.state().lives().iter().map(|it| it.start_took).max().unwrap_or_default();
+        let look = LEAST_LOOK.max(start / LOOKS_PER_START);
         let before = pool.state().turns_ended;
         sleep(look).await;
         let ended = pool.state().turns_ended;
