@@ -34,27 +34,47 @@ async fn floor(profile: &Profile) -> Duration {
     started.elapsed()
 }
 
-/// How long it takes, and on Linux the most memory that proof itself uses, in KiB.
-fn run(name: &str, selection: &[&str]) -> (Duration, u64) {
-    let started = Instant::now();
+/// What a run took. Memory and processor time are known only on Linux.
+#[derive(Default)]
+struct Cost {
+    time: Duration,
+    /// Of proof itself.
+    peak_kib: u64,
+    own_cpu: Duration,
+    /// Of proof and its servers.
+    all_cpu: Duration,
+}
+
+/// Two adjacent counters of a process: 14 for its own time, 16 for its children's that have ended.
+fn cpu(process: &str, field: usize) -> Duration {
+    const TICK: Duration = Duration::from_millis(10);
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+    let ticks = stat.split(' ').skip(field - 1).take(2).filter_map(|it| it.parse::<u32>().ok());
+    TICK * ticks.sum::<u32>()
+}
+
+fn run(name: &str, selection: &[&str]) -> Cost {
+    let (started, cpu_before) = (Instant::now(), cpu("self", 16));
     let mut command = Command::new(env!("CARGO_BIN_EXE_proof"));
     command.args(["--profile", name]).args(selection).stdout(Stdio::null()).stderr(Stdio::null());
-    let (mut proof, mut peak) = (command.spawn().unwrap(), 0);
+    let (mut proof, mut cost) = (command.spawn().unwrap(), Cost::default());
+    let id = proof.id().to_string();
     loop {
+        cost.own_cpu = cpu(&id, 14);
         if let Some(status) = proof.try_wait().unwrap() {
             assert!(matches!(status.code(), Some(0 | 1)), "proof ended with {status} on {name}");
-            return (started.elapsed(), peak);
+            return Cost { time: started.elapsed(), all_cpu: cpu("self", 16) - cpu_before, ..cost };
         }
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", proof.id())).unwrap_or_default();
+        let status = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
         let size =
             status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-        peak = size.and_then(|size| size.parse().ok()).unwrap_or(peak);
+        cost.peak_kib = size.and_then(|size| size.parse().ok()).unwrap_or(cost.peak_kib);
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
-fn median(mut times: Vec<Duration>) -> f64 {
+fn median(times: impl Iterator<Item = Duration>) -> f64 {
+    let mut times: Vec<_> = times.collect();
     times.sort();
     times[times.len() / 2].as_secs_f64()
 }
@@ -66,28 +86,36 @@ async fn main() {
     let selections =
         [go_checks.chain(["--exact"]).collect(), vec!["--skip", "launch."], Vec::new()];
     println!(
-        "| Server | Floor | Go proof | Its 80 checks (target) | All but `launch.*` (target) | All | Memory |"
+        "| Server | Floor | Checks | Time | × floor | Target | Go proof | Server CPU | Own CPU | Own memory |"
     );
-    println!("|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|");
     for (name, [go, same_target, all_target]) in SERVERS {
         if !wanted.is_empty() && !wanted.iter().any(|wanted| wanted == name) {
             continue;
         }
         let profile = Profile::load(name).unwrap();
-        let (mut floors, mut times, mut memory) = (Vec::new(), [const { Vec::new() }; 3], 0);
+        let (mut floors, mut costs) = (Vec::new(), [const { Vec::new() }; 3]);
         for _ in 0..ROUNDS {
-            floors.push(floor(&profile).await);
-            for (selection, times) in selections.iter().zip(&mut times) {
-                let (time, peak) = run(name, selection);
-                times.push(time);
-                memory = memory.max(peak >> 10);
+            for (selection, costs) in selections.iter().zip(&mut costs) {
+                floors.push(floor(&profile).await);
+                costs.push(run(name, selection));
             }
         }
-        let floor = median(floors);
-        let [same, most, all] =
-            times.map(median).map(|time| format!("{:.1}×, {time:.2} s", time / floor));
-        println!(
-            "| {name} | {floor:.2} s | {go}× | {same} ({same_target}×) | {most} ({all_target}×) | {all} | {memory} MiB |"
-        );
+        let floor = median(floors.into_iter());
+        let rows = [
+            ("the Go proof's", format!("{same_target} | {go}")),
+            ("all but `launch.*`", format!("{all_target} |")),
+            ("all", "|".to_owned()),
+        ];
+        for ((checks, goals), costs) in rows.iter().zip(costs) {
+            let time = median(costs.iter().map(|cost| cost.time));
+            let own = median(costs.iter().map(|cost| cost.own_cpu));
+            let servers = median(costs.iter().map(|cost| cost.all_cpu)) - own;
+            let memory = costs.iter().map(|cost| cost.peak_kib >> 10).max().unwrap_or_default();
+            println!(
+                "| {name} | {floor:.2} s | {checks} | {time:.1} s | {:.1} | {goals} | {servers:.1} s | {own:.2} s | {memory} MiB |",
+                time / floor
+            );
+        }
     }
 }

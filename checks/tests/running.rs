@@ -97,6 +97,23 @@ async fn a_server_that_is_slow_throughout_passes() {
     assert_eq!(summary(&run(server, None, &[]).await), [""; 0]);
 }
 
+#[tokio::test(start_paused = true)]
+async fn output_that_outlasts_the_timeout_passes_unless_the_timeout_was_given() {
+    let server = || {
+        StandIn::default().with(|| {
+            requests(|request, next| {
+                next.run(request.intercept(|request, reply| {
+                    request.link.pause(SECOND / 25);
+                    request.pass_back(reply);
+                }))
+            })
+        })
+    };
+    assert_eq!(summary(&run(server(), None, &["output.many-lines"]).await), [""; 0]);
+    let failed = summary(&run(server(), Some(10 * SECOND), &["output.many-lines"]).await);
+    assert!(failed[0].starts_with("output.many-lines fail: waited the full"), "{failed:?}");
+}
+
 fn ignoring(is_ignored: fn(&Request) -> bool) -> StandIn {
     StandIn::default().with(move || {
         requests(move |request, next| {
