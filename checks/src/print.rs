@@ -12,6 +12,7 @@ const EDITORS_PRINTERS: [&str; 4] = [
     "cider.nrepl.pprint/fipp-pprint",
     "cider.nrepl.pprint/pr",
 ];
+const NREPLS_PRINTER: &str = "nrepl.util.print/pprint";
 const NO_PRINTER: &str = "nrepl.middleware.print/error";
 const TRUNCATED: &str = "nrepl.middleware.print/truncated";
 const CHUNK: u32 = 16;
@@ -112,7 +113,7 @@ pub async fn unknown_printer(cx: &Context) -> Outcome {
 pub async fn pretty(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
     let mut narrowest = None;
-    for printer in EDITORS_PRINTERS {
+    for printer in EDITORS_PRINTERS.into_iter().chain([NREPLS_PRINTER]) {
         let reply = wide.with_printer(printer).await?;
         if !reply.has_status(NO_PRINTER) {
             let width = reply.values().concat().lines().map(str::len).max();

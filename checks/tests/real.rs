@@ -109,6 +109,7 @@ servers! {
     nbb: "nbb", "nbb", exit 1;
     squint: "squint", "squint", exit 1;
     hy_nrepl: "hy-nrepl", "hy-nrepl", exit 1;
+    nrepl_python: "nrepl-python", "nrepl-python", exit 1;
 }
 
 /// Runs a few checks on nREPL, started with these flags. Returns the exit code and output.
