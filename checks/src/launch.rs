@@ -153,7 +153,11 @@ pub async fn port_file(cx: &Context) -> Outcome {
 }
 
 /// One more server, started for a check.
-struct Another(Option<Box<dyn Instance>>);
+struct Another {
+    instance: Option<Box<dyn Instance>>,
+    /// What starts slowly ends slowly.
+    time_to_stop: Duration,
+}
 
 impl Another {
     /// Starts it in a folder that `prepare` has been at. Failing to start there is a violation.
@@ -167,17 +171,22 @@ impl Another {
         };
         let only_one =
             |why| Skip::not_offered(format!("a second server can't run beside the first: {why}"));
+        let began = Instant::now();
+        let holding = |instance| Self {
+            instance: Some(instance),
+            time_to_stop: STOPPING + Duration::from_secs(began.elapsed().as_secs() * 2),
+        };
         let mut another = start(prepare)?.await;
         if another.is_err() {
             // It is the folder's doing only if the server starts in an ordinary one.
-            let began = Instant::now();
+            let failed = Instant::now();
             let ordinary = start(|_| Ok(()))?.await;
-            drop(Self(Some(ordinary.map_err(|why| only_one(why.to_string()))?)));
-            if began.elapsed() > CRAWLING {
+            drop(holding(ordinary.map_err(|why| only_one(why.to_string()))?));
+            if failed.elapsed() > CRAWLING {
                 another = start(prepare)?.await;
             }
         }
-        let another = Self(Some(another.map_err(|why| Stop::Violation(why.to_string()))?));
+        let another = holding(another.map_err(|why| Stop::Violation(why.to_string()))?);
         if another.program().port() == Some(first_port) {
             return Err(only_one("its port is fixed".to_owned()).into());
         }
@@ -185,7 +194,7 @@ impl Another {
     }
 
     fn instance(&self) -> &dyn Instance {
-        self.0.as_deref().expect("there until it is dropped")
+        self.instance.as_deref().expect("there until it is dropped")
     }
 
     fn program(&self) -> &dyn Program {
@@ -203,14 +212,14 @@ impl Another {
         if !self.program().interrupt() {
             return Err(Skip::not_offered("proof can't send Ctrl-C on this system").into());
         }
-        Ok(within(STOPPING, || self.instance().exit()).await.is_some())
+        Ok(within(self.time_to_stop, || self.instance().exit()).await.is_some())
     }
 }
 
 impl Drop for Another {
     // Stopping a process blocks.
     fn drop(&mut self) {
-        let instance = self.0.take();
+        let instance = self.instance.take();
         tokio::task::spawn_blocking(|| drop(instance));
     }
 }
@@ -224,7 +233,8 @@ pub async fn stops(cx: &Context) -> Outcome {
     let _client = server.visit(cx).await.set_up()?;
     expect!(
         server.ends_on_interrupt().await?,
-        "the server still runs {STOPPING:?} after Ctrl-C, want it ended"
+        "the server still runs {:?} after Ctrl-C, want it ended",
+        server.time_to_stop
     );
     Ok(())
 }
