@@ -32,6 +32,12 @@ pub(crate) async fn expect_answers(
         let request = request.with_some("ns", ns.as_ref());
         given(session.control(request.clone()).await)?;
         for variation in variations(&request) {
+            // Another prefix may match every name there is, so a quick control says nothing of it.
+            let completes = request.text("op").is_some_and(|op| op.contains("complet"));
+            let differs = |key| variation.get(key) != request.get(key);
+            if completes && (differs("prefix") || differs("symbol")) {
+                session.forget_control();
+            }
             session.request(variation).await?;
         }
     }
