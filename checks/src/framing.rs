@@ -6,7 +6,7 @@ use proof::bencode::encode_entries;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports, spec};
-use crate::steps::{controlled_session, expect_working, plain_eval, shown};
+use crate::steps::{controlled_session, expect_working, plain_eval, shown, with_control};
 use crate::{eval, output, session, text};
 
 /// Nothing shows that a server has read a piece, so each is given this long to be read by itself.
@@ -15,9 +15,7 @@ const BETWEEN_PIECES: Duration = Duration::from_millis(8);
 /// A session for pieces, with `plain` as its control. Rules don't grade it: what a server makes of
 /// a stream that it has garbled depends on how its reads fell, and is the same defect.
 async fn session_for_pieces(cx: &Context, plain: Message) -> Outcome<Session> {
-    let session = cx.peer().connect_ungraded().await?.session().await.set_up()?;
-    session.control(plain).await.set_up()?;
-    Ok(session)
+    with_control(&cx.peer().connect_ungraded().await?, plain).await
 }
 
 /// Sends a request in pieces that end at the offsets which `cuts` finds in its bytes.

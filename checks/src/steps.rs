@@ -39,8 +39,13 @@ pub fn plain_eval(cx: &Context) -> Message {
 /// A new session in which [`plain_eval`] has been timed, so that a variation of it which hangs is
 /// recognised early.
 pub async fn controlled_session(cx: &Context) -> Outcome<Session> {
-    let session = cx.session().await?;
-    session.control(plain_eval(cx)).await.set_up()?;
+    with_control(&cx.connect().await?, plain_eval(cx)).await
+}
+
+/// Likewise, on this connection and for this plain request.
+pub async fn with_control(connection: &Connection, plain: Message) -> Outcome<Session> {
+    let session = connection.session().await.set_up()?;
+    session.control(plain).await.set_up()?;
     Ok(session)
 }
 

@@ -25,7 +25,7 @@ async fn expect_variations_answered(
     cx: &Context,
     variations: impl Fn(&Message) -> Vec<Message>,
 ) -> Outcome {
-    expect_answers(cx, requests(cx, &cx.snippet("completion").code)?, variations).await
+    expect_answers(cx, requests(cx, &cx.snippet("completion").code)?, &["prefix"], variations).await
 }
 
 /// Completion without a prefix or a namespace gets `done`

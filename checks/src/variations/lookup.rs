@@ -45,7 +45,7 @@ fn description(reply: &Reply) -> Option<Dict> {
     refs = [spec::LOOKUP, reports::NBB_236],
 )]
 pub async fn missing_arguments(cx: &Context) -> Outcome {
-    expect_answers(cx, requests(cx)?, |plain| {
+    expect_answers(cx, requests(cx)?, &[], |plain| {
         ["ns", "sym"].map(|key| plain.clone().without(key)).into()
     })
     .await
@@ -64,8 +64,10 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
     refs = [reports::BABASHKA_NREPL_45, cider::SYNC_REQUEST],
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
-    expect_answers(cx, requests(cx)?, |plain| vec![plain.clone().with("ns", unknown_namespace())])
-        .await
+    expect_answers(cx, requests(cx)?, &[], |plain| {
+        vec![plain.clone().with("ns", unknown_namespace())]
+    })
+    .await
 }
 
 /// A lookup of punctuation, or of nothing, gets `done`
@@ -79,7 +81,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
     refs = [reports::NBB_236, cider::SYNC_REQUEST],
 )]
 pub async fn odd_symbol(cx: &Context) -> Outcome {
-    expect_answers(cx, requests(cx)?, |plain| {
+    expect_answers(cx, requests(cx)?, &[], |plain| {
         ODD_WORDS.into_iter().chain([""]).map(|word| asking(plain, word)).collect()
     })
     .await

@@ -20,10 +20,12 @@ const READ_ONLY: [(&str, &[(&str, &str)]); 10] = [
     ("macroexpand", &[("code", "proof"), ("expander", "macroexpand-1")]),
 ];
 
-/// Asks an op its plain request, and then variations of it that need only an answer.
+/// Asks an op its plain request, and then variations of it that need only an answer. One that changes
+/// a field of the `search` may match every name there is, so a quick control says nothing of it.
 pub(crate) async fn expect_answers(
     cx: &Context,
     plain: Vec<Message>,
+    search: &[&str],
     variations: impl Fn(&Message) -> Vec<Message>,
 ) -> Outcome {
     let session = cx.session().await?;
@@ -32,10 +34,7 @@ pub(crate) async fn expect_answers(
         let request = request.with_some("ns", ns.as_ref());
         given(session.control(request.clone()).await)?;
         for variation in variations(&request) {
-            // Another prefix may match every name there is, so a quick control says nothing of it.
-            let completes = request.text("op").is_some_and(|op| op.contains("complet"));
-            let differs = |key| variation.get(key) != request.get(key);
-            if completes && (differs("prefix") || differs("symbol")) {
+            if search.iter().any(|key| variation.get(key) != request.get(key)) {
                 session.forget_control();
             }
             session.request(variation).await?;
@@ -110,7 +109,7 @@ pub async fn always_done(cx: &Context) -> Outcome {
         with_arguments.map(|(op, fields)| Message::request(op).with(fields[0].0, fields[0].1));
     let load = crate::load_file::load(&cx.snippet("value").code);
     let bare = |request: &Message| vec![Message::new().with_some("op", request.get("op"))];
-    expect_answers(cx, offered(cx, plain.chain([load]))?, bare).await
+    expect_answers(cx, offered(cx, plain.chain([load]))?, &["query"], bare).await
 }
 
 /// A request without an op gets `done`

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Check, Invocation, Launch, Role, Survey, Targets};
 use crate::git::Snapshot;
+use crate::lang::Facts;
 use crate::paths;
 use crate::report::{Basis, CheckKind, Qualification, Runner};
 
@@ -68,9 +69,12 @@ fn is_for_unittest(survey: &Survey, path: &str) -> bool {
         && (paths::is_test_like(path) || is_in_package() || imports(survey, path, "unittest"))
 }
 
+fn facts<'a>(survey: &'a Survey, path: &str) -> Option<&'a Facts> {
+    survey.graph.facts(survey.project.snapshot.id(path)?)
+}
+
 fn imports(survey: &Survey, path: &str, module: &str) -> bool {
-    let facts = survey.project.snapshot.id(path).and_then(|id| survey.graph.facts(id));
-    facts.is_some_and(|it| {
+    facts(survey, path).is_some_and(|it| {
         it.imports.iter().any(|it| it.specifier.split('.').next() == Some(module))
     })
 }
@@ -87,12 +91,11 @@ fn project_of<'a>(survey: &Survey, test: &'a str) -> &'a str {
 /// pytest runs unittest's tests too, so unittest is chosen only if nothing calls for pytest.
 fn runner_for(survey: &Survey, tests: &[&str]) -> Option<Runner> {
     let snapshot = survey.project.snapshot;
-    let facts = |test: &str| survey.graph.facts(snapshot.id(test)?);
     let named: Vec<_> = tests.iter().filter(|it| survey.pytest.names_test(it)).collect();
     let calls_for_pytest = |test: &&&str| {
         !survey.pytest.nearest(test).path.is_empty()
             || paths::ancestors(test).any(|dir| snapshot.has(dir, "conftest.py"))
-            || facts(test).is_some_and(|it| it.needs_pytest)
+            || facts(survey, test).is_some_and(|it| it.needs_pytest)
             || imports(survey, test, "pytest")
             || !is_unittest_name(test)
     };

@@ -225,7 +225,8 @@ impl Turn {
         };
         if traffic() > 0 {
             let idle_after = LEAST_IDLE.max(started.elapsed() * QUICKEST_TO_IDLE);
-            self.pool.change(|state| state.idle_after = state.idle_after.min(idle_after));
+            let mut state = self.pool.state();
+            state.idle_after = state.idle_after.min(idle_after);
         }
         self.set_working(false);
         outcome

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use tokio::time::timeout;
 
 use crate::profile::{Profile, Snippet};
@@ -78,9 +79,7 @@ async fn observe(
         Ok(())
     };
     let evaluated: Result<(), Trouble> = evaluations.await;
-    for session in sessions {
-        session.request(Message::request("close")).await?;
-    }
+    try_join_all(sessions.iter().map(|session| session.request(Message::request("close")))).await?;
     habits.closes_sessions = true;
     if !habits.takes_several_connections {
         // Its turn comes when the first has left. Leaving before that would meet it with a reset.

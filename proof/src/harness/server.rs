@@ -197,36 +197,29 @@ impl Server {
     pub(super) async fn turn(&self, rank: usize, alone: bool) -> Result<Turn, String> {
         let mut turn = self.pool.turn(rank, alone).await;
         if let Some(why) = turn.why_down.take() {
-            turn.replace(self.revive(&turn.life, &why).await?);
+            self.restart(&mut turn, &why).await?;
         }
         Ok(turn)
     }
 
     /// Gives a turn that is held alone a fresh life.
-    pub(super) async fn restart(&self, turn: &mut Turn) -> Result<(), String> {
-        turn.replace(
-            self.revive(&turn.life, "proof stopped the server, to have a fresh one").await?,
-        );
-        Ok(())
-    }
-
-    async fn revive(&self, life: &Life, why_down: &str) -> Result<Life, String> {
+    pub(super) async fn restart(&self, turn: &mut Turn, why_down: &str) -> Result<(), String> {
         if let Some(lost) = self.lost.get() {
             return Err(lost.clone());
         }
         let revived = match &self.target {
-            Target::Running(endpoint) => match self.ailment(life, Look::Answers).await {
+            Target::Running(endpoint) => match self.ailment(&turn.life, Look::Answers).await {
                 None => Ok(Life::at(endpoint.clone())),
                 Some(_) => Err("proof didn't start it, so can't restart it".to_owned()),
             },
             Target::Launched(launcher) => {
-                life.stop().await;
+                turn.life.stop().await;
                 let restarted = Life::of(launcher.start()).await;
                 restarted.map_err(|error| format!("restarting it failed: {error}"))
             }
         };
-        revived
-            .map_err(|failure| self.lost.get_or_init(|| format!("{why_down}\n{failure}")).clone())
+        let lose = |failure| self.lost.get_or_init(|| format!("{why_down}\n{failure}")).clone();
+        revived.map(|life| turn.replace(life)).map_err(lose)
     }
 
     /// Starts further copies of the server for as long as they pay off. It never ends.

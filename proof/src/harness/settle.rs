@@ -71,7 +71,7 @@ impl Run {
         if !has_crashed && self.try_once(check, turn).await.result.verdict >= first.result.verdict {
             return Ok(first);
         }
-        self.server().restart(turn).await?;
+        self.server().restart(turn, "proof stopped the server, to have a fresh one").await?;
         let mut last = self.try_once(check, turn).await;
         last.pin_ailment(check);
         let when = "this is its verdict on a fresh server; once";

@@ -2,11 +2,10 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use crate::bencode::Value;
-use crate::wire::{Event, Seen};
+use crate::wire::{Event, Seen, VALUE_OVERHEAD};
 
 /// Roughly the bytes that each of the two generations may take up.
 const GENERATION: usize = 4 << 20;
-const VALUE_OVERHEAD: usize = 80;
 const EVENT_OVERHEAD: usize = 256;
 
 /// Messages that a rule has to come back to, in bounded memory: beyond some thousands, the oldest

@@ -15,9 +15,6 @@ use crate::bencode::{Frame, Value};
 /// When draining, this much silence is taken to mean that nothing more is coming.
 const SILENCE: Duration = Duration::from_millis(100);
 const LONGEST_DRAIN: Duration = Duration::from_secs(1);
-/// A reply whose latest message is younger than this gets another timeout, up to so many in all.
-const FLOWING: Duration = Duration::from_secs(2);
-const MOST_TIMEOUTS: u32 = 3;
 
 /// A connection to the server that records every frame. Clones share it.
 #[derive(Clone)]
@@ -126,7 +123,9 @@ impl Connection {
         awaited: &str,
         ready: impl Fn(&[Seen]) -> bool + Sync,
     ) -> Result<(), Trouble> {
-        self.patience.wait(awaited, self.watch(awaited, |inbox| ready(&inbox.received))).await
+        let arrival = self.watch(awaited, |inbox| ready(&inbox.received));
+        let latest = || self.line.inbox.borrow().received.last().cloned();
+        self.patience.wait(awaited, arrival, latest).await
     }
 
     async fn watch(&self, awaited: &str, ready: impl Fn(&Inbox) -> bool) -> Result<(), Trouble> {
@@ -233,23 +232,10 @@ impl Pending {
             "{awaited} in reply to {}",
             self.request.clone().without("id").without("session")
         );
-        let mut timeouts = 1;
-        loop {
-            let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
-            match self.connection.patience.wait(&awaited, arrival).await {
-                Err(Trouble::Timeout { .. }) if timeouts < MOST_TIMEOUTS && self.is_flowing() => {
-                    timeouts += 1;
-                }
-                waited => return waited.map(|()| self.so_far()),
-            }
-        }
-    }
-
-    /// A reply that is still coming is slow, not hung. A timeout that the user gave is final.
-    fn is_flowing(&self) -> bool {
-        let Patience { manners, epoch, .. } = &*self.connection.patience;
-        let latest = self.so_far().messages.last().map(|message| *epoch + message.event().at);
-        !manners.timeout_is_explicit && latest.is_some_and(|at| at.elapsed() < FLOWING)
+        let Connection { line, patience } = &self.connection;
+        let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
+        let latest = || line.inbox.borrow().replies[&self.id].messages.last().cloned();
+        patience.wait(&awaited, arrival, latest).await.map(|()| self.so_far())
     }
 
     /// What has arrived until now.

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::connection::Line;
 use super::tls::is_tls_error;
-use super::{Connection, Endpoint, Manners, Message, Reply, Session, Trouble};
+use super::{Connection, Endpoint, Manners, Message, Reply, Seen, Session, Trouble};
 
 /// What a variation of a quick request is given before the control goes out.
 const SHORT_WAIT: Duration = Duration::from_secs(2);
@@ -19,6 +19,9 @@ const QUICK: Duration = Duration::from_millis(400);
 const SCALE: u32 = 4;
 /// After a stall, the variation and the control may be answered in either order.
 const GRACE: Duration = Duration::from_millis(50);
+/// A reply whose latest message is younger than this gets another timeout, up to so many in all.
+const FLOWING: Duration = Duration::from_secs(2);
+const MOST_TIMEOUTS: u32 = 3;
 
 /// A plain request that this server has answered, and how long that took.
 #[derive(Clone)]
@@ -59,57 +62,81 @@ impl Patience {
         *self.control.lock().expect("never poisoned") = None;
     }
 
+    /// `latest` gives the last message of what is awaited. While more come, it is slow, not hung.
     pub async fn wait(
         &self,
         awaited: &str,
         arrival: impl Future<Output = Result<(), Trouble>>,
+        latest: impl Fn() -> Option<Seen>,
     ) -> Result<(), Trouble> {
         let started = Instant::now();
-        let deadline = started + self.manners.timeout;
-        let timed_out =
-            || Trouble::Timeout { awaited: awaited.to_owned(), timeout: self.manners.timeout };
+        let last_heard = || started.max(latest().map_or(started, |it| self.epoch + it.event().at));
+        let expiry = async {
+            let mut timeouts = 0;
+            loop {
+                sleep(self.manners.timeout).await;
+                timeouts += 1;
+                let is_flowing = last_heard().elapsed() < FLOWING;
+                if !is_flowing || self.manners.timeout_is_explicit || timeouts == MOST_TIMEOUTS {
+                    return self.manners.timeout * timeouts;
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            outcome = self.unless_hung(awaited, arrival, last_heard) => outcome,
+            timeout = expiry => Err(Trouble::Timeout { awaited: awaited.to_owned(), timeout }),
+        }
+    }
+
+    /// Waits without limit, unless a control shows that there is no point.
+    async fn unless_hung(
+        &self,
+        awaited: &str,
+        arrival: impl Future<Output = Result<(), Trouble>>,
+        last_heard: impl Fn() -> Instant,
+    ) -> Result<(), Trouble> {
+        let started = Instant::now();
         let mut arrival = arrival.shared();
         let control = self.control.lock().expect("never poisoned").clone();
-        if let Some(control) = control.filter(|control| started + control.short_wait() < deadline) {
-            if let Ok(result) = timeout(control.short_wait(), &mut arrival).await {
-                return result;
-            }
-            let mut repetition = self.repeat(&control);
-            match timeout(QUICK + control.took * SCALE, &mut repetition).await {
-                Ok(Ok(took)) => {
-                    return timeout(GRACE + took, &mut arrival).await.unwrap_or_else(|_| {
-                        Err(Trouble::Hung {
-                            awaited: awaited.to_owned(),
-                            waited: started.elapsed(),
-                            control: took,
-                        })
-                    });
-                }
-                Ok(Err(_)) => {}
-                // On the same connection, the control's bytes can shake a stuck request loose and
-                // get stuck in its place. That must not count as an answer.
-                Err(_) if !self.manners.takes_several_connections => {
-                    let shaken_loose =
-                        arrival.clone().and_then(|()| sleep(control.short_wait()).map(Ok));
-                    tokio::select! {
-                        repeated = timeout_at(deadline, repetition) => {
-                            repeated.map_err(|_| timed_out())?.map_err(|_| timed_out())?;
-                        }
-                        stuck = shaken_loose => return stuck.and(Err(Trouble::Stuck { awaited: awaited.to_owned() })),
-                    }
-                }
-                Err(_) => drop(tokio::spawn(repetition)),
+        let Some(control) = control else { return arrival.await };
+        while last_heard().elapsed() < control.short_wait() {
+            let silent_long_enough = last_heard() + control.short_wait();
+            if let Ok(outcome) = timeout_at(silent_long_enough, &mut arrival).await {
+                return outcome;
             }
         }
-        timeout_at(deadline, arrival).await.unwrap_or_else(|_| Err(timed_out()))
+        let mut repetition = self.repeat(&control);
+        match timeout(QUICK + control.took * SCALE, &mut repetition).await {
+            Ok(Ok(took)) => {
+                return timeout(GRACE + took, arrival).await.unwrap_or_else(|_| {
+                    let waited = started.elapsed();
+                    Err(Trouble::Hung { awaited: awaited.to_owned(), waited, control: took })
+                });
+            }
+            // On the same connection, the control's bytes can shake a stuck request loose and
+            // get stuck in its place. That must not count as an answer.
+            Err(_) if !self.manners.takes_several_connections => {
+                let shaken_loose =
+                    arrival.clone().and_then(|()| sleep(control.short_wait()).map(Ok));
+                tokio::select! {
+                    Ok(_) = repetition => {}
+                    stuck = shaken_loose => return stuck.and(Err(Trouble::Stuck { awaited: awaited.to_owned() })),
+                }
+            }
+            Ok(Err(_)) | Err(_) => {}
+        }
+        arrival.await
     }
 
     /// Sends the control again, apart from whatever is stuck, and says how long it took.
     fn repeat(&self, control: &Control) -> BoxFuture<'static, Result<Duration, Trouble>> {
-        let patience = Self::new(self.endpoint.clone(), self.manners.clone());
+        let (endpoint, manners) = (self.endpoint.clone(), self.manners.clone());
+        let patience =
+            Arc::new(Self { endpoint, manners, epoch: self.epoch, control: Mutex::default() });
         let Control { request, line, .. } = control.clone();
-        async move {
-            let apart = patience.manners.takes_several_connections;
+        let apart = self.manners.takes_several_connections;
+        let repetition = async move {
             let connection =
                 if apart { patience.connect().await? } else { Connection { line, patience } };
             let session = connection.session().await?;
@@ -121,8 +148,12 @@ impl Patience {
                 connection.close().await;
             }
             Ok(took)
+        };
+        if !apart {
+            return repetition.boxed();
         }
-        .boxed()
+        // It runs to its end even if the wait is over, so that its connection is left politely.
+        tokio::spawn(repetition).map(|joined| joined.expect("it doesn't panic")).boxed()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Servers that are slow, hang or crash get true verdicts. The clock is paused, so times are exact.
 
-#[path = "quirks/memory.rs"]
+#[path = "../quirks/memory.rs"]
 mod memory;
+mod slow_program;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,10 +11,11 @@ use std::time::Duration;
 use proof::Verdict;
 use proof::check::CheckResult;
 use proof::harness::{Filter, Plan, Run, Server, Settings};
-use proof::launch::Target;
+use proof::launch::{Launcher, Target};
 use proof::profile::Profile;
-use proof::serve::layer::{Shared, requests};
-use proof::serve::{Request, StandIn};
+use proof::serve::layer::{Layer, Shared, requests};
+use proof::serve::{Link, Request, StandIn};
+use proof::wire::Message;
 use proof_checks as _;
 use tokio::time::{Instant, sleep_until};
 
@@ -30,12 +32,21 @@ async fn run_with(
     settings: Settings,
     filters: &[&str],
 ) -> Vec<CheckResult> {
+    run_launched(memory::InMemory::from(stand_in), profile, settings, filters).await
+}
+
+async fn run_launched(
+    launcher: impl Launcher + 'static,
+    profile: Profile,
+    settings: Settings,
+    filters: &[&str],
+) -> Vec<CheckResult> {
     let filter = Filter {
         names: filters.iter().map(|name| name.to_string()).collect(),
         ..Filter::default()
     };
     let plan = Plan::new(&proof::script::suite(&profile).unwrap(), &filter);
-    let target = Target::Launched(Arc::new(memory::InMemory::from(stand_in)));
+    let target = Target::Launched(Arc::new(launcher));
     let server = Server::start(target, Arc::new(profile)).await.unwrap();
     let results = Run::new(plan, server, settings).results().await;
     results.into_iter().filter(|result| result.verdict > Verdict::Skip).collect()
@@ -112,6 +123,28 @@ async fn output_that_outlasts_the_timeout_passes_unless_the_timeout_was_given() 
     assert_eq!(summary(&run(server(), None, &["output.many-lines"]).await), [""; 0]);
     let failed = summary(&run(server(), Some(10 * SECOND), &["output.many-lines"]).await);
     assert!(failed[0].starts_with("output.many-lines fail: waited the full"), "{failed:?}");
+}
+
+/// Before it answers an eval without `code`, it prints a dot each second.
+fn trickling(dots: usize) -> StandIn {
+    StandIn::default().with(move || {
+        requests(move |request, next| {
+            if request.message.is_op("eval") && !request.message.has("code") {
+                for _ in 0..dots {
+                    request.reply(Message::new().with("out", "."));
+                    request.link.pause(SECOND);
+                }
+            }
+            next.run(request)
+        })
+    })
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_variation_whose_reply_is_still_coming_has_three_timeouts() {
+    assert_eq!(summary(&run(trickling(25), None, &["eval.no-code"]).await), [""; 0]);
+    let failed = summary(&run(trickling(35), None, &["eval.no-code"]).await);
+    assert!(failed[0].contains("the full timeout of 30s"), "{failed:?}");
 }
 
 fn ignoring(is_ignored: fn(&Request) -> bool) -> StandIn {
@@ -227,9 +260,46 @@ async fn failures_when(harm: fn(Request), strikes: fn(usize, usize) -> bool) -> 
 
 #[tokio::test(start_paused = true)]
 async fn an_accident_is_no_failure_but_a_fault_of_first_use_is() {
-    let refusal: fn(Request) = |request| request.refuse("busy", proof::wire::Message::new());
+    let refusal: fn(Request) = |request| request.refuse("busy", Message::new());
     for harm in [refusal, |request| request.link.server.stop()] {
         assert_eq!(failures_when(harm, |_, in_all| in_all == 0).await, [""; 0]);
         assert_eq!(failures_when(harm, |here, _| here == 0).await, ["load-file.value"]);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_server_makes_of_a_split_request_breaks_no_rule() {
+    struct Babbling(fn(&[u8]) -> bool);
+    impl Layer for Babbling {
+        fn incoming(&self, link: &Link, bytes: &mut Vec<u8>) {
+            if self.0(bytes) {
+                link.send(&Message::new().with("status", 7));
+            }
+        }
+    }
+    let faults = async |is_provoked: fn(&[u8]) -> bool| {
+        let server = StandIn::default().with(move || Box::new(Babbling(is_provoked)));
+        summary(&run(server, None, &["framing.split-request", "wire."]).await).concat()
+    };
+    assert_eq!(faults(|bytes| bytes == b"d").await, "");
+    let at_any_read = faults(|_| true).await;
+    assert!(at_any_read.contains("wire."), "{at_any_read}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_adopts_unknown_sessions_is_never_sent_one_twice() {
+    let sent = Shared::<Vec<String>>::default();
+    let heard = sent.clone();
+    let server = StandIn::default().with(move || {
+        let heard = heard.clone();
+        requests(move |request, next| {
+            let id = request.message.text("session").filter(|id| id.contains("no-such"));
+            heard.with(|heard| heard.extend(id.map(String::from)));
+            next.run(request)
+        })
+    });
+    run(server, None, &["session.", "interrupt."]).await;
+    let ids = sent.with(std::mem::take);
+    let distinct: std::collections::HashSet<_> = ids.iter().collect();
+    assert!(ids.len() > 1 && distinct.len() == ids.len(), "{ids:?}");
 }
