@@ -4,9 +4,9 @@ use configparser::ini::Ini;
 use globset::{Glob, GlobMatcher};
 use rustc_hash::FxHashMap;
 
-use crate::paths;
 use crate::project::Project;
 use crate::report::Language;
+use crate::{paths, text};
 
 const PYTHON_FILES: &[&str] = &["test_*.py", "*_test.py"];
 const NO_RECURSE_DIRS: &[&str] =
@@ -189,11 +189,9 @@ fn options(name: &str, text: &str) -> Result<Option<Options>, String> {
     } else {
         let mut ini = Ini::new_cs();
         ini.set_multiline(true);
-        let section = ini.read(text.to_owned())?.remove(if name == "setup.cfg" {
-            "tool:pytest"
-        } else {
-            "pytest"
-        });
+        let text = text::lines(text).collect::<Vec<_>>().join("\n");
+        let section =
+            ini.read(text)?.remove(if name == "setup.cfg" { "tool:pytest" } else { "pytest" });
         section.map(|it| {
             it.into_iter().map(|(key, value)| (key, split(&value.unwrap_or_default()))).collect()
         })

@@ -70,7 +70,7 @@ impl Coverage {
         let mut strangers = Vec::new();
         // `Some(None)` in the record of a file that didn't change.
         let mut record: Option<Option<String>> = None;
-        for (line, number) in text::decode(&bytes).lines().map(str::trim).zip(1..) {
+        for (line, number) in text::lines(&text::decode(&bytes)).map(str::trim).zip(1..) {
             let wrong = |want: &str| {
                 format!(
                     "line {number} is {:?}, want {want}",

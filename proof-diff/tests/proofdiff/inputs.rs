@@ -61,6 +61,12 @@ fn covered(lcov: &str) -> Repo {
 }
 
 #[test]
+fn a_lone_carriage_return_ends_a_line_of_coverage() {
+    let report = covered("SF:web/é m.js\rDA:3,1\rDA:4,0\rend_of_record\r").report(&COVERED);
+    assert_eq!(report.file("web/é m.js")["coverage"]["state"], "partially-covered");
+}
+
+#[test]
 fn coverage_is_counted_on_added_lines_and_changes_no_verdict() {
     for source in ["web/é m.js", "ROOT/web/é m.js", ".\\web\\é m.js", "é m.js"] {
         let repo = covered(&format!(

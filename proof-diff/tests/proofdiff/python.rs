@@ -108,6 +108,7 @@ fn every_form_of_pytest_configuration_is_read() {
     let toml = "testpaths = ['mes tésts']\npython_files = ['check_*.py']\npythonpath = ['lib']\n";
     for (name, section, options) in [
         ("pytest.ini", "[pytest]", ini),
+        ("pytest.ini", "[pytest]", &ini.replace('\n', "\r")),
         ("tox.ini", "[tox]\nenvlist = a,\n  b\n[pytest]", ini),
         ("setup.cfg", "[tool:pytest]", ini),
         ("pytest.toml", "[pytest]", toml),
