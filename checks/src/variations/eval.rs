@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use proof::prelude::*;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reply, reports};
 use crate::output::{LONGEST_LITERAL, numbered};
@@ -15,9 +15,11 @@ use crate::{eval, framing, session};
 
 const CATCHING_UP: Duration = Duration::from_millis(200);
 const SILENT_START: Duration = Duration::from_millis(150);
-/// Enough evals for a race between them to be lost on every run.
-const BURSTS: usize = 4;
-const BURST: usize = 25;
+/// A warm nREPL keeps the order of one burst of 25 in eight, and of one burst of 100 in hundreds.
+const BURST: usize = 100;
+/// The quicker a server is, the narrower its race, so further bursts are sent for this long.
+const BURSTING: Duration = Duration::from_millis(300);
+const MOST_BURSTS: usize = 5;
 
 async fn expect_nothing_happens(cx: &Context, codes: &[&str]) -> Outcome {
     let session = controlled_session(cx).await?;
@@ -246,7 +248,8 @@ pub async fn waits_its_turn(cx: &Context) -> Outcome {
 )]
 pub async fn back_to_back(cx: &Context) -> Outcome {
     let session = cx.session().await?;
-    for _ in 0..BURSTS {
+    let started = Instant::now();
+    for _ in (0..MOST_BURSTS).take_while(|sent| *sent == 0 || started.elapsed() < BURSTING) {
         let evals: Vec<_> = (0..BURST)
             .map(|_| session.connection.prepare(session.address(plain_eval(cx))))
             .collect();
@@ -263,10 +266,13 @@ pub async fn back_to_back(cx: &Context) -> Outcome {
         let order: Vec<_> = values
             .filter_map(|message| evals.iter().position(|eval| message.get("id") == Some(&eval.id)))
             .collect();
-        expect!(
-            order.is_sorted(),
-            "{BURST} evals in one write ran in the order {order:?}, want the order sent"
-        );
+        for pair in order.windows(2) {
+            let (first, second) = (pair[0] + 1, pair[1] + 1);
+            expect!(
+                first <= second,
+                "of {BURST} evals in one write, number {first} ran before number {second}, want the order sent"
+            );
+        }
     }
     Ok(())
 }

@@ -32,10 +32,8 @@ const DEPARTURES: usize = 2;
 )]
 pub async fn no_overtaking(cx: &Context) -> Outcome {
     // Where even equal evals race, this would only show the same again, and not on every run.
-    for _ in 0..2 {
-        given(back_to_back(cx).await)?;
-        cx.peer().tidy_up().await;
-    }
+    given(back_to_back(cx).await)?;
+    cx.peer().tidy_up().await;
     let session = cx.session().await?;
     let longer = Message::eval(cx.snippet("print").with_text("proof-first").code);
     let literal = Message::eval(cx.snippet("string").with_text("proof").code);

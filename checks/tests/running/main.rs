@@ -303,3 +303,23 @@ async fn a_server_that_adopts_unknown_sessions_is_never_sent_one_twice() {
     let distinct: std::collections::HashSet<_> = ids.iter().collect();
     assert!(ids.len() > 1 && distinct.len() == ids.len(), "{ids:?}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_crash_that_a_disruptive_check_cannot_repeat_is_no_failure() {
+    let faults = async |most_crashes: usize| {
+        let crashes = Arc::new(AtomicUsize::new(0));
+        let server = StandIn::default().with(move || {
+            let crashes = Arc::clone(&crashes);
+            requests(move |request, next| {
+                let is_fatal = request.message.text("ns").is_some_and(|ns| ns.contains("no-such"))
+                    && crashes.fetch_add(1, Ordering::Relaxed) < most_crashes;
+                if is_fatal { request.link.server.stop() } else { next.run(request) }
+            })
+        });
+        let filters = ["lookup.unknown-ns"];
+        summary(&run_with(server, one_at_a_time(), Settings::default(), &filters).await).concat()
+    };
+    assert_eq!(faults(1).await, "");
+    let repeated = faults(2).await;
+    assert!(repeated.contains("the server ended (crashed)"), "{repeated}");
+}

@@ -63,7 +63,6 @@ impl Run {
         let has_crashed = first.ailment.is_some();
         let is_worth_repeating = first.result.verdict > Verdict::Skip
             && first.result.ms < CHEAP_MS
-            && !(has_crashed && check.disruptive)
             && self.server().launched_by().is_some();
         if !is_worth_repeating || !turn.keep_alone() {
             return Ok(first);

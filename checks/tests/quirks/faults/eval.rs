@@ -69,10 +69,10 @@ quirks! {
     "eval.back-to-back" => {
         let in_burst = Shared::<Option<(Request, Next)>>::default();
         when(
-            |request| request.has("code") && request.text("id").is_some_and(|id| id.ends_with("-50") || id.ends_with("-51")),
+            |request| request.has("code") && request.text("id").is_some_and(|id| id.ends_with("-450") || id.ends_with("-451")),
             move |request, next| match in_burst.with(Option::take) {
                 Some((earlier, _)) => [request, earlier].into_iter().for_each(|request| next.run(request)),
-                None if holds(&request.message, "id", "-50") && holds(&request.message, "code", "(+ 1 2)") => {
+                None if holds(&request.message, "id", "-450") && holds(&request.message, "code", "(+ 1 2)") => {
                     in_burst.with(|held| *held = Some((request, next)));
                 }
                 None => next.run(request),
