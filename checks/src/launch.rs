@@ -156,7 +156,7 @@ pub async fn port_file(cx: &Context) -> Outcome {
 struct Another {
     instance: Option<Box<dyn Instance>>,
     /// What starts slowly ends slowly.
-    time_to_stop: Duration,
+    start_took: Duration,
 }
 
 impl Another {
@@ -172,10 +172,7 @@ impl Another {
         let only_one =
             |why| Skip::not_offered(format!("a second server can't run beside the first: {why}"));
         let began = Instant::now();
-        let holding = |instance| Self {
-            instance: Some(instance),
-            time_to_stop: STOPPING + Duration::from_secs(began.elapsed().as_secs() * 2),
-        };
+        let holding = |instance| Self { instance: Some(instance), start_took: began.elapsed() };
         let mut another = start(prepare)?.await;
         if another.is_err() {
             // It is the folder's doing only if the server starts in an ordinary one.
@@ -208,11 +205,15 @@ impl Another {
         Ok(peer)
     }
 
+    fn time_to_stop(&self) -> Duration {
+        STOPPING + Duration::from_secs(self.start_took.as_secs() * 2)
+    }
+
     async fn ends_on_interrupt(&self) -> Outcome<bool> {
         if !self.program().interrupt() {
             return Err(Skip::not_offered("proof can't send Ctrl-C on this system").into());
         }
-        Ok(within(self.time_to_stop, || self.instance().exit()).await.is_some())
+        Ok(within(self.time_to_stop(), || self.instance().exit()).await.is_some())
     }
 }
 
@@ -234,7 +235,7 @@ pub async fn stops(cx: &Context) -> Outcome {
     expect!(
         server.ends_on_interrupt().await?,
         "the server still runs {:?} after Ctrl-C, want it ended",
-        server.time_to_stop
+        server.time_to_stop()
     );
     Ok(())
 }
@@ -282,7 +283,6 @@ fn require_port_file(cx: &Context) -> Outcome {
 pub async fn read_only_dir(cx: &Context) -> Outcome {
     const WANTED: &str = "want the server to run without its port file";
     require_port_file(cx)?;
-    let started = Instant::now();
     // Permissions don't stop root, but a folder in the file's place stops everybody.
     let server = match Another::start(cx, |folder| {
         fs::create_dir_all(folder.join(USUAL_PORT_FILE).join("taken"))
@@ -294,8 +294,8 @@ pub async fn read_only_dir(cx: &Context) -> Outcome {
         }
         other => other?,
     };
-    // It may listen first, and only then fail to write the file. What starts slowly ends slowly.
-    let exit = within(started.elapsed() * 2, || server.instance().exit()).await;
+    // It may listen first, and only then fail to write the file.
+    let exit = within(server.start_took * 2, || server.instance().exit()).await;
     expect!(exit.is_none(), "{WANTED}, but it ended ({})", exit.unwrap_or_default());
     let client = server
         .visit(cx)

@@ -13,8 +13,8 @@ use proof::check::CheckResult;
 use proof::harness::{Filter, Plan, Run, Server, Settings};
 use proof::launch::{Launcher, Target};
 use proof::profile::Profile;
-use proof::serve::layer::{Layer, Shared, requests};
-use proof::serve::{Link, Request, StandIn};
+use proof::serve::layer::{Shared, reading, requests};
+use proof::serve::{Request, StandIn};
 use proof::wire::Message;
 use proof_checks as _;
 use tokio::time::{Instant, sleep_until};
@@ -269,16 +269,14 @@ async fn an_accident_is_no_failure_but_a_fault_of_first_use_is() {
 
 #[tokio::test(start_paused = true)]
 async fn what_a_server_makes_of_a_split_request_breaks_no_rule() {
-    struct Babbling(fn(&[u8]) -> bool);
-    impl Layer for Babbling {
-        fn incoming(&self, link: &Link, bytes: &mut Vec<u8>) {
-            if self.0(bytes) {
-                link.send(&Message::new().with("status", 7));
-            }
-        }
-    }
     let faults = async |is_provoked: fn(&[u8]) -> bool| {
-        let server = StandIn::default().with(move || Box::new(Babbling(is_provoked)));
+        let server = StandIn::default().with(move || {
+            reading(move |link, bytes| {
+                if is_provoked(bytes) {
+                    link.send(&Message::new().with("status", 7));
+                }
+            })
+        });
         summary(&run(server, None, &["framing.split-request", "wire."]).await).concat()
     };
     assert_eq!(faults(|bytes| bytes == b"d").await, "");

@@ -99,6 +99,17 @@ pub fn replies_to(
     replies(move |request, reply| [if request.message.is_op(op) { change(reply) } else { reply }])
 }
 
+/// Sees the bytes of each read, and may change them before they are decoded.
+pub fn reading(change: impl Fn(&Link, &mut Vec<u8>) + Send + Sync + 'static) -> Box<dyn Layer> {
+    struct Reads<F>(F);
+    impl<F: Fn(&Link, &mut Vec<u8>) + Send + Sync> Layer for Reads<F> {
+        fn incoming(&self, link: &Link, bytes: &mut Vec<u8>) {
+            self.0(link, bytes);
+        }
+    }
+    Box::new(Reads(change))
+}
+
 /// A layer that changes the bytes of each reply.
 pub fn writes(
     change: impl Fn(&Link, &Message, &mut Vec<Vec<u8>>) + Send + Sync + 'static,

@@ -145,17 +145,6 @@ pub fn then_running(
     })
 }
 
-/// Changes the bytes of each read.
-pub fn reading(change: impl Fn(&Link, &mut Vec<u8>) + Send + Sync + 'static) -> Box<dyn Layer> {
-    struct Reads<F>(F);
-    impl<F: Fn(&Link, &mut Vec<u8>) + Send + Sync> Layer for Reads<F> {
-        fn incoming(&self, link: &Link, bytes: &mut Vec<u8>) {
-            self.0(link, bytes);
-        }
-    }
-    Box::new(Reads(change))
-}
-
 pub fn find(bytes: &[u8], part: &[u8]) -> Option<usize> {
     bytes.windows(part.len()).position(|window| window == part)
 }
