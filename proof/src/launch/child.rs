@@ -2,18 +2,17 @@
 
 use std::io::{self, PipeWriter, Write};
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tempfile::TempDir;
 use tokio::process::{ChildStderr, ChildStdout, Command};
 
-use super::Signals;
+use super::lock;
 
 /// How long a process has between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_secs(5);
-const EXIT_INTERRUPTED: i32 = 130;
 #[cfg(unix)]
 const SIGINT: i32 = 2;
 #[cfg(unix)]
@@ -119,24 +118,13 @@ fn stop(slot: &Slot) {
     *lock(slot) = None;
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Ends every child, then this process.
-fn stop_all_and_exit(code: i32) -> ! {
+/// Ends every child, all at once, and then this process.
+pub(super) fn stop_all_and_exit(code: i32) -> ! {
     let children = lock(&CHILDREN);
-    children.iter().filter_map(Weak::upgrade).for_each(|slot| stop(&slot));
-    std::process::exit(code)
-}
-
-/// From now on, an interrupt or a request to terminate ends every child and exits with 130.
-/// Needs a tokio runtime.
-pub fn exit_on_signal() -> io::Result<()> {
-    let mut signals = Signals::catch()?;
-    tokio::spawn(async move {
-        signals.next().await;
-        stop_all_and_exit(EXIT_INTERRUPTED);
+    std::thread::scope(|scope| {
+        for slot in children.iter().filter_map(Weak::upgrade) {
+            scope.spawn(move || stop(&slot));
+        }
     });
-    Ok(())
+    std::process::exit(code)
 }

@@ -3,18 +3,21 @@
 mod child;
 mod command;
 mod discovery;
+mod interrupt;
 mod listeners;
 mod output;
 mod process;
 mod signals;
 
 use std::net::IpAddr;
+use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub(crate) use child::{Child, exit_on_signal};
+pub(crate) use child::Child;
 pub(crate) use command::command_line;
 use futures::future::BoxFuture;
+pub(crate) use interrupt::{InterruptGuard, exit_on_signal, is_interrupted, on_interrupt};
 use process::ProcessLauncher;
 pub(crate) use signals::Signals;
 
@@ -44,6 +47,21 @@ pub trait Launcher: Send + Sync {
 
     /// What it starts, for the report.
     fn describe(&self) -> String;
+
+    /// How many copies of the server may run at once, if there is a limit.
+    fn max_copies(&self) -> Option<NonZeroUsize> {
+        None
+    }
+
+    /// `text` with `$NAME` in place of the value of each variable that the server was given.
+    fn scrub(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
+    /// A message for each server that was stopped, but still listens.
+    fn left_running(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// A running server. Dropping it stops the server.
@@ -113,4 +131,9 @@ impl Target {
             Arc::new(ProcessLauncher::new(launch, label, profile.tls.clone()))
         }))
     }
+}
+
+/// Stopping must work even after a panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,7 @@
 //! Running a profile's command until the server listens.
 
 use std::net::IpAddr;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -133,6 +134,10 @@ impl Launcher for ProcessLauncher {
 
     fn describe(&self) -> String {
         self.label.clone()
+    }
+
+    fn max_copies(&self) -> Option<NonZeroUsize> {
+        self.launch.max_copies
     }
 }
 

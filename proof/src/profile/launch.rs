@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -23,6 +24,9 @@ pub struct Launch {
     pub startup_timeout: Option<Duration>,
     pub env: BTreeMap<String, String>,
     pub cwd: Option<PathBuf>,
+    /// How many copies of the server may run at once.
+    #[serde(deserialize_with = "max_copies")]
+    pub max_copies: Option<NonZeroUsize>,
     /// The folder of the profile that says this; relative paths start there.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -40,4 +44,23 @@ fn port_pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Reg
         ));
     }
     Ok(Some(pattern))
+}
+
+fn max_copies<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<NonZeroUsize>, D::Error> {
+    let count = i64::deserialize(deserializer)?;
+    let positive = usize::try_from(count).ok().and_then(NonZeroUsize::new);
+    let wrong = || D::Error::custom(format!("`max-copies` is {count}, want 1 or more"));
+    positive.map(Some).ok_or_else(wrong)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn max_copies_is_positive() {
+        let parse = |count| toml::from_str::<super::Launch>(&format!("max-copies = {count}"));
+        assert_eq!(parse(2).unwrap().max_copies.map(usize::from), Some(2));
+        assert_eq!(parse(0).unwrap_err().message(), "`max-copies` is 0, want 1 or more");
+    }
 }
