@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         mistakes_in_usage_are_named,
         failures_can_be_expected_and_go_stale,
         situations_take_the_flags_of_cargo_test,
+        a_skipped_situation_does_not_run_as_a_prerequisite,
         a_wait_for_input_is_settled_from_any_connection,
         a_finished_id_may_be_used_again,
         a_client_that_is_slow_in_company_is_judged_alone,
@@ -80,6 +81,8 @@ fn mistakes_in_usage_are_named() {
         ("client", "true {port}", "the command has no {code}"),
         ("client", "no-such-program {code}", "could not find the program `no-such-program`"),
         ("client utf-8", "true {code}", "no check matches utf-8"),
+        ("client plain utf-8", "true {code}", "no check matches utf-8"),
+        ("client --skip client.utf-8", "true {code}", r#"did you mean "client.utf8"?"#),
     ] {
         let command: Vec<_> = command.split_whitespace().collect();
         proof(&flags.split(' ').collect::<Vec<_>>(), &words(&command)).ends(2, complaint);
@@ -115,6 +118,12 @@ fn situations_take_the_flags_of_cargo_test() {
         ("client.streamed-value", Verdict::Skip),
     ];
     assert_eq!(verdicts, wanted);
+}
+
+fn a_skipped_situation_does_not_run_as_a_prerequisite() {
+    let ran = proof(&["client", "streamed", "--skip", "plain"], &words(&["false", "{code}"]));
+    ran.ends(0, "it needs client.plain, which --skip left out");
+    assert_eq!(ran.results.len(), 1);
 }
 
 fn a_client_that_is_slow_in_company_is_judged_alone() {

@@ -2,6 +2,7 @@
 //!
 //! The clients are this same program, started with `mistaken` or `broken` as its first argument.
 
+mod as_test;
 mod broken;
 mod commands;
 mod limits;
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         ["mistaken", mistake, port, code] => return mistaken::main(mistake, port, code),
         ["broken", how, port, _code] => return broken::main(how, port),
         _ if std::env::var_os(own::AS_PROOF).is_some() => return proof_checks::main(),
+        _ if std::env::var_os(as_test::AS_TEST).is_some() => return proof_checks::test_main(),
         _ => {}
     }
     let modules = [
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         recording::trials,
         presets::trials,
         own::trials,
+        as_test::trials,
         real::trials,
     ];
     let arguments = Arguments::from_args();

@@ -119,7 +119,9 @@ fn in_replies(mistake: &str, faults: &str) {
 }
 
 fn in_requests(mistake: &str, faults: &str) {
-    let rules = proof::check::client_rules().map(proof::Check::id).collect::<Vec<_>>();
+    // Without this program's own rule, which the `proof` binary lacks.
+    let rules = proof::check::client_rules().map(proof::Check::id);
+    let rules: Vec<_> = rules.filter(|id| id.starts_with("client.")).collect();
     let in_one_situation = ["client", "--exact", "client.value-with-done"];
     let with_rules = in_one_situation.into_iter().chain(rules.iter().map(String::as_str));
     for flags in [vec!["serve"], vec!["proxy", "builtin"], with_rules.collect()] {

@@ -65,6 +65,15 @@ fn a_filter_that_matches_nothing() {
 }
 
 #[test]
+fn a_mistyped_filter_beside_a_good_one() {
+    is_refused(BUILTIN, &["eval.value", "eval.stdot"], &["eval.stdot", "mean \"eval.stdout\""]);
+    is_refused(BUILTIN, &["eval.value", "--skip", "robsut"], &["--skip robsut", "mean \"robust\""]);
+    is_refused(BUILTIN, &["--exact", "eval.value", "--skip", "robust"], &["--skip robust"]);
+    is_refused(BUILTIN, &["eval.value", "--only", "evl.*"], &["--only evl.*"]);
+    is_refused(BUILTIN, &["eval.value", "--skip", "eval."], &["leave no check"]);
+}
+
+#[test]
 fn a_report_that_cannot_be_written() {
     is_refused(BUILTIN, &["--json", "proof.toml/report.json"], &["could not write"]);
 }

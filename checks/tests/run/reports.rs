@@ -1,5 +1,7 @@
 //! Selection, expected failures, and the files that a run writes.
 
+mod skipping;
+
 use pretty_assertions::assert_eq;
 
 use crate::{project, proof};

@@ -59,6 +59,8 @@ pub enum SkipReason {
     MissingCapability,
     /// Something that the check builds on doesn't work.
     Prerequisite,
+    /// `--skip` left out a check that it builds on.
+    LeftOut,
     /// It could harm a server that proof didn't start.
     Disruptive,
     /// A rule saw nothing that it applies to.

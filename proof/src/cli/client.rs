@@ -10,7 +10,7 @@ use super::expect::ExpectOptions;
 use super::options::{ReportOptions, TestOptions};
 use super::{Exit, Fatal, output};
 use crate::harness::client::{self, ClientRun, ClientSettings};
-use crate::harness::{self, Plan, Printing};
+use crate::harness::{self, Printing};
 use crate::launch::command_line;
 use crate::profile::parse_duration;
 use crate::report::{self, Progress, Report, TextOptions};
@@ -36,10 +36,7 @@ impl Client {
     pub fn execute(self) -> Result<Exit, Fatal> {
         self.test.apply_color();
         let (checks, filter) = (client::checks()?, self.test.filter());
-        let plan = Plan::new(&checks, &filter);
-        if plan.reported().is_empty() {
-            return Err(self.test.nothing_matches(&checks));
-        }
+        let plan = self.test.plan(&checks)?;
         if self.test.list {
             let selected: Vec<_> =
                 checks.into_iter().filter(|check| filter.selects(&check.id())).collect();

@@ -10,7 +10,7 @@ use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 
 use super::{Fatal, output};
 use crate::check::Check;
-use crate::harness::{Filter, PROBE_SNIPPETS, Settings};
+use crate::harness::{Filter, PROBE_SNIPPETS, Plan, Settings};
 use crate::launch::Target;
 use crate::profile::{Profile, nearest, parse_duration};
 use crate::report::{self, Matrix, Report, TextOptions};
@@ -174,7 +174,7 @@ pub(super) struct TestOptions {
     /// Match filters against whole IDs
     #[arg(long)]
     exact: bool,
-    /// Leave out checks whose ID contains this; may be repeated
+    /// Leave out checks whose ID contains this, and skip those that need them; may be repeated
     #[arg(long, value_name = "FILTER")]
     skip: Vec<String>,
     /// Name the selected checks instead of running them
@@ -235,22 +235,41 @@ impl TestOptions {
         }
     }
 
-    pub fn nothing_matches(&self, checks: &[&Check]) -> Fatal {
-        let asked: Vec<_> = self
-            .filters
-            .iter()
-            .cloned()
-            .chain(self.only.as_ref().map(ToString::to_string))
-            .collect();
-        let Some(first) = asked.first() else {
-            return "every check is skipped; `proof list` names them all".into();
-        };
+    /// Fails if any filter matches no check, since a typo would change what is run.
+    pub fn plan(&self, checks: &[&'static Check]) -> Result<Plan, Fatal> {
         let ids: Vec<_> = checks.iter().map(|check| check.id()).collect();
-        let hint = if Profile::load(first).is_ok() {
-            format!("; to use it as the profile, say `run {first}` or `--profile {first}`")
-        } else {
-            nearest(first, ids.iter().map(String::as_str))
+        let is_unmatched = |name: &&String| {
+            let filter =
+                Filter { names: vec![name.to_string()], exact: self.exact, ..Filter::default() };
+            !ids.iter().any(|id| filter.selects(id))
         };
-        format!("no check matches {}{hint}\n`proof list` names them all", asked.join(" or ")).into()
+        let similar = |name: &str| {
+            let areas = ids.iter().filter_map(|id| id.split('.').next()).filter(|_| !self.exact);
+            nearest(name, ids.iter().map(String::as_str).chain(areas))
+        };
+        let refuse = |problem: &str| Err(format!("{problem}\n`proof list` names them all").into());
+
+        if let Some(name) = self.filters.iter().find(is_unmatched) {
+            let hint = if Profile::load(name).is_ok() {
+                format!("; to use it as the profile, say `run {name}` or `--profile {name}`")
+            } else {
+                similar(name)
+            };
+            return refuse(&format!("no check matches {name}{hint}"));
+        }
+        if let Some(name) = self.skip.iter().find(is_unmatched) {
+            return refuse(&format!("no check matches --skip {name}{}", similar(name)));
+        }
+        if let Some(glob) = &self.only
+            && !ids.iter().any(|id| glob.matches(id))
+        {
+            let hint = nearest(glob.as_str(), ids.iter().map(String::as_str));
+            return refuse(&format!("no check matches --only {glob}{hint}"));
+        }
+        let plan = Plan::new(checks, &self.filter());
+        if plan.reported().is_empty() {
+            return refuse("together, the filters leave no check to run");
+        }
+        Ok(plan)
     }
 }

@@ -9,11 +9,11 @@ use libtest_mimic::Arguments;
 use super::bless::Blessable;
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
 use super::{Exit, Fatal, output};
-use crate::check::Check;
+use crate::check::{Check, SkipReason};
 use crate::harness::{self, Plan, Printing, Server};
 use crate::launch::command_line;
 use crate::profile::Profile;
-use crate::report::{self, Progress, Report, TextOptions};
+use crate::report::{self, ClientReport, Progress, Report, TextOptions};
 use crate::script::suite;
 
 #[derive(Args)]
@@ -40,10 +40,7 @@ impl Run {
     pub fn execute(self) -> Result<Exit, Fatal> {
         self.test.apply_color();
         let checks = self.checks()?;
-        let plan = Plan::new(&checks, &self.test.filter());
-        if plan.reported().is_empty() {
-            return Err(self.test.nothing_matches(&checks));
-        }
+        let plan = self.test.plan(&checks)?;
         if self.test.list {
             return self.list(&checks, &self.test.libtest());
         }
@@ -116,8 +113,8 @@ impl Run {
             }
         });
         let mut report =
-            Report::on_server(run.server().identity(), started, runtime.block_on(run.results()))
-                .with_clients(checks);
+            Report::on_server(run.server().identity(), started, runtime.block_on(run.results()));
+        report.clients = clients_table(&report, checks);
         progress.iter().for_each(|progress| progress.finish());
         let blessed = to_bless.as_ref().map(|file| file.bless(&mut report, checks)).transpose();
 
@@ -139,6 +136,12 @@ impl Run {
         to_bless.iter().zip(blessed?).for_each(|(file, blessing)| file.announce(&blessing));
         printed.and(written).map(|()| Exit::of(&report))
     }
+}
+
+/// A check that `--skip` kept from running counts as not run, so no client `works` on its account.
+fn clients_table(report: &Report, checks: &[&Check]) -> Vec<ClientReport> {
+    let ran = report.results.iter().filter(|it| it.skip_reason != Some(SkipReason::LeftOut));
+    Report { results: ran.cloned().collect(), ..Report::default() }.with_clients(checks).clients
 }
 
 /// Runs proof's checks, and this crate's own, as tests.
@@ -180,7 +183,12 @@ impl AsTest {
     pub fn execute(self) -> Result<Exit, Fatal> {
         let Self { run, ignored, bench, logfile, .. } = self;
         let checks = if ignored || bench { Vec::new() } else { run.checks()? };
-        let plan = Plan::new(&checks, &run.test.filter());
+        let filter = run.test.filter();
+        let mut plan = Plan::new(&checks, &filter);
+        // nextest gives each test a process, so a prerequisite's failure is reported by its own.
+        if filter.exact && std::env::var_os("NEXTEST").is_some() {
+            plan.hide_prerequisites(&filter);
+        }
         let arguments = Arguments { logfile, ..run.test.libtest() };
         // A filter that matches nothing here was meant for another test binary.
         if run.test.list || plan.reported().is_empty() {

@@ -14,6 +14,9 @@ type Obstacle<'a> = (&'static Check, &'a CheckResult);
 
 impl Run {
     pub(super) async fn settle_or_skip(self: &Arc<Self>, check: &Check) -> Attempt {
+        if let Some(skip) = self.plan.blocked(check) {
+            return skipped(check, skip).into();
+        }
         if let Some(client) = check.client() {
             return self.for_client(check, client).await;
         }

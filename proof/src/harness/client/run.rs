@@ -111,6 +111,10 @@ impl ClientRun {
     async fn schedule(&self, index: usize) -> Attempt {
         let check = self.plan.checks[index];
         let mut result = CheckResult::passed(check);
+        if let Some(skip) = self.plan.blocked(check) {
+            result.skip(skip);
+            return result.into();
+        }
         let Some(situation) = Situation::named(&result.id) else {
             result.conclude(Verdict::Error, "a situation requires it, but it checks servers");
             return result.into();
