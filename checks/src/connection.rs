@@ -1,6 +1,7 @@
 //! Several connections to one server.
 
 use proof::prelude::*;
+use proof::wire::Trouble;
 
 use crate::evidence::{cider, nrepl};
 use crate::{describe, session};
@@ -19,10 +20,16 @@ pub async fn concurrent(cx: &Context) -> Outcome {
     let first = cx.session().await?;
     first.control(Message::request("describe")).await.set_up()?;
 
-    let second = cx.connect().await.map_err(|_| {
-        Stop::Violation("a second connection was refused, want it served".to_owned())
-    })?;
+    let second = expect_connection(cx, "while another connection was open, ").await?;
     let pending = second.send(Message::request("describe")).await?;
     pending.until("`done` on a second connection", Reply::is_done).await?;
     Ok(())
+}
+
+/// Connects, where a refusal is the server's fault. `when` begins the message.
+pub(crate) async fn expect_connection(cx: &Context, when: &str) -> Outcome<Connection> {
+    cx.peer().connect().await.map_err(|trouble| match trouble {
+        Trouble::OutOfResources(_) => trouble.into(),
+        _ => Stop::Violation(format!("{when}{trouble}")),
+    })
 }

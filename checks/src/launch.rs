@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, io};
 
-use proof::launch::{Instance, Program, USUAL_PORT_FILE};
+use proof::launch::{Instance, LaunchError, Program, USUAL_PORT_FILE};
 use proof::prelude::*;
-use proof::wire::Peer;
+use proof::wire::{Peer, Trouble};
 use regex::Regex;
 use tokio::time::{Instant, sleep};
 
@@ -56,9 +56,21 @@ fn announced(program: &dyn Program) -> Option<(String, Option<String>)> {
     Some((either("port", "at_port")?, either("host", "at")))
 }
 
-fn port_in_file(program: &dyn Program) -> Option<String> {
-    let text = fs::read_to_string(program.folder().join(USUAL_PORT_FILE)).ok()?;
-    Some(text.trim().to_owned()).filter(|port| !port.is_empty())
+fn port_in_file(program: &dyn Program) -> Outcome<Option<String>> {
+    match fs::read_to_string(program.folder().join(USUAL_PORT_FILE)) {
+        Ok(text) => Ok(Some(text.trim().to_owned()).filter(|port| !port.is_empty())),
+        Err(error) => Trouble::shortage(&error).map_or(Ok(None), |trouble| Err(trouble.into())),
+    }
+}
+
+/// Stops the check if a start failed for proof's own lack of resources. A `LaunchError` is only
+/// text: its first line ends with the system's error, and the server's output follows.
+fn unless_shortage<T>(started: Result<T, LaunchError>) -> Outcome<Result<T, LaunchError>> {
+    let shortage = started.as_ref().err().and_then(|LaunchError(text)| {
+        let (_, code) = text.lines().next()?.rsplit_once("(os error ")?;
+        Trouble::shortage(&io::Error::from_raw_os_error(code.split(')').next()?.parse().ok()?))
+    });
+    shortage.map_or(Ok(started), |trouble| Err(trouble.into()))
 }
 
 fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
@@ -142,7 +154,7 @@ pub async fn loopback(cx: &Context) -> Outcome {
 )]
 pub async fn port_file(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
-    match within(ANNOUNCING, || port_in_file(program)).await {
+    match within(ANNOUNCING, || port_in_file(program).transpose()).await.transpose()? {
         Some(said) => expect_eq!(said, port.to_string(), "{USUAL_PORT_FILE} holds"),
         None => cx.fault(
             &[],
@@ -173,14 +185,14 @@ impl Another {
             |why| Skip::not_offered(format!("a second server can't run beside the first: {why}"));
         let began = Instant::now();
         let holding = |instance| Self { instance: Some(instance), start_took: began.elapsed() };
-        let mut another = start(prepare)?.await;
+        let mut another = unless_shortage(start(prepare)?.await)?;
         if another.is_err() {
             // It is the folder's doing only if the server starts in an ordinary one.
             let failed = Instant::now();
-            let ordinary = start(|_| Ok(()))?.await;
+            let ordinary = unless_shortage(start(|_| Ok(()))?.await)?;
             drop(holding(ordinary.map_err(|why| only_one(why.to_string()))?));
             if failed.elapsed() > CRAWLING {
-                another = start(prepare)?.await;
+                another = unless_shortage(start(prepare)?.await)?;
             }
         }
         let another = holding(another.map_err(|why| Stop::Violation(why.to_string()))?);
@@ -255,22 +267,22 @@ pub async fn restart(cx: &Context) -> Outcome {
         Another::start(cx, |folder| fs::write(folder.join(USUAL_PORT_FILE), STALE_PORT)).await?;
     let (program, port) =
         (server.program(), server.program().port().unwrap_or_default().to_string());
-    within(ANNOUNCING, || port_in_file(program).filter(|said| *said == port)).await;
+    within(ANNOUNCING, || port_in_file(program).ok()?.filter(|said| *said == port)).await;
     expect_eq!(
-        port_in_file(program).unwrap_or_default(),
+        port_in_file(program)?.unwrap_or_default(),
         port,
         "{USUAL_PORT_FILE} was there already, and now holds"
     );
     // By the time that it answers, it has surely arranged to clean up.
     server.visit(cx).await.set_up()?.tidy_up().await;
-    if server.ends_on_interrupt().await? && port_in_file(program).is_some() {
+    if server.ends_on_interrupt().await? && port_in_file(program)?.is_some() {
         cx.fault(&[], format!("{USUAL_PORT_FILE} is still there after Ctrl-C, want it removed"));
     }
     Ok(())
 }
 
 fn require_port_file(cx: &Context) -> Outcome {
-    let written = port_in_file(program(cx)?.0);
+    let written = port_in_file(program(cx)?.0)?;
     Ok(written
         .map(drop)
         .ok_or_else(|| Skip::not_offered(format!("the server writes no {USUAL_PORT_FILE}")))?)
@@ -297,10 +309,10 @@ pub async fn read_only_dir(cx: &Context) -> Outcome {
     // It may listen first, and only then fail to write the file.
     let exit = within(server.start_took * 2, || server.instance().exit()).await;
     expect!(exit.is_none(), "{WANTED}, but it ended ({})", exit.unwrap_or_default());
-    let client = server
-        .visit(cx)
-        .await
-        .map_err(|_| Stop::Violation(format!("{WANTED}, but it answers nothing")))?;
+    let client = server.visit(cx).await.map_err(|stop| match stop {
+        Stop::Error(_) => stop,
+        _ => Stop::Violation(format!("{WANTED}, but it answers nothing")),
+    })?;
     client.tidy_up().await;
     Ok(())
 }

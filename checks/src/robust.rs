@@ -90,8 +90,7 @@ pub async fn bad_frames(cx: &Context) -> Outcome {
 
 /// A new client can connect and evaluate. It leaves again, for a server that takes one at a time.
 pub(crate) async fn expect_still_serving(cx: &Context, when: &str) -> Outcome {
-    let refused = |trouble| Stop::Violation(format!("{when}{trouble}"));
-    let session = cx.peer().connect().await.map_err(refused)?.session().await?;
+    let session = connection::expect_connection(cx, when).await?.session().await?;
     expect_working(cx, &session, when).await?;
     cx.peer().tidy_up().await;
     Ok(())

@@ -2,6 +2,7 @@
 
 use proof::prelude::*;
 
+use crate::connection::expect_connection;
 use crate::eval;
 use crate::evidence::{calva, cider, reports};
 use crate::robust::{self, expect_still_serving};
@@ -41,11 +42,10 @@ pub async fn leaves_early(cx: &Context) -> Outcome {
     session.send(Message::eval(slow)).await?;
     session.connection.vanish().await;
     // This ends after the first has tried to reply.
-    let refused =
-        |trouble| Stop::Violation(format!("after another client left during an eval, {trouble}"));
-    cx.peer().connect().await.map_err(refused)?.session().await?.eval(slow).await?;
+    let when = "after another client left during an eval, ";
+    expect_connection(cx, when).await?.session().await?.eval(slow).await?;
     cx.peer().tidy_up().await;
-    expect_still_serving(cx, "after another client left during an eval, ").await
+    expect_still_serving(cx, when).await
 }
 
 /// A client that speaks another protocol harms no other
@@ -80,6 +80,7 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "an eval in an unloaded file kills the REPL",
+    disruptive,
     requires = [eval::value],
     snippets = [value],
     capabilities = [namespaces],

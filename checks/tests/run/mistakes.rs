@@ -1,5 +1,8 @@
 //! What keeps a run from starting gets one message that names the cause, and exit code 2.
 
+#[cfg(unix)]
+mod resources;
+
 use crate::{project, proof};
 
 #[track_caller]

@@ -16,7 +16,7 @@ pub enum Stop {
     /// The same, in a step that is not the check's subject: `error`.
     SetUp(Trouble),
     Skip(Skip),
-    /// A fault in the check itself: `error`.
+    /// A fault in the check itself, or proof's own lack of resources: `error`.
     Error(String),
 }
 
@@ -25,6 +25,7 @@ impl From<Trouble> for Stop {
         match trouble {
             Trouble::NoSession => Skip::new(SkipReason::Prerequisite, trouble.to_string()).into(),
             Trouble::Unreachable { .. } => Self::SetUp(trouble),
+            Trouble::OutOfResources(_) => Self::Error(trouble.to_string()),
             _ => Self::Trouble(trouble),
         }
     }

@@ -123,10 +123,7 @@ fn relaying(
             match timeout(TIME_TO_CONNECT, endpoint.dial()).await.unwrap_or_else(|e| Err(e.into()))
             {
                 Ok(server) => relay(client, server).await,
-                Err(error) => unreachable(Trouble::Unreachable {
-                    address: endpoint.to_string(),
-                    cause: error.to_string(),
-                }),
+                Err(error) => unreachable(Trouble::connecting(&endpoint, &error)),
             }
         }));
     })

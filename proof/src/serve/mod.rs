@@ -15,10 +15,11 @@ mod scenarios;
 mod session;
 mod tooling;
 
-use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+use std::{fmt, io};
 
 pub use connection::Link;
 use futures::FutureExt;
@@ -27,15 +28,17 @@ pub use layer::{Layer, Next, Notice};
 pub use presets::{PRESETS, Preset, ScenarioError};
 pub use request::{ReplState, Request};
 pub use scenarios::{SCENARIOS, Scenario};
-use tokio::net::{TcpListener, ToSocketAddrs};
+use socket2::SockRef;
+use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::launch::{Instance, LaunchError, Launcher};
-use crate::wire::{Budget, Endpoint, Socket};
+use crate::wire::{Budget, Dial, Endpoint, Socket, Trouble};
 
 /// What all of a server's requests, unsent replies and unread input may take up.
 const MAX_HELD: usize = 96 << 20;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(2);
 
 /// A recipe for stand-in servers.
 #[derive(Clone, Default)]
@@ -65,16 +68,16 @@ impl StandIn {
 
     /// A server that listens until the result is dropped.
     pub async fn listen(&self, address: impl ToSocketAddrs) -> io::Result<Listening> {
-        let listener = TcpListener::bind(address).await?;
-        let listening = Listening { address: listener.local_addr()?, server: self.build() };
-        let server = Arc::clone(&listening.server);
+        let listener = Arc::new(TcpListener::bind(address).await?);
+        let (address, server) = (listener.local_addr()?, self.build());
+        let listening =
+            Listening { address, listener: Arc::downgrade(&listener), server: Arc::clone(&server) };
         listening.server.spawn(async move {
             loop {
-                // An error here concerns one connection, which the client has given up already.
-                if let Ok(socket) =
-                    listener.accept().await.and_then(|(stream, _)| Socket::tcp(stream))
-                {
-                    server.accept(socket);
+                match listener.accept().await.and_then(|(stream, _)| Socket::tcp(stream)) {
+                    Ok(socket) => server.accept(socket),
+                    // Out of file descriptors, most likely, until some client leaves.
+                    Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
                 }
             }
         });
@@ -110,6 +113,7 @@ impl Server {
 
 pub struct Listening {
     pub address: SocketAddr,
+    listener: Weak<TcpListener>,
     server: Arc<Server>,
 }
 
@@ -121,11 +125,60 @@ impl Drop for Listening {
 
 impl Instance for Listening {
     fn endpoint(&self) -> Endpoint {
-        Endpoint::Tcp(self.address.to_string())
+        Endpoint::Custom(Arc::new(OwnPort {
+            address: self.address,
+            listener: self.listener.clone(),
+            server: Arc::downgrade(&self.server),
+        }))
     }
 
     fn exit(&self) -> Option<String> {
         self.server.is_stopped().then(|| "crashed".to_owned())
+    }
+}
+
+/// How proof reaches its own stand-in. Both ends use proof's file descriptors, so dialling accepts
+/// too: a connection that could not be accepted would otherwise look like a server that hangs.
+struct OwnPort {
+    address: SocketAddr,
+    listener: Weak<TcpListener>,
+    server: Weak<Server>,
+}
+
+impl OwnPort {
+    fn accept_waiting(&self) -> io::Result<()> {
+        let (Some(listener), Some(server)) = (self.listener.upgrade(), self.server.upgrade())
+        else {
+            return Ok(());
+        };
+        loop {
+            let accepted = SockRef::from(&*listener).accept().and_then(|(socket, _)| {
+                socket.set_nonblocking(true)?;
+                Socket::tcp(TcpStream::from_std(socket.into())?)
+            });
+            match accepted {
+                Ok(socket) => server.accept(socket),
+                Err(error) if Trouble::shortage(&error).is_some() => return Err(error),
+                Err(_) => return Ok(()),
+            }
+        }
+    }
+}
+
+impl Dial for OwnPort {
+    fn dial(&self) -> BoxFuture<'_, io::Result<Socket>> {
+        async {
+            let stream = TcpStream::connect(self.address).await?;
+            self.accept_waiting()?;
+            Socket::tcp(stream)
+        }
+        .boxed()
+    }
+}
+
+impl fmt::Display for OwnPort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.address.fmt(f)
     }
 }
 

@@ -8,7 +8,6 @@ use futures::{FutureExt, TryFutureExt};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::connection::Line;
-use super::tls::is_tls_error;
 use super::{Connection, Endpoint, Manners, Message, Reply, Seen, Session, Trouble};
 
 /// What a variation of a quick request is given before the control goes out.
@@ -49,13 +48,14 @@ impl Patience {
 
     pub async fn connect_to(self: &Arc<Self>, endpoint: &Endpoint) -> Result<Connection, Trouble> {
         let limit = self.manners.timeout;
-        let cause = match timeout(limit, endpoint.dial()).await {
-            Ok(Ok(socket)) => return Ok(Connection::new(socket, Arc::clone(self))),
-            Ok(Err(error)) if is_tls_error(&error) => return Err(Trouble::Tls(error.to_string())),
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => format!("no answer within {}", humantime::format_duration(limit)),
-        };
-        Err(Trouble::Unreachable { address: endpoint.to_string(), cause })
+        match timeout(limit, endpoint.dial()).await {
+            Ok(Ok(socket)) => Ok(Connection::new(socket, Arc::clone(self))),
+            Ok(Err(error)) => Err(Trouble::connecting(endpoint, &error)),
+            Err(_) => Err(Trouble::Unreachable {
+                address: endpoint.to_string(),
+                cause: format!("no answer within {}", humantime::format_duration(limit)),
+            }),
+        }
     }
 
     pub fn forget_control(&self) {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 use std::{fmt, io};
@@ -10,7 +11,7 @@ use std::{fmt, io};
 use futures::future::BoxFuture;
 use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, lookup_host};
 
 use super::Tls;
 
@@ -31,9 +32,9 @@ impl Socket {
 
     pub fn tcp(stream: TcpStream) -> io::Result<Self> {
         stream.set_nodelay(true)?;
-        let handle = SockRef::from(&stream).try_clone()?;
-        let arm_reset = Box::new(move || drop(handle.set_linger(Some(Duration::ZERO))));
-        Ok(Self { arm_reset, ..Self::new(PromptAck(stream)) })
+        let resets = Arc::new(AtomicBool::new(false));
+        let socket = Self::new(Tcp { stream, resets: Arc::clone(&resets) });
+        Ok(Self { arm_reset: Box::new(move || resets.store(true, Ordering::Relaxed)), ..socket })
     }
 }
 
@@ -77,11 +78,25 @@ impl Endpoint {
 
     pub async fn dial(&self) -> io::Result<Socket> {
         match self {
-            Self::Tcp(address) => Socket::tcp(TcpStream::connect(address).await?),
+            Self::Tcp(address) => Socket::tcp(dial_tcp(address).await?),
             Self::Unix(path) => dial_unix(path).await,
             Self::Custom(transport) => transport.dial().await,
         }
     }
+}
+
+/// Tries each address of the host. One whose family this machine lacks, as `::1` often is, fails as
+/// if no local port were free, so any other's error is preferred.
+async fn dial_tcp(address: &str) -> io::Result<TcpStream> {
+    let mut failure = None;
+    for address in lookup_host(address).await? {
+        match TcpStream::connect(address).await {
+            Ok(stream) => return Ok(stream),
+            Err(error) if failure.is_some() && error.kind() == io::ErrorKind::AddrNotAvailable => {}
+            Err(error) => failure = Some(error),
+        }
+    }
+    Err(failure.unwrap_or_else(|| io::Error::other("the host has no address")))
 }
 
 #[cfg(unix)]
@@ -128,36 +143,49 @@ impl fmt::Debug for Endpoint {
 
 /// Acknowledges what arrives at once. Servers that write a reply in several small packets hold
 /// the later ones back until the first is acknowledged, which Linux delays by 40 ms.
-struct PromptAck(TcpStream);
+struct Tcp {
+    stream: TcpStream,
+    /// Whether dropping it aborts the connection.
+    resets: Arc<AtomicBool>,
+}
 
-impl AsyncRead for PromptAck {
+impl Drop for Tcp {
+    fn drop(&mut self) {
+        if self.resets.load(Ordering::Relaxed) {
+            // It fails only if the connection is gone already.
+            let _ = SockRef::from(&self.stream).set_linger(Some(Duration::ZERO));
+        }
+    }
+}
+
+impl AsyncRead for Tcp {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buf: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        ready!(Pin::new(&mut self.0).poll_read(cx, buf))?;
+        ready!(Pin::new(&mut self.stream).poll_read(cx, buf))?;
         // The option doesn't stick, and failing to set it only costs time.
         #[cfg(target_os = "linux")]
-        let _ = self.0.set_quickack(true);
+        let _ = self.stream.set_quickack(true);
         Poll::Ready(Ok(()))
     }
 }
 
-impl AsyncWrite for PromptAck {
+impl AsyncWrite for Tcp {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buf: &[u8],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(cx, buf)
+        Pin::new(&mut self.stream).poll_write(cx, buf)
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(cx)
+        Pin::new(&mut self.stream).poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(cx)
+        Pin::new(&mut self.stream).poll_shutdown(cx)
     }
 }

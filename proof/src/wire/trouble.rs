@@ -1,14 +1,29 @@
+use std::io;
 use std::time::Duration;
 
 use humantime::format_duration;
 
+use super::Endpoint;
+use super::tls::is_tls_error;
 use crate::bencode::DecodeError;
+
+/// ENFILE, EMFILE and ENOBUFS, for which `io::ErrorKind` has no names.
+const SHORTAGES: &[i32] = if cfg!(windows) {
+    &[4, 10024, 10055]
+} else if cfg!(target_os = "linux") {
+    &[23, 24, 105]
+} else {
+    &[23, 24, 55]
+};
 
 /// Why an exchange with a server could not go on.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Trouble {
     #[error("could not connect to {address}: {cause}")]
     Unreachable { address: String, cause: String },
+    /// proof lacks file descriptors, memory or local ports. It says nothing about the server.
+    #[error("proof ran out of resources: {0}; raise `ulimit -n`, or lower --test-threads")]
+    OutOfResources(String),
     #[error("TLS failed: {0}")]
     Tls(String),
     #[error("waited the full timeout of {} for {awaited}", format_duration(*timeout))]
@@ -28,4 +43,25 @@ pub enum Trouble {
     Undecodable { awaited: String, error: DecodeError },
     #[error("`clone` gave no `new-session`, want the id of a session")]
     NoSession,
+}
+
+impl Trouble {
+    /// What it means that dialling `endpoint` failed.
+    pub(crate) fn connecting(endpoint: &Endpoint, error: &io::Error) -> Self {
+        if is_tls_error(error) {
+            return Self::Tls(error.to_string());
+        }
+        Self::shortage(error).unwrap_or_else(|| Self::Unreachable {
+            address: endpoint.to_string(),
+            cause: error.to_string(),
+        })
+    }
+
+    /// [`OutOfResources`](Self::OutOfResources), if that is what the error means.
+    pub fn shortage(error: &io::Error) -> Option<Self> {
+        use io::ErrorKind::{AddrInUse, AddrNotAvailable, OutOfMemory};
+        let is_shortage = matches!(error.kind(), OutOfMemory | AddrInUse | AddrNotAvailable)
+            || error.raw_os_error().is_some_and(|code| SHORTAGES.contains(&code));
+        is_shortage.then(|| Self::OutOfResources(error.to_string()))
+    }
 }
