@@ -42,3 +42,13 @@ fn a_write_that_fails_leaves_the_old_files() {
     assert_eq!([folder.read("proof.toml"), folder.read("old.html")], [FAILING, "old"]);
     assert_eq!(folder.0.path().read_dir().unwrap().count(), 2);
 }
+
+#[test]
+fn a_read_only_profile_is_not_blessed() {
+    let folder = Folder::with(&[("proof.toml", FAILING)]);
+    let mut permissions = folder.path("proof.toml").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(folder.path("proof.toml"), permissions).unwrap();
+    assert_has(&folder.proof(2, &BLESS), &["could not write proof.toml: it is read-only"]);
+    assert_eq!(folder.read("proof.toml"), FAILING);
+}

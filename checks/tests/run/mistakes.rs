@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod resources;
+mod secrets;
 
 use crate::{project, proof};
 

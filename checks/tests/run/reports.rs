@@ -1,5 +1,7 @@
 //! Selection, expected failures, and the files that a run writes.
 
+#[cfg(unix)]
+mod outputs;
 mod skipping;
 
 use pretty_assertions::assert_eq;
@@ -64,6 +66,22 @@ fn an_expected_failure_must_fail() {
     assert_eq!(code(format!("{FAILING}{expected}")), Some(0));
     assert_eq!(code(format!("extends = 'builtin'{expected}")), Some(1));
     assert_eq!(code(format!("extends = 'builtin'\nsnippets.stderr = false{expected}")), Some(0));
+}
+
+#[test]
+fn multi_line_strings_mean_the_same_with_crlf() {
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let folder = project(&saved(
+        "extends = 'builtin'\nscripts = ['s.toml']\n\
+         snippets.stdout = { code = '(println 1)', out = \"\"\"\n1\n\"\"\" }",
+    ));
+    let script = "[[checks]]\nid = 'lines'\n[[checks.steps]]\n\
+        send = { op = 'eval', code = '''(count \"a\nb\")''' }\nexpect.value = '3'";
+    std::fs::write(folder.path().join("s.toml"), saved(script)).unwrap();
+    for id in ["eval.stdout", "s.lines"] {
+        let ran = proof(folder.path(), &["--exact", id]);
+        assert_eq!(ran.code, Some(0), "{}{}", ran.stdout, ran.stderr);
+    }
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl Client {
             return Ok(Exit::Fine);
         }
         self.check_command()?;
-        self.reports.check_writable()?;
+        let mut claims = self.reports.claim(&self.expect.expect)?;
         let settings = ClientSettings {
             command: self.command.clone(),
             threads: self.test.threads().unwrap_or_else(client::default_threads),
@@ -58,6 +58,7 @@ impl Client {
         } else {
             (Printing::Nothing, Some(Arc::new(Progress::new(plan.reported().len()))))
         };
+        claims.add_libtest(&printing)?;
         let text = TextOptions { verbose: self.reports.verbose, ..TextOptions::default() };
         let run = ClientRun::new(plan, settings, self.rerun());
         let driven = run.drive(runtime.handle(), printing, {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Fatal;
 use crate::harness::{client, unknown_expected};
-use crate::profile::{ExpectedFailures, read_text};
+use crate::profile::{ExpectedFailures, parse_toml, read_text};
 
 #[derive(Args)]
 pub(super) struct ExpectOptions {
@@ -28,8 +28,8 @@ impl ExpectOptions {
         let Some(path) = &self.expect else { return Ok(ExpectedFailures::new()) };
         let name = path.display();
         let text = read_text(path).map_err(|error| format!("could not read {name}: {error}"))?;
-        let File { expected_failures } = toml::from_str(&text)
-            .map_err(|error| format!("{name}: {}", error.to_string().trim_end()))?;
+        let File { expected_failures } =
+            parse_toml(&text).map_err(|problem| format!("{name}: {problem}"))?;
         if let Some(complaint) = unknown_expected(&expected_failures, &client::checks()?) {
             return Err(format!("{name}: {complaint}").into());
         }

@@ -3,12 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use clap::Args;
 
+use super::claims::Claims;
 use super::options::{self, ReportOptions, ServerOptions};
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, SkipReason};
@@ -65,8 +66,8 @@ fn parse_budget(text: &str) -> Result<Duration, String> {
 impl Explore {
     fn execute(self) -> Result<Exit, Fatal> {
         let profile = self.server.load_profile()?;
-        self.reports.check_writable()?;
-        self.check_out()?;
+        let mut claims = self.reports.claim(profile.files())?;
+        claims.add_folder("--out", &self.out)?;
         let target = options::target(&profile)?;
         let options = Options {
             seed: self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
@@ -83,7 +84,7 @@ impl Explore {
             // So that Ctrl-C loses none. A failure to is reported at the end, when it is tried again.
             for finding in findings {
                 if saved_early.borrow_mut().insert(finding.name()) {
-                    drop(self.save(finding));
+                    drop(self.save(finding, &claims));
                 }
             }
             let is_routine = activity.ends_with("searching") || interval == LOG_LINE;
@@ -97,21 +98,25 @@ impl Explore {
         let found = found?;
 
         let (results, saved): (Vec<_>, Vec<_>) =
-            found.findings.iter().map(|finding| self.save(finding)).unzip();
+            found.findings.iter().map(|finding| self.save(finding, &claims)).unzip();
         let results = [vec![found.summary()], results].concat();
         let exit = conclude(Report::on_server(found.server, started, results), &self.reports);
         saved.into_iter().collect::<Result<(), _>>().and(exit)
     }
 
-    /// The folder is made only for a finding, so this tries the nearest one that exists.
-    fn check_out(&self) -> Result<(), Fatal> {
-        let existing = self.out.ancestors().find(|folder| folder.exists());
-        report::check_writable(&existing.unwrap_or(Path::new(".")).join("finding.toml"))
-            .map_err(|error| options::unwritable(&self.out, &error))
+    /// A finding's name isn't known before the run, so it gives way to a file that must be kept,
+    /// such as the same finding in the profile's `scripts`.
+    fn path_for(&self, finding: &Finding, claims: &Claims) -> PathBuf {
+        let (mut path, mut number) = (self.out.join(finding.name()).with_extension("toml"), 1);
+        while !claims.leaves_free(&path) {
+            number += 1;
+            path.set_file_name(format!("{}-{number}.toml", finding.name()));
+        }
+        path
     }
 
-    fn save(&self, finding: &Finding) -> (CheckResult, Result<(), Fatal>) {
-        let path = self.out.join(finding.name()).with_extension("toml");
+    fn save(&self, finding: &Finding, claims: &Claims) -> (CheckResult, Result<(), Fatal>) {
+        let path = self.path_for(finding, claims);
         let saved = std::fs::create_dir_all(&self.out)
             .and_then(|()| report::write_atomically(&path, &finding.script().to_toml()))
             .map_err(|error| options::unwritable(&path, &error));
@@ -149,7 +154,7 @@ impl Replay {
         checks.extend(own);
         checks.sort_by_key(|check| check.is_rule());
         let plan = Plan::new(&checks, &Filter { names, exact: true, ..Filter::default() });
-        self.reports.check_writable()?;
+        self.reports.claim(profile.files().chain([&self.script]))?;
         let target = options::target(&profile)?;
 
         let (runtime, started) = (super::runtime()?, SystemTime::now());

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::unwritable;
-use super::{Exit, Fatal, output};
+use super::claims::Claims;
+use super::{Exit, Fatal, destination, output};
 use crate::profile::read_text;
 use crate::report::{self, Report};
 
@@ -34,7 +34,8 @@ impl Matrix {
         let text = if self.html { matrix.to_html() } else { matrix.to_markdown() };
         match &self.output {
             Some(path) => {
-                report::write_atomically(path, &text).map_err(|error| unwritable(path, &error))?;
+                Claims::new(&self.reports).add_output("--output", path)?;
+                destination::write(path, &text)?;
             }
             None => output::print(&text)?,
         }

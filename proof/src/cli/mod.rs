@@ -1,7 +1,9 @@
 //! The command line, for the `proof` binary and for any program that adds checks to it.
 
 mod bless;
+mod claims;
 mod client;
+mod destination;
 mod exit;
 mod expect;
 mod explain;

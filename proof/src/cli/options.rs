@@ -8,7 +8,8 @@ use std::time::Duration;
 use clap::Args;
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 
-use super::{Fatal, output};
+use super::claims::Claims;
+use super::{Fatal, destination, output};
 use crate::check::Check;
 use crate::harness::{Filter, PROBE_SNIPPETS, Plan, Settings};
 use crate::launch::Target;
@@ -107,7 +108,7 @@ pub(super) fn warn_of_unused_names(profile: &Profile, checks: &[&Check]) {
 #[derive(Args)]
 #[command(next_help_heading = "Reports")]
 pub(super) struct ReportOptions {
-    /// Write the report as JSON
+    /// Write the report as JSON; for any of these, the FILE `-` is standard output
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
     /// Write the report as JUnit XML
@@ -130,30 +131,35 @@ pub(super) struct ReportOptions {
 type Form = fn(&Report, &TextOptions) -> String;
 
 impl ReportOptions {
-    fn files(&self) -> impl Iterator<Item = (&PathBuf, Form)> {
-        let forms: [(_, Form); _] = [
-            (&self.json, |report, _| report.to_json()),
-            (&self.junit, report::junit),
-            (&self.html, |report, _| Matrix::of(std::slice::from_ref(report)).to_html()),
-            (&self.summary, report::summary),
-            (&self.annotations, report::annotations),
+    /// Each with its flag.
+    fn files(&self) -> impl Iterator<Item = (&'static str, &PathBuf, Form)> {
+        let forms: [(_, _, Form); _] = [
+            ("--json", &self.json, |report, _| report.to_json()),
+            ("--junit", &self.junit, report::junit),
+            ("--html", &self.html, |report, _| Matrix::of(std::slice::from_ref(report)).to_html()),
+            ("--summary", &self.summary, report::summary),
+            ("--annotations", &self.annotations, report::annotations),
         ];
-        forms.into_iter().filter_map(|(path, form)| Some((path.as_ref()?, form)))
+        forms.into_iter().filter_map(|(flag, path, form)| Some((flag, path.as_ref()?, form)))
     }
 
-    pub fn check_writable(&self) -> Result<(), Fatal> {
-        self.files().try_for_each(|(path, _)| {
-            report::check_writable(path).map_err(|error| unwritable(path, &error))
-        })
+    /// Fails unless every report can be written without harm to `inputs` or to another report.
+    pub fn claim<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Claims, Fatal> {
+        let mut claims = Claims::new(inputs);
+        for (flag, path, _) in self.files() {
+            claims.add_output(flag, path)?;
+        }
+        Ok(claims)
     }
 
     /// Writes every file that was asked for, even if one of them fails.
     pub fn write(&self, report: &Report, text: &TextOptions) -> Result<(), Fatal> {
-        let write = |(path, form): (&PathBuf, Form)| {
-            report::write_atomically(path, &form(report, text))
-                .map_err(|error| unwritable(path, &error))
-        };
-        self.files().map(write).fold(Ok(()), Result::and)
+        let written =
+            self.files().map(|(_, path, form)| destination::write(path, &form(report, text)));
+        written.fold(Ok(()), Result::and)
     }
 }
 

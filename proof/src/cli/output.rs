@@ -1,16 +1,33 @@
 use std::io::{ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::AnsiColor;
 
 use super::Fatal;
 use crate::report::printable;
 
-/// Prints to standard output. A reader that has left, as `head` does, is no error.
+static STDOUT_IS_RESERVED: AtomicBool = AtomicBool::new(false);
+
+/// Keeps standard output for a report that a program will read.
+pub(super) fn reserve_stdout() {
+    STDOUT_IS_RESERVED.store(true, Ordering::Relaxed);
+}
+
+pub(super) fn stdout_is_reserved() -> bool {
+    STDOUT_IS_RESERVED.load(Ordering::Relaxed)
+}
+
+/// Prints to standard output, or to standard error if that is reserved. A reader that has left, as
+/// `head` does, is no error.
 pub(super) fn print(text: &str) -> Result<(), Fatal> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    let (mut stream, name): (Box<dyn Write>, _) = if stdout_is_reserved() {
+        (Box::new(anstream::stderr().lock()), "standard error")
+    } else {
+        (Box::new(anstream::stdout().lock()), "standard output")
+    };
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(format!("could not write to standard output: {error}").into())
+            Err(format!("could not write to {name}: {error}").into())
         }
         _ => Ok(()),
     }

@@ -13,6 +13,9 @@ use crate::launch::Target;
 use crate::proxy::Backend;
 use crate::wire::Trouble;
 
+const TLS_REFUSAL: &str = "the profile has [tls], but the proxy listens on plain TCP, so any process \
+    that connects could run code with your certificate; pass --lend-certificate to allow that";
+
 #[derive(Args)]
 #[command(
     mut_arg("timeout", |flag| flag.help(TIMEOUT_HELP)),
@@ -23,6 +26,9 @@ pub(super) struct Proxy {
     /// The server to launch, as for --profile
     #[arg(value_name = "PROFILE", conflicts_with = "profile")]
     named: Option<String>,
+    /// Relay to a [tls] profile's server, though whoever connects then acts with its certificate
+    #[arg(long)]
+    lend_certificate: bool,
     #[command(flatten)]
     server: ServerOptions,
     #[command(flatten)]
@@ -31,19 +37,28 @@ pub(super) struct Proxy {
 
 impl Proxy {
     pub fn execute(self) -> Result<Exit, Fatal> {
-        let Self { named, mut server, watch } = self;
+        let Self { named, lend_certificate, mut server, watch } = self;
         server.profile = server.profile.or(named);
-        let (name, target) = match (&server.address, &server.profile) {
-            (Some(address), None) => (address.to_string(), Target::Running(address.clone())),
+        let (name, target, inputs) = match (&server.address, &server.profile) {
+            (Some(address), None) => {
+                (address.to_string(), Target::Running(address.clone()), Vec::new())
+            }
             (None, None) if server.profile_name().is_none() => {
                 return Err("no server to relay to: name a profile, or pass --address".into());
             }
             _ => {
                 let profile = server.load_profile()?;
-                (profile.name.clone(), options::target(&profile)?)
+                if profile.tls.is_some() && !lend_certificate {
+                    return Err(TLS_REFUSAL.into());
+                }
+                (
+                    profile.name.clone(),
+                    options::target(&profile)?,
+                    profile.files().cloned().collect(),
+                )
             }
         };
-        let watch = watch.prepare()?;
+        let watch = watch.prepare(&inputs)?;
         Runtime::new()?.block_on(async {
             let mut signals = Signals::catch()?;
             let (endpoint, instance) = match target {

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::claims::Claims;
+use super::destination::Destination;
+use super::options::unwritable;
 use super::{Fatal, output};
 use crate::proxy::{MAX_RECORDING, Recording, Watching, write_privately};
-use crate::report;
 use crate::serve::layer::Shared;
 use crate::wire::Event;
 
@@ -18,10 +20,9 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(path: PathBuf) -> Result<Self, Fatal> {
-        let recorder = Self { path, recording: Shared::default() };
-        report::check_writable(&recorder.path).map_err(|error| recorder.unwritable(&error))?;
-        Ok(recorder)
+    pub fn new(path: PathBuf, claims: &mut Claims) -> Result<Self, Fatal> {
+        claims.add_output("--record", &path)?;
+        Ok(Self { path, recording: Shared::default() })
     }
 
     pub fn attach(&self, watching: &mut Watching) {
@@ -49,14 +50,11 @@ impl Recorder {
             ));
         }
         match recording.into_script() {
-            Some(script) => write_privately(&self.path, &script.to_toml())
-                .map_err(|error| self.unwritable(&error))?,
+            Some(script) => Destination::of(&self.path)
+                .and_then(|destination| destination.write(&script.to_toml(), write_privately))
+                .map_err(|error| unwritable(&self.path, &error))?,
             None => warn("was not written, since there was no request to record"),
         }
         Ok(())
-    }
-
-    fn unwritable(&self, error: &std::io::Error) -> Fatal {
-        super::options::unwritable(&self.path, error)
     }
 }

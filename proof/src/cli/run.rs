@@ -83,7 +83,7 @@ impl Run {
             return Err(complaint.into());
         }
         options::warn_of_unused_names(&profile, checks);
-        self.reports.check_writable()?;
+        self.reports.claim(profile.files())?.add_libtest(&printing)?;
         let to_bless = self.server.profile_name().filter(|_| self.bless);
         let to_bless = to_bless.map(Blessable::named).transpose()?;
         let target = options::target(&profile)?;

@@ -44,7 +44,7 @@ impl Serve {
             [] => "the stand-in server".to_owned(),
             traits => format!("the stand-in server ({})", traits.join(", ")),
         };
-        let watch = self.watch.prepare()?;
+        let watch = self.watch.prepare(&[])?;
         Runtime::new()?.block_on(async {
             watch.run(&name, Backend::StandIn(stand_in), self.timeout, &mut Signals::catch()?).await
         })

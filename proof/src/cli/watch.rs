@@ -64,9 +64,11 @@ pub(super) struct Watch {
 }
 
 impl WatchOptions {
-    pub fn prepare(self) -> Result<Watch, Fatal> {
-        self.reports.check_writable()?;
-        let recorder = self.record.clone().map(Recorder::new).transpose()?;
+    /// `inputs` are the other files that the command reads.
+    pub fn prepare(self, inputs: &[PathBuf]) -> Result<Watch, Fatal> {
+        let mut claims = self.reports.claim(inputs.iter().chain(&self.expect.expect))?;
+        let recorder =
+            self.record.clone().map(|path| Recorder::new(path, &mut claims)).transpose()?;
         Ok(Watch { expected: self.expect.load()?, recorder, options: self })
     }
 }

@@ -1,16 +1,15 @@
 //! Finding a profile, and merging in what it extends.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use nrepl_proof_profiles::SERVERS;
 
 use super::Profile;
 use super::file::{File, TlsTable};
+use super::text::{holds_private_key, parse_toml, read_text};
 use crate::wire::{Endpoint, Tls};
 
-/// The largest file of settings or steps that is read.
-const MAX_FILE: u64 = 16 << 20;
 const MAX_EXTENDS: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
@@ -56,7 +55,10 @@ fn load(name: &str, from: &Path, extends_left: usize) -> Result<Profile, Profile
         },
         _ => ProfileError::Unreadable { path: path.clone(), source },
     })?;
-    parse(&path.display().to_string(), &text, path.parent().unwrap_or(from), extends_left)
+    let folder = path.parent().unwrap_or(from);
+    let mut profile = parse(&path.display().to_string(), &text, folder, extends_left)?;
+    profile.sources.push(path);
+    Ok(profile)
 }
 
 fn parse(
@@ -66,8 +68,7 @@ fn parse(
     extends_left: usize,
 ) -> Result<Profile, ProfileError> {
     let invalid = |problem: String| ProfileError::Invalid { name: name.to_owned(), problem };
-    let file: File =
-        toml::from_str(text).map_err(|error| invalid(error.to_string().trim_end().to_owned()))?;
+    let file: File = parse_toml(text).map_err(invalid)?;
     let parent = match (&file.extends, extends_left) {
         (None, _) => Profile::default(),
         (Some(parent), 1..) => load(parent, folder, extends_left - 1)?,
@@ -88,9 +89,15 @@ fn parse(
 }
 
 fn load_tls(table: &TlsTable, folder: &Path) -> Result<Tls, String> {
+    if holds_private_key(&table.keys_file.to_string_lossy()) {
+        return Err(
+            "[tls] has the keys themselves in `keys-file`, want their file's path".to_owned()
+        );
+    }
     let path = folder.join(&table.keys_file);
-    let load = || Tls::new(&read_text(&path)?, table.server_name.as_deref());
-    load().map_err(|error| format!("[tls] can't use {}: {error}", path.display()))
+    let unusable = |problem: &str| format!("[tls] can't use {}: {problem}", path.display());
+    let keys = read_text(&path).map_err(|error| unusable(&error.to_string()))?;
+    Tls::new(&keys, table.server_name.as_deref()).map_err(unusable)
 }
 
 fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
@@ -109,6 +116,7 @@ fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
         };
         profile.launch.iter_mut().for_each(|launch| launch.folder = folder.to_owned());
     }
+    profile.sources.extend(file.tls.map(|table| folder.join(table.keys_file)));
     profile.capabilities.extend(file.capabilities);
     for (name, entry) in file.snippets {
         match entry.0 {
@@ -126,19 +134,6 @@ fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
         expected_failures: file.expected_failures,
         ..profile
     }
-}
-
-/// Reads a UTF-8 file that a user wrote, of at most 16 MiB.
-pub fn read_text(path: &Path) -> io::Result<String> {
-    let mut file = std::fs::File::open(path)?.take(MAX_FILE + 1);
-    let text = io::read_to_string(&mut file)?;
-    if file.limit() == 0 {
-        return Err(io::Error::other(format!(
-            "the file is beyond the limit of {} MiB",
-            MAX_FILE >> 20
-        )));
-    }
-    Ok(text)
 }
 
 /// "; did you mean …?" for the candidate most like `name`, or nothing if none is close.

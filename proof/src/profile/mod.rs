@@ -7,6 +7,7 @@ mod load;
 mod snippet;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,8 +16,9 @@ use std::time::Duration;
 pub use expected::{ExpectedFailure, ExpectedFailures};
 pub use launch::Launch;
 pub use load::ProfileError;
-pub(crate) use load::{nearest, read_text};
+pub(crate) use load::nearest;
 pub use snippet::Snippet;
+pub(crate) use text::{parse_toml, read_text};
 
 use crate::wire::{Endpoint, Tls};
 
@@ -38,9 +40,16 @@ pub struct Profile {
     pub expected_failures: ExpectedFailures,
     pub client_profiles: Vec<PathBuf>,
     pub scripts: Vec<PathBuf>,
+    /// The files that it was loaded from: its own, those that it extends, and their keys files.
+    pub sources: Vec<PathBuf>,
 }
 
 impl Profile {
+    /// Every file that is read for it.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sources.iter().chain(&self.client_profiles).chain(&self.scripts)
+    }
+
     pub fn has_capability(&self, name: &str) -> bool {
         self.capabilities.get(name) == Some(&true)
     }

@@ -182,11 +182,7 @@ impl Recording {
 
 /// Writes a file that only its owner can read, whatever was there before, and all or nothing.
 pub fn write_privately(path: &Path, contents: &str) -> io::Result<()> {
-    if path.exists() && (!path.is_file() || path.starts_with("/dev")) {
-        return std::fs::write(path, contents);
-    }
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     draft.write_all(contents.as_bytes())?;
-    Ok(draft.persist(target).map(drop)?)
+    Ok(draft.persist(path).map(drop)?)
 }

@@ -12,7 +12,7 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
 }
 
 pub fn write_atomically(path: &Path, contents: &str) -> io::Result<()> {
-    let Some((mut draft, target)) = draft_for(path)? else { return fs::write(path, contents) };
+    let (mut draft, target) = draft_for(path)?;
     draft.as_file_mut().write_all(contents.as_bytes())?;
     draft.as_file().sync_all()?;
     draft.persist(target)?;
@@ -21,19 +21,28 @@ pub fn write_atomically(path: &Path, contents: &str) -> io::Result<()> {
 
 /// Like [`write_atomically`], but fails if the file exists.
 pub fn write_new(path: &Path, contents: &str) -> io::Result<()> {
-    let (mut draft, _) = draft_for(path)?.ok_or(io::ErrorKind::AlreadyExists)?;
+    let (mut draft, _) = draft_for(path)?;
     draft.as_file_mut().write_all(contents.as_bytes())?;
     draft.persist_noclobber(path)?;
     Ok(())
 }
 
-/// A temporary file, and the file it is to replace. A device or a pipe has none.
-fn draft_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+/// A temporary file, and the file it is to replace.
+fn draft_for(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     let existing = fs::metadata(path).ok();
     let target = match &existing {
         Some(folder) if folder.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-        Some(other) if !other.is_file() || path.starts_with("/dev") => return Ok(None),
-        Some(_) => fs::canonicalize(path)?,
+        Some(other) if !other.is_file() => {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        Some(file) if file.permissions().readonly() => {
+            return Err(io::Error::other("it is read-only"));
+        }
+        Some(_) => {
+            // Renaming asks only the folder for permission.
+            fs::OpenOptions::new().write(true).open(path)?;
+            fs::canonicalize(path)?
+        }
         None => std::path::absolute(path)?,
     };
     let mut builder = tempfile::Builder::new();
@@ -45,5 +54,5 @@ fn draft_for(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;
     }
-    Ok(Some((draft, target)))
+    Ok((draft, target))
 }

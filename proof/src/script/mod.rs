@@ -43,7 +43,7 @@ pub use step::{Disconnect, Step, Wait};
 pub use suite::{BundledClients, Role, suite};
 
 use crate::check::Severity;
-use crate::profile::read_text;
+use crate::profile::{parse_toml, read_text};
 use crate::wire::Message;
 
 /// One file.
@@ -125,8 +125,7 @@ impl Script {
 
     /// `file` labels errors.
     pub fn parse(file: &str, text: &str) -> Result<Self, ScriptError> {
-        let mut script: Self =
-            toml::from_str(text).map_err(|error| ScriptError::new(file, error))?;
+        let mut script: Self = parse_toml(text).map_err(|error| ScriptError::new(file, error))?;
         script
             .merge_fields()
             .and_then(|()| script.validate())

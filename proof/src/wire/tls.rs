@@ -19,46 +19,82 @@ use tokio_rustls::rustls::{
 use super::{Dial, Endpoint, Socket};
 
 /// What a client needs to reach a server over TLS.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Tls {
     config: Arc<ClientConfig>,
     server_name: Option<ServerName<'static>>,
+}
+
+impl fmt::Debug for Tls {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tls").field("server_name", &self.server_name).finish_non_exhaustive()
+    }
+}
+
+/// The text of a keys file. It is neither `Display` nor `Debug`, and its errors are constants,
+/// because the parser's own errors quote it.
+struct Keys<'a>(&'a str);
+
+impl Keys<'_> {
+    fn pem(&self) -> &[u8] {
+        self.0.trim_start_matches('\u{feff}').as_bytes()
+    }
+
+    fn certificates(&self) -> Result<Vec<CertificateDer<'static>>, &'static str> {
+        CertificateDer::pem_slice_iter(self.pem()).collect::<Result<_, _>>().map_err(|_| {
+            if self.0.contains(r"\n") {
+                r"it has the two characters \n in place of line breaks, want PEM with real ones"
+            } else {
+                "it is not valid PEM, want base64 between -----BEGIN and -----END lines of their own"
+            }
+        })
+    }
+
+    fn private_key(&self) -> Result<PrivateKeyDer<'static>, &'static str> {
+        PrivateKeyDer::from_pem_slice(self.pem())
+            .map_err(|_| "it holds no private key, want the client's, not encrypted")
+    }
 }
 
 impl Tls {
     /// `keys` is PEM in nREPL's layout: the authority's certificate, then the client's, and the
     /// client's private key. The server's certificate must be for `server_name` if that is given,
     /// and otherwise for the host that is dialled, unless it names no host at all.
-    pub fn new(keys: &str, server_name: Option<&str>) -> Result<Self, Box<dyn std::error::Error>> {
-        let certificates =
-            CertificateDer::pem_slice_iter(keys.as_bytes()).collect::<Result<Vec<_>, _>>()?;
+    ///
+    /// An error is a constant, so that it can't quote the keys.
+    pub fn new(keys: &str, server_name: Option<&str>) -> Result<Self, &'static str> {
+        let keys = Keys(keys);
+        let certificates = keys.certificates()?;
         let [authority, own @ ..] = &certificates[..] else {
-            return Err(
-                "it holds no certificate, want the authority's and then the client's".into()
-            );
+            return Err("it holds no certificate, want the authority's and then the client's");
         };
         let mut roots = RootCertStore::empty();
-        roots.add(authority.clone())?;
+        roots
+            .add(authority.clone())
+            .map_err(|_| "its first certificate is not valid X.509, want the authority's")?;
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
         let provider = Arc::new(tokio_rustls::rustls::crypto::ring::default_provider());
         let usual =
             WebPkiServerVerifier::builder_with_provider(Arc::new(roots), Arc::clone(&provider))
-                .build()?;
+                .build()
+                .expect("there is a root, and no revocation list");
         let verifier = Arc::new(Verifier { usual, may_be_nameless: server_name.is_none() });
-        let config =
-            ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+        let config = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .expect("ring has ciphers for them");
         let config = config.dangerous().with_custom_certificate_verifier(verifier);
         let config = if own.is_empty() {
             config.with_no_client_auth()
         } else {
-            let key = PrivateKeyDer::from_pem_slice(keys.as_bytes());
-            config.with_client_auth_cert(
-                own.to_vec(),
-                key.map_err(|_| "it holds no private key, want the client's")?,
-            )?
+            config.with_client_auth_cert(own.to_vec(), keys.private_key()?).map_err(|_| {
+                "its private key doesn't fit its second certificate, \
+                 want the client's X.509 v3 certificate and its RSA, ECDSA or Ed25519 key"
+            })?
         };
-        let server_name =
-            server_name.map(|name| ServerName::try_from(name.to_owned())).transpose()?;
+        let server_name = server_name
+            .map(|name| ServerName::try_from(name.to_owned()))
+            .transpose()
+            .map_err(|_| "its `server-name` is not valid, want a host name or an IP address")?;
         Ok(Self { config: Arc::new(config), server_name })
     }
 

@@ -1,0 +1,48 @@
+//! Reading the files that users write.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+/// The largest file of settings or steps that is read.
+const MAX_FILE: u64 = 16 << 20;
+
+/// Reads a UTF-8 file that a user wrote, of at most 16 MiB, exactly as it is.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let (mut file, mut bytes) = (std::fs::File::open(path)?.take(MAX_FILE + 1), Vec::new());
+    file.read_to_end(&mut bytes)?;
+    if file.limit() == 0 {
+        return Err(io::Error::other(format!(
+            "the file is beyond the limit of {} MiB",
+            MAX_FILE >> 20
+        )));
+    }
+    String::from_utf8(bytes)
+        .map_err(|_| io::Error::other("it is not UTF-8; want it saved as UTF-8"))
+}
+
+/// Parses TOML, whatever its line endings. An error quotes no file that may be a secret.
+pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    // The parser would keep the carriage returns in a multi-line string.
+    let text = text.replace("\r\n", "\n");
+    toml::from_str(&text).map_err(|error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
+        let line = 1 + before.iter().filter(|byte| **byte == b'\n').count();
+        if holds_private_key(&text) {
+            format!(
+                "line {line} is wrong, and is not shown since the file holds a private key; \
+                 want TOML here, and keys only in the `keys-file` of [tls]"
+            )
+        } else if line == 1 && text.parse::<toml::Table>().is_err() {
+            // It may be some other file altogether, such as a token or keys in base64.
+            format!("line 1 is not TOML: {}", error.message())
+        } else {
+            error.to_string().trim_end().to_owned()
+        }
+    })
+}
+
+pub(super) fn holds_private_key(text: &str) -> bool {
+    text.contains("PRIVATE KEY-----")
+}
