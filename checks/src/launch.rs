@@ -31,12 +31,15 @@ static BANNER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Polls, since files and processes give no notice.
-async fn within<T>(limit: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
+async fn within<T>(cx: &Context, limit: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + limit;
     while look().is_none() && Instant::now() < deadline {
         sleep(Duration::from_millis(5)).await;
     }
-    look()
+    look().or_else(|| {
+        cx.gave_up_waiting();
+        None
+    })
 }
 
 /// The server under test and its port.
@@ -89,7 +92,7 @@ fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
 )]
 pub async fn banner(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
-    let Some((said, _)) = within(ANNOUNCING, || announced(program)).await else {
+    let Some((said, _)) = within(cx, ANNOUNCING, || announced(program)).await else {
         let output = Value::from(program.first_output());
         return Err(Stop::Violation(format!(
             "the server is listening and has printed {output}, want \"nREPL server started on port {port}\", flushed"
@@ -154,7 +157,7 @@ pub async fn loopback(cx: &Context) -> Outcome {
 )]
 pub async fn port_file(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
-    match within(ANNOUNCING, || port_in_file(program).transpose()).await.transpose()? {
+    match within(cx, ANNOUNCING, || port_in_file(program).transpose()).await.transpose()? {
         Some(said) => expect_eq!(said, port.to_string(), "{USUAL_PORT_FILE} holds"),
         None => cx.fault(
             &[],
@@ -187,6 +190,9 @@ impl Another {
         let holding = |instance| Self { instance: Some(instance), start_took: began.elapsed() };
         let mut another = unless_shortage(start(prepare)?.await)?;
         if another.is_err() {
+            if began.elapsed() > CRAWLING {
+                cx.gave_up_waiting();
+            }
             // It is the folder's doing only if the server starts in an ordinary one.
             let failed = Instant::now();
             let ordinary = unless_shortage(start(|_| Ok(()))?.await)?;
@@ -221,11 +227,11 @@ impl Another {
         STOPPING + Duration::from_secs(self.start_took.as_secs() * 2)
     }
 
-    async fn ends_on_interrupt(&self) -> Outcome<bool> {
+    async fn ends_on_interrupt(&self, cx: &Context) -> Outcome<bool> {
         if !self.program().interrupt() {
             return Err(Skip::not_offered("proof can't send Ctrl-C on this system").into());
         }
-        Ok(within(self.time_to_stop(), || self.instance().exit()).await.is_some())
+        Ok(within(cx, self.time_to_stop(), || self.instance().exit()).await.is_some())
     }
 }
 
@@ -245,7 +251,7 @@ pub async fn stops(cx: &Context) -> Outcome {
     let server = given(Another::start(cx, |_| Ok(())).await)?;
     let _client = server.visit(cx).await.set_up()?;
     expect!(
-        server.ends_on_interrupt().await?,
+        server.ends_on_interrupt(cx).await?,
         "the server still runs {:?} after Ctrl-C, want it ended",
         server.time_to_stop()
     );
@@ -267,7 +273,7 @@ pub async fn restart(cx: &Context) -> Outcome {
         Another::start(cx, |folder| fs::write(folder.join(USUAL_PORT_FILE), STALE_PORT)).await?;
     let (program, port) =
         (server.program(), server.program().port().unwrap_or_default().to_string());
-    within(ANNOUNCING, || port_in_file(program).ok()?.filter(|said| *said == port)).await;
+    within(cx, ANNOUNCING, || port_in_file(program).ok()?.filter(|said| *said == port)).await;
     expect_eq!(
         port_in_file(program)?.unwrap_or_default(),
         port,
@@ -275,7 +281,7 @@ pub async fn restart(cx: &Context) -> Outcome {
     );
     // By the time that it answers, it has surely arranged to clean up.
     server.visit(cx).await.set_up()?.tidy_up().await;
-    if server.ends_on_interrupt().await? && port_in_file(program)?.is_some() {
+    if server.ends_on_interrupt(cx).await? && port_in_file(program)?.is_some() {
         cx.fault(&[], format!("{USUAL_PORT_FILE} is still there after Ctrl-C, want it removed"));
     }
     Ok(())
@@ -307,7 +313,7 @@ pub async fn read_only_dir(cx: &Context) -> Outcome {
         other => other?,
     };
     // It may listen first, and only then fail to write the file.
-    let exit = within(server.start_took * 2, || server.instance().exit()).await;
+    let exit = within(cx, server.start_took * 2, || server.instance().exit()).await;
     expect!(exit.is_none(), "{WANTED}, but it ended ({})", exit.unwrap_or_default());
     let client = server.visit(cx).await.map_err(|stop| match stop {
         Stop::Error(_) => stop,

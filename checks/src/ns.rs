@@ -183,6 +183,7 @@ pub async fn survives_error(cx: &Context) -> Outcome {
     severity = Fail,
     symptom = "REPLs move each other's namespace",
     alone,
+    isolation,
     requires = [switch_lasts, session::isolated],
     refs = [reports::PHEL_2906],
 )]

@@ -207,6 +207,7 @@ pub async fn streams(cx: &Context) -> Outcome {
             return Ok(());
         }
     }
+    cx.gave_up_waiting();
     Err(Stop::Violation(format!(
         "the output of {code:?} came only as it ended, want it before the wait"
     )))
@@ -236,14 +237,18 @@ impl Late {
     }
 
     /// All output on the eval's connection, once the line is there or is overdue.
-    async fn output(&self) -> String {
+    async fn output(&self, cx: &Context) -> String {
         let connection = &self.eval.connection;
         let heard = |received: &[Seen]| unix_lines(&Seen::join(received, "out"));
         let arrival =
             connection.until("late output", |received| heard(received).contains(&self.line));
         // The caller says what is missing.
-        let _ = tokio::time::timeout(self.patience, arrival).await;
-        heard(&connection.received())
+        let is_overdue = tokio::time::timeout(self.patience, arrival).await.is_err();
+        let heard = heard(&connection.received());
+        if is_overdue && self.line.starts_with(&heard) {
+            cx.gave_up_waiting();
+        }
+        heard
     }
 }
 
@@ -260,7 +265,7 @@ impl Late {
 pub async fn after_done(cx: &Context) -> Outcome {
     let late = Late::start(cx, &cx.session().await?).await?;
     expect_eq!(
-        late.output().await,
+        late.output(cx).await,
         late.line,
         "within {} ms of `done`, the output was",
         late.patience.as_millis()
@@ -281,7 +286,7 @@ pub async fn late_id(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let late = given(Late::start(cx, &session).await)?;
     session.request(plain_eval(cx)).await?;
-    late.output().await;
+    late.output(cx).await;
     let Reply { messages, late: after, .. } = late.eval.so_far();
     let own = unix_lines(&Seen::join(messages.iter().chain(&after), "out"));
     expect_eq!(
@@ -299,6 +304,7 @@ pub async fn late_id(cx: &Context) -> Outcome {
     severity = Fail,
     symptom = "output goes to another REPL",
     alone,
+    isolation,
     requires = [after_done, connection::concurrent],
     snippets = [print_later, stdout],
     refs = [reports::NBB_417, cider::SECOND_CONNECTION],
@@ -310,7 +316,7 @@ pub async fn own_connection(cx: &Context) -> Outcome {
     let has_strayed =
         |received: &[Seen]| Seen::join(received, "out").contains(late.line.trim_end());
     let heard = tokio::select! {
-        heard = late.output() => heard,
+        heard = late.output(cx) => heard,
         Ok(()) = theirs.connection.until("nothing", has_strayed) => String::new(),
     };
     expect_eq!(

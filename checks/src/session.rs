@@ -93,6 +93,7 @@ pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
 #[check(
     severity = Fail,
     symptom = "tooling clobbers *1",
+    isolation,
     requires = [eval::value],
     snippets = [session_state],
     refs = [cider::TOOLING_SESSION, reply::CLONE, rebel::CLONE, reports::BABASHKA_NREPL_72],

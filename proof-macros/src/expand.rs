@@ -44,6 +44,7 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
         capabilities,
         alone,
         disruptive,
+        isolation,
         ..
     } = &options;
     let requires = requires.iter().map(|path| quote_spanned!(path.span()=> &#path::CHECK));
@@ -101,6 +102,7 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
                 refs: &[#(#refs),*],
                 alone: #alone,
                 disruptive: #disruptive,
+                isolation: #isolation,
                 file: ::core::file!(),
                 line: ::core::line!(),
                 body: #body,

@@ -32,6 +32,7 @@ enum Kind {
 /// | `symptom = "stderr is lost"` | What a user notices when it fails, in a few words. |
 /// | `alone` | No other check may use the server meanwhile. |
 /// | `disruptive` | It can kill or wedge a server. |
+/// | `isolation` | If it fails, checks that share a server may disturb each other. |
 #[proc_macro_attribute]
 pub fn check(options: TokenStream, function: TokenStream) -> TokenStream {
     expand::expand(Kind::Check, options.into(), function.into()).into()

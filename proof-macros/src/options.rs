@@ -7,8 +7,16 @@ use crate::Kind;
 
 const FOR_SITUATIONS: [&str; 2] = ["requires", "seen_in"];
 const FOR_ALL: [&str; 4] = ["severity", "area", "refs", "symptom"];
-const FOR_CHECKS: [&str; 7] =
-    ["requires", "ops", "snippets", "optional_snippets", "capabilities", "alone", "disruptive"];
+const FOR_CHECKS: [&str; 8] = [
+    "requires",
+    "ops",
+    "snippets",
+    "optional_snippets",
+    "capabilities",
+    "alone",
+    "disruptive",
+    "isolation",
+];
 
 #[derive(Default)]
 pub struct Options {
@@ -25,6 +33,7 @@ pub struct Options {
     pub capabilities: Vec<String>,
     pub alone: bool,
     pub disruptive: bool,
+    pub isolation: bool,
 }
 
 impl Options {
@@ -56,6 +65,7 @@ impl Options {
             "optional_snippets" => self.optional_snippets = names(option)?,
             "capabilities" => self.capabilities = names(option)?,
             "alone" => self.alone = true,
+            "isolation" => self.isolation = true,
             _ => self.disruptive = true,
         }
         self.seen.push(name);

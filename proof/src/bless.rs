@@ -1,8 +1,8 @@
 //! Bringing a profile's `[expected-failures]` into line with a run, and changing nothing else.
 
-use toml_edit::{Array, DocumentMut, Item, TableLike, value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, value};
 
-use crate::check::{Check, CheckResult};
+use crate::check::{Check, CheckResult, incident};
 use crate::profile::ExpectedFailure;
 
 const TABLE: &str = "expected-failures";
@@ -57,6 +57,13 @@ pub(crate) fn bless(
         }
     }
 
+    for result in results.iter().filter(|it| it.flaky.is_some() && it.expected.is_some()) {
+        if table.get_mut(&result.id).is_some_and(mark_flaky) && !blessing.added.contains(&result.id)
+        {
+            blessing.added.push(result.id.clone());
+        }
+    }
+
     if !blessing.added.is_empty() || !blessing.removed.is_empty() {
         let newline = if body.contains("\r\n") { "\r\n" } else { "\n" };
         let text = document.to_string();
@@ -82,6 +89,21 @@ fn expect(
     let versions = versions_of(entry)?;
     set_versions(entry, versions.iter().map(String::as_str).chain([version?]));
     Some(entry.get("reason")?.as_str()?.to_owned())
+}
+
+/// False if the entry says so already.
+fn mark_flaky(entry: &mut Item) -> bool {
+    if let Some(old) = entry.as_value_mut().filter(|old| old.is_str()) {
+        let (decor, reason) = (old.decor().clone(), old.clone().decorated(" ", ""));
+        *old = InlineTable::from_iter([("reason", reason)]).into();
+        *old.decor_mut() = decor;
+    }
+    let is_new = entry.get("flaky").and_then(Item::as_bool) != Some(true);
+    if is_new {
+        entry["flaky"] = value(true);
+        entry.as_inline_table_mut().map(InlineTable::fmt);
+    }
+    is_new
 }
 
 enum Remains {
@@ -126,7 +148,8 @@ fn set_versions<'a>(entry: &mut Item, versions: impl Iterator<Item = &'a str>) {
 
 /// What a user notices, which unlike the details is the same on every run.
 fn reason(result: &CheckResult, checks: &[&Check]) -> String {
-    let symptom = checks.iter().find(|check| check.id() == result.id).map(|check| check.symptom);
+    let check = checks.iter().chain(&incident::ALL).find(|check| check.id() == result.id);
+    let symptom = check.map(|check| check.symptom);
     let detail = || result.details.first()?.lines().next();
     let reason = symptom.filter(|symptom| !symptom.is_empty()).or_else(detail).unwrap_or("known");
     match reason.char_indices().nth(LONGEST_REASON) {
@@ -140,7 +163,7 @@ mod tests {
     use pretty_assertions::assert_eq;
 
     use super::*;
-    use crate::check::Verdict;
+    use crate::check::{Flaky, Verdict};
 
     /// The text after a run on version 1.2, in which `a.new` failed and `a.old` was stale.
     fn blessed(profile: &str) -> (String, Vec<String>) {
@@ -181,6 +204,26 @@ mod tests {
             let wanted = "name = 'x'\nexpected-failures.'a.new' = 'gave \"4\"'";
             assert_eq!(blessed(profile).0.parse::<toml::Table>(), wanted.parse(), "{profile}");
         }
+    }
+
+    #[test]
+    fn what_came_and_went_is_written_as_flaky() {
+        let flaky = |id: &str, expected: Option<&str>| CheckResult {
+            id: id.to_owned(),
+            verdict: Verdict::Fail,
+            flaky: Some(Flaky { seen: 1, of: 5 }),
+            expected: expected.map(str::to_owned),
+            ..CheckResult::default()
+        };
+        let mut results =
+            [flaky("a.plain", Some("p")), flaky("a.some", Some("s")), flaky("server.crash", None)];
+        let before = "[expected-failures]\n'a.plain' = 'p' # mine\n\
+            'a.some' = { reason = 's', versions = '<2' }\n";
+        let after = "[expected-failures]\n'a.plain' = { reason = 'p', flaky = true } # mine\n\
+            'a.some' = { reason = 's', versions = '<2', flaky = true }\n\
+            \"server.crash\" = { reason = \"the server sometimes crashes\", flaky = true }\n";
+        assert_eq!(bless(before, &mut results, &[], Some("1.2")).unwrap().text, after);
+        assert!(bless(after, &mut results, &[], Some("1.2")).unwrap().added.is_empty());
     }
 
     #[test]

@@ -1,11 +1,15 @@
 //! Connections that come, go and stall.
 
+use futures::future::try_join_all;
 use proof::prelude::*;
 
-use crate::evidence::{cider, conjure, nrepl, reports};
+use crate::evidence::{calva, cider, conjure, nrepl, reports};
 use crate::robust::expect_still_serving;
-use crate::steps::{controlled_session, expect_working, plain_eval};
+use crate::steps::{controlled_session, expect_snippet, expect_working, given, plain_eval};
 use crate::{connection, eval};
+
+const CLIENTS: usize = 4;
+const ROUNDS: usize = 10;
 
 /// A client can leave and come back
 ///
@@ -31,6 +35,7 @@ pub async fn reconnect(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "replies go to another editor",
+    isolation,
     requires = [connection::concurrent, eval::value],
     snippets = [value],
     refs = [cider::ROUTE_BY_ID, cider::SECOND_CONNECTION],
@@ -45,6 +50,35 @@ pub async fn same_ids(cx: &Context) -> Outcome {
         [[value], [value]],
         "two evals with the id \"1\" gave"
     );
+    Ok(())
+}
+
+/// Connections that evaluate at the same time each get their own value
+///
+/// A server that keeps the result, or where to send it, in one place for all gives a user what
+/// somebody else asked for.
+#[check(
+    severity = Fail,
+    symptom = "results go to another REPL",
+    alone,
+    isolation,
+    requires = [connection::concurrent, eval::value],
+    snippets = [string],
+    refs = [cider::SECOND_CONNECTION, cider::VALUE, calva::VALUE, conjure::VALUE],
+)]
+pub async fn own_values(cx: &Context) -> Outcome {
+    let word = |client, round| cx.snippet("string").with_text(&format!("proof{client}x{round}"));
+    let mut sessions = Vec::new();
+    for client in 0..CLIENTS {
+        sessions.push(cx.session().await?);
+        given(expect_snippet(&sessions[client], &word(client, 0), "even by itself, ").await)?;
+    }
+    for round in 1..=ROUNDS {
+        let words: Vec<_> = (0..CLIENTS).map(|client| word(client, round)).collect();
+        let when = "while other connections evaluated, ";
+        let evals = sessions.iter().zip(&words).map(|(it, word)| expect_snippet(it, word, when));
+        try_join_all(evals).await?;
+    }
     Ok(())
 }
 

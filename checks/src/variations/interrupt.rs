@@ -60,6 +60,7 @@ pub async fn too_late(cx: &Context) -> Outcome {
     severity = Fail,
     symptom = "an interrupt hits other REPLs",
     alone,
+    isolation,
     requires = [robust::sessions_at_once],
     refs = [cider::INTERRUPT, cider::SECOND_CONNECTION],
 )]

@@ -215,6 +215,7 @@ pub async fn close_frees(cx: &Context) -> Outcome {
             return Ok(());
         }
     }
+    cx.gave_up_waiting();
     Err(Stop::Violation(format!(
         "after {SESSIONS_CYCLED} sessions were closed there are {after} threads, want about {before}"
     )))

@@ -197,6 +197,7 @@ pub async fn no_id(cx: &Context) -> Outcome {
     severity = Fail,
     symptom = "input goes to another REPL",
     alone,
+    isolation,
     requires = [early, session::isolated],
     refs = [fireplace::STDIN],
 )]

@@ -38,6 +38,15 @@ fn main() -> ExitCode {
                     .iter()
                     .any(|r| r.id == id && matches!(r.verdict, Verdict::Warn | Verdict::Fail))
             };
+            let kills = |id: &&str| {
+                let details = results.iter().filter(|r| r.id == *id).flat_map(|r| &r.details);
+                details.into_iter().any(|detail| detail.starts_with("the server ended"))
+            };
+            let is_harmless =
+                |id: &&str| suite::checks().iter().any(|c| c.id() == *id && !c.disruptive);
+            if let Some(id) = aim.filter(kills).filter(is_harmless) {
+                return Err(format!("this fault kills the server, want {id} `disruptive`").into());
+            }
             match aim.filter(|id| !is_tripped(*id)) {
                 Some(id) => {
                     Err(format!("{id} was not tripped\n{}", table::explain(&results)).into())

@@ -39,7 +39,10 @@ impl Table {
     }
 
     pub fn compare(&self, name: &str, results: &[CheckResult]) -> Result<(), Failed> {
-        let changed: Vec<_> = changes(results).map(|r| format!("{} {}", r.id, r.verdict)).collect();
+        let change = |r: &CheckResult| {
+            format!("{} {}{}", r.id, if r.flaky.is_some() { "flaky " } else { "" }, r.verdict)
+        };
+        let changed: Vec<_> = changes(results).map(change).collect();
         let changed = if changed.is_empty() { "nothing".to_owned() } else { changed.join(", ") };
         let listed = self.rows.lock().unwrap().insert(name.to_owned(), changed.clone());
         if self.is_blessed || listed.as_ref() == Some(&changed) {
@@ -78,7 +81,10 @@ impl Table {
 }
 
 fn changes(results: &[CheckResult]) -> impl Iterator<Item = &CheckResult> {
-    let when_clean = |id: &str| suite::clean().iter().find(|clean| clean.id == id).unwrap().verdict;
+    // An incident is a result only when it happens.
+    let when_clean = |id: &str| {
+        suite::clean().iter().find(|clean| clean.id == id).map_or(Verdict::Pass, |it| it.verdict)
+    };
     let changed = results.iter().filter(move |result| result.verdict != when_clean(&result.id));
     changed.filter(|r| {
         !matches!(r.skip_reason, Some(SkipReason::Prerequisite | SkipReason::NoTraffic))

@@ -23,6 +23,7 @@ pub struct Observations {
     pub notes: Vec<String>,
     /// Each with the evidence that it is a fault.
     pub faults: Vec<(String, Vec<Reference>)>,
+    pub gave_up_waiting: bool,
 }
 
 impl Context {
@@ -82,6 +83,12 @@ impl Context {
         self.observations.lock().expect("never poisoned").notes.push(note.into());
     }
 
+    /// Says that a wait of the check's own ran out. What goes wrong after that may be the machine's
+    /// slowness, so a rerun can excuse it.
+    pub fn gave_up_waiting(&self) {
+        self.observations.lock().expect("never poisoned").gave_up_waiting = true;
+    }
+
     /// Records a violation and goes on. Only the clients cited here count as broken by it, which
     /// suits a check of several things that different clients need. One that cites neither a client
     /// nor a report is only a warning.
@@ -117,10 +124,11 @@ impl Context {
             Body::Exchange(body) => {
                 match tokio::time::timeout(limit, panics::catch_async(body(self))).await {
                     Ok(outcome) => outcome.flatten(),
-                    Err(_) => Err(Stop::Error(format!(
-                        "the check was still running after {}",
-                        humantime::format_duration(limit)
-                    ))),
+                    Err(_) => {
+                        self.gave_up_waiting();
+                        let limit = humantime::format_duration(limit);
+                        Err(Stop::Error(format!("the check was still running after {limit}")))
+                    }
                 }
             }
             Body::Rule(_) => Err(Stop::Error("a rule has nothing to send".to_owned())),

@@ -4,6 +4,7 @@ mod audit;
 mod context;
 mod evidence;
 pub(crate) mod expect;
+pub(crate) mod incident;
 mod outcome;
 mod panics;
 mod registry;
@@ -16,7 +17,7 @@ use futures::future::BoxFuture;
 pub use outcome::{Outcome, SetUp, Skip, SkipReason, Stop};
 pub(crate) use panics::catch;
 pub use registry::{ClientRule, DuplicateId, client_rules, in_order, registered};
-pub use result::{CheckResult, Direction, Link, Severity, TranscriptLine, Verdict};
+pub use result::{CheckResult, Direction, Flaky, Link, Severity, TranscriptLine, Verdict};
 
 /// A check or a rule, as [`check`](macro@crate::check) and [`rule`](macro@crate::rule) record it.
 #[derive(Clone, Copy)]
@@ -39,6 +40,8 @@ pub struct Check {
     pub refs: &'static [Reference],
     pub alone: bool,
     pub disruptive: bool,
+    /// If it fails, checks that share a server may disturb each other.
+    pub isolation: bool,
     pub file: &'static str,
     pub line: u32,
     pub body: Body,

@@ -89,6 +89,12 @@ pub struct CheckResult {
     /// It was expected to fail, and didn't.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stale: bool,
+    /// What went wrong did so only some of the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flaky: Option<Flaky>,
+    /// How often it was run again.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub reruns: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip_reason: Option<SkipReason>,
     /// The ids of the clients that this failure breaks.
@@ -100,6 +106,23 @@ pub struct CheckResult {
     pub stopped_by: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transcript: Vec<TranscriptLine>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+/// How often a fault was seen, out of the chances that it had.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flaky {
+    pub seen: usize,
+    pub of: usize,
+}
+
+impl fmt::Display for Flaky {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "seen in {} of {} tries", self.seen, self.of)
+    }
 }
 
 impl CheckResult {

@@ -162,7 +162,7 @@ impl Replay {
         let settings = Settings { threads: 1, disruptive: self.server.disruptive };
         let run = Run::new(plan, server, settings);
         let mut results = runtime.block_on(run.results());
-        runtime.block_on(run.server().stop());
+        super::stop(&runtime, run.server());
         results.retain(|result| result.skip_reason != Some(SkipReason::NoTraffic));
         conclude(Report::on_server(run.server().identity(), started, results), &self.reports)
     }

@@ -28,6 +28,7 @@ pub use exit::Exit;
 use exit::Fatal;
 use tokio::runtime::Runtime;
 
+use crate::harness::Server;
 use crate::report::VERSION;
 
 /// Will editors work with your nREPL server? Runs compatibility checks against it.
@@ -101,4 +102,11 @@ fn runtime() -> Result<Runtime, Fatal> {
     let runtime = Runtime::new()?;
     runtime.block_on(async { crate::launch::exit_on_signal() })?;
     Ok(runtime)
+}
+
+/// Stops or leaves the server, and tells the user of anything that is left behind.
+fn stop(runtime: &Runtime, server: &Server) {
+    for leftover in runtime.block_on(server.stop()) {
+        output::complain("warning", &leftover);
+    }
 }

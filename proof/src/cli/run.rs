@@ -9,11 +9,11 @@ use libtest_mimic::Arguments;
 use super::bless::Blessable;
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
 use super::{Exit, Fatal, output};
-use crate::check::{Check, SkipReason};
+use crate::check::{Check, incident};
 use crate::harness::{self, Plan, Printing, Server};
 use crate::launch::command_line;
 use crate::profile::Profile;
-use crate::report::{self, ClientReport, Progress, Report, TextOptions};
+use crate::report::{self, Progress, Report, TextOptions};
 use crate::script::suite;
 
 #[derive(Args)]
@@ -113,18 +113,24 @@ impl Run {
             }
         });
         let mut report =
-            Report::on_server(run.server().identity(), started, runtime.block_on(run.results()));
-        report.clients = clients_table(&report, checks);
+            Report::on_server(run.server().identity(), started, runtime.block_on(run.results()))
+                .with_clients(checks);
         progress.iter().for_each(|progress| progress.finish());
         let blessed = to_bless.as_ref().map(|file| file.bless(&mut report, checks)).transpose();
 
         let printed = if own_output {
             output::print(&report::text(&report, &text))
         } else {
+            // They are no tests, so libtest has not shown them.
+            for result in report.results.iter().filter(|it| incident::named(&it.id).is_some()) {
+                let kind = if result.is_unexpected() { "error" } else { "warning" };
+                let details = report::result_text(result, &text);
+                output::complain(kind, &format!("{} failed\n{details}", result.id));
+            }
             driven.map_err(Fatal::from)
         };
         let written = self.reports.write(&report, &text);
-        runtime.block_on(run.server().stop());
+        super::stop(&runtime, run.server());
         if run.server().version().is_none()
             && run.server().profile().snippets.contains_key("version")
         {
@@ -136,12 +142,6 @@ impl Run {
         to_bless.iter().zip(blessed?).for_each(|(file, blessing)| file.announce(&blessing));
         printed.and(written).map(|()| Exit::of(&report))
     }
-}
-
-/// A check that `--skip` kept from running counts as not run, so no client `works` on its account.
-fn clients_table(report: &Report, checks: &[&Check]) -> Vec<ClientReport> {
-    let ran = report.results.iter().filter(|it| it.skip_reason != Some(SkipReason::LeftOut));
-    Report { results: ran.cloned().collect(), ..Report::default() }.with_clients(checks).clients
 }
 
 /// Runs proof's checks, and this crate's own, as tests.

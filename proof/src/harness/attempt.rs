@@ -1,28 +1,33 @@
 //! Running a check once, and grading what it and its traffic showed.
 
+use std::sync::atomic::Ordering;
+
 use tokio::time::Instant;
 
+use super::health::{Ailment, Look};
 use super::pool::Turn;
-use super::server::{Look, Server};
+use super::retry::{Sign, Try};
+use super::server::Server;
+use super::values::Values;
 use crate::check::{
-    Check, CheckResult, Findings, Observations, Outcome, Skip, Stop, TranscriptLine, Verdict,
+    Check, CheckResult, Findings, Observations, Outcome, SkipReason, Stop, TranscriptLine, Verdict,
 };
 use crate::wire::Trouble;
 
+/// A try that takes longer is a wait, and is not repeated without a reason.
+const QUICK_MS: u64 = 1000;
+
 pub(super) struct Attempt {
     pub result: CheckResult,
-    /// One for each rule of the run, or none if the check didn't run.
+    pub summary: Try,
+    /// One for each rule of the run.
     pub findings: Vec<Findings>,
+    pub values: Values,
     /// What was wrong with the server afterwards.
-    pub ailment: Option<String>,
-    /// A control showed that the server was well while this check's request hung.
-    pub hang_is_confirmed: bool,
-}
-
-impl From<CheckResult> for Attempt {
-    fn from(result: CheckResult) -> Self {
-        Self { result, findings: Vec::new(), ailment: None, hang_is_confirmed: false }
-    }
+    pub ailment: Option<Ailment>,
+    pub had_company: bool,
+    /// It ended in a step that is not its subject.
+    pub stopped_in_set_up: bool,
 }
 
 impl Attempt {
@@ -30,9 +35,11 @@ impl Attempt {
         let life = &turn.life.clone();
         server.set_up(life).await;
         let started = Instant::now();
-        let cx = server.context_in(life);
+        let launcher = server.launcher_for(life, turn.is_alone);
+        let cx = server.context_in(life, launcher.clone());
         let (outcome, observations) = turn.run(cx.run(check), || cx.peer().event_count()).await;
         let exchange = cx.peer().events();
+        let timed_out = observations.gave_up_waiting || cx.peer().has_timed_out();
         cx.peer().tidy_up().await;
 
         let look = match outcome {
@@ -43,7 +50,10 @@ impl Attempt {
             _ if check.disruptive => Look::Evaluates,
             _ => Look::Answers,
         };
+        // A control showed that the server was well while this check's request hung.
         let hang_is_confirmed = matches!(outcome, Err(Stop::Trouble(Trouble::Hung { .. })));
+        let stopped_in_set_up = matches!(outcome, Err(Stop::SetUp(_) | Stop::Skip(_)));
+        let sign = sign_of(&outcome, &observations, timed_out);
         let mut result = grade(check, outcome, observations);
         result.ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         let traffic = cx.peer().graded_events();
@@ -64,33 +74,45 @@ impl Attempt {
             };
         }
         result.transcript = TranscriptLine::all(&exchange);
+        let skipped_for_a_reply = result.verdict == Verdict::Skip && !exchange.is_empty();
+        let values = server.values_in(&result.id, &traffic);
         // A flood must not count against the look at the server's health.
         drop((cx, exchange, traffic));
 
-        let ailment = server.ailment(life, look).await;
-        Self { result, findings, ailment, hang_is_confirmed }
+        let ailment = match life.is_stopped() {
+            true => None,
+            false => server.ailment(life, look).await,
+        };
+        let had_company = turn.had_company();
+        let is_crash = ailment.as_ref().is_some_and(|ailment| ailment.is_crash);
+        let is_void = launcher.is_some_and(|it| it.was_refused.load(Ordering::Relaxed))
+            || is_crash && server.was_ended_by_a_copy(life.number()).await;
+        let sign = match sign {
+            _ if is_void => Sign::Void,
+            _ if is_crash => Sign::Incident,
+            Sign::Fault if values.has_wrong() => Sign::Incident,
+            Sign::Fine if ailment.is_some() => Sign::Timeout,
+            sign => sign,
+        };
+        let is_timeout = sign == Sign::Timeout && (ailment.is_some() || !hang_is_confirmed);
+        let is_doubtful =
+            had_company && (is_crash || is_timeout || sign == Sign::Fine && skipped_for_a_reply);
+        let summary = Try { sign, is_doubtful, is_quick: result.ms < QUICK_MS };
+        Self { result, summary, findings, values, ailment, had_company, stopped_in_set_up }
     }
+}
 
-    /// For a check that had a healthy server to itself: whatever is wrong now is its doing.
-    pub fn pin_ailment(&mut self, check: &Check) {
-        if let Some(ailment) = &self.ailment {
-            self.result.verdict = self.result.verdict.min(Verdict::Warn);
-            self.result.conclude(Verdict::Fail, ailment);
-            self.result.blame(check.refs);
-            self.result.stopped_by.iter_mut().for_each(|causes| *causes = vec![check.id()]);
+fn sign_of(outcome: &Outcome, observations: &Observations, timed_out: bool) -> Sign {
+    let has_faults = !observations.faults.is_empty();
+    match outcome {
+        Ok(()) if !has_faults => Sign::Fine,
+        // A check skips for a prerequisite of its own accord when a set-up step goes wrong.
+        Err(Stop::Skip(skip)) if !has_faults && skip.reason != SkipReason::Prerequisite => {
+            Sign::Fine
         }
-    }
-
-    /// Makes a skip of it. What it showed now counts only for the clients table.
-    pub fn set_aside(&mut self, skip: Skip) {
-        let result = &mut self.result;
-        let seen = std::mem::take(&mut result.details);
-        result.verdict = Verdict::Pass;
-        result.breaks.clear();
-        result.skip(skip);
-        result
-            .details
-            .extend(seen.iter().map(|seen| format!("tried for the clients table: {seen}")));
+        Err(Stop::Trouble(_) | Stop::SetUp(_) | Stop::Error(_)) if has_faults => Sign::Fault,
+        _ if timed_out => Sign::Timeout,
+        _ => Sign::Fault,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Holding results against the list of expected failures.
 
-use crate::check::{Check, CheckResult, Verdict};
+use crate::check::{Check, CheckResult, Verdict, incident};
 use crate::profile::{ExpectedFailures, nearest};
 
 /// Marks a result as expected or stale. `saw_everything` is false for a rule that graded only
@@ -15,7 +15,8 @@ pub fn apply_expected(
     else {
         return;
     };
-    result.stale = saw_everything && matches!(result.verdict, Verdict::Pass | Verdict::Warn);
+    result.stale =
+        saw_everything && !entry.flaky && matches!(result.verdict, Verdict::Pass | Verdict::Warn);
     if result.stale || result.verdict == Verdict::Fail {
         result.expected = Some(entry.reason.clone());
     }
@@ -23,7 +24,7 @@ pub fn apply_expected(
 
 /// A complaint about the first entry that names none of `checks`.
 pub fn unknown_expected(expected: &ExpectedFailures, checks: &[&Check]) -> Option<String> {
-    let ids: Vec<_> = checks.iter().map(|check| check.id()).collect();
+    let ids: Vec<_> = checks.iter().chain(&incident::ALL).map(|check| check.id()).collect();
     let unknown = expected.keys().find(|id| !ids.contains(id))?;
     let hint = nearest(unknown, ids.iter().map(String::as_str));
     Some(format!("[expected-failures] lists {unknown:?}, which is not the ID of a check{hint}"))

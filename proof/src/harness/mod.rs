@@ -3,18 +3,24 @@
 //! What a server ought to answer is known only to the checks.
 
 mod attempt;
+mod check_launcher;
 pub mod client;
+mod copies;
+mod crashes;
 mod expected;
+mod health;
 mod life;
 mod plan;
 mod pool;
 mod prerequisites;
 mod probe;
+mod retry;
 mod run;
 mod server;
 mod settle;
 mod spares;
 mod trials;
+mod values;
 
 pub(crate) use expected::{apply_expected, unknown_expected};
 pub use plan::{Filter, Plan};

@@ -26,7 +26,6 @@ pub(super) struct State {
     /// The most turns at one time.
     pub threads: usize,
     pub allows_sharing: bool,
-    pub spares: Spares,
     pub turns_ended: usize,
     idle_after: Duration,
     seats: Vec<Seat>,
@@ -35,16 +34,6 @@ pub(super) struct State {
     sharers: Queue,
     loners: Queue,
     spare_is_starting: bool,
-}
-
-/// What is known of starting a further copy. Some commands end any earlier one.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Spares {
-    #[default]
-    Untried,
-    OnTrial,
-    Harmless,
-    RuledOut,
 }
 
 struct Seat {
@@ -63,12 +52,13 @@ pub(super) struct Turn {
     pub life: Arc<Life>,
     /// Set only if every life is down. This one is then held alone, to be [replaced](Self::replace).
     pub why_down: Option<String>,
+    /// Nobody else can come in.
+    pub is_alone: bool,
     pool: Pool,
     seat: usize,
     entry: usize,
     found_company: bool,
     is_working: bool,
-    spares_before: Spares,
 }
 
 impl Pool {
@@ -99,26 +89,18 @@ impl Pool {
         turn.await.expect("the pool keeps each waiter until its turn")
     }
 
-    /// Adds the life that `starting` gives. If it gives none, spares are ruled out.
-    pub async fn add_spare(&self, starting: impl Future<Output = Option<Life>>) {
-        self.change(|state| {
-            state.spare_is_starting = true;
-            if state.spares == Spares::Untried {
-                state.spares = Spares::OnTrial;
-            }
-        });
+    /// Adds the life that `starting` gives. False if it gives none.
+    pub async fn add_spare(&self, starting: impl Future<Output = Option<Life>>) -> bool {
+        self.change(|state| state.spare_is_starting = true);
         let spare = starting.await;
+        let is_added = spare.is_some();
         self.change(|state| {
             state.spare_is_starting = false;
-            if state.spares == Spares::OnTrial {
-                let is_harmless = state.has_a_well_life();
-                state.spares = if is_harmless { Spares::Harmless } else { Spares::RuledOut };
-            }
-            match spare {
-                Some(life) => state.add(life),
-                None => state.spares = Spares::RuledOut,
+            if let Some(life) = spare {
+                state.add(life);
             }
         });
+        is_added
     }
 }
 
@@ -184,12 +166,12 @@ impl State {
         Some(Turn {
             life: Arc::clone(&seat.life),
             why_down: down.get(&seat.number).cloned(),
+            is_alone: exclusive || self.threads == 1,
             pool: pool.clone(),
             seat: seat.number,
             entry: seat.entries,
             found_company: seat.inside > 1,
             is_working: true,
-            spares_before: self.spares,
         })
     }
 
@@ -243,20 +225,6 @@ impl Turn {
 
     pub fn had_company(&self) -> bool {
         self.found_company || self.pool.state().seat(self.seat).entries != self.entry
-    }
-
-    /// Lets nobody else in from now on. False if somebody has come already.
-    pub fn keep_alone(&self) -> bool {
-        self.pool.state().seat(self.seat).exclusive = true;
-        !self.had_company()
-    }
-
-    /// Whether the start of the first spare may be what ended this life.
-    pub fn may_have_been_ousted(&self) -> bool {
-        let spares = self.pool.state().spares;
-        let saw_the_trial = matches!(self.spares_before, Spares::Untried | Spares::OnTrial)
-            && matches!(spares, Spares::OnTrial | Spares::RuledOut);
-        saw_the_trial && self.life.has_ended()
     }
 
     pub fn replace(&mut self, life: Life) {

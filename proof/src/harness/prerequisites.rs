@@ -6,14 +6,14 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::Run;
-use super::attempt::Attempt;
+use super::settle::Settled;
 use crate::check::{Check, CheckResult, Client, Skip, SkipReason, Verdict};
 
 /// A prerequisite that went wrong.
 type Obstacle<'a> = (&'static Check, &'a CheckResult);
 
 impl Run {
-    pub(super) async fn settle_or_skip(self: &Arc<Self>, check: &Check) -> Attempt {
+    pub(super) async fn settle_or_skip(self: &Arc<Self>, check: &Check) -> Settled {
         if let Some(skip) = self.plan.blocked(check) {
             return skipped(check, skip).into();
         }
@@ -29,7 +29,7 @@ impl Run {
     /// A client's check skips only for prerequisites that failed, since it has its own way round
     /// what a server doesn't offer. Its connect and eval steps run even then, unless the failure
     /// has already shown their outcome, so that the clients table says what was seen.
-    async fn for_client(self: &Arc<Self>, check: &Check, client: &Client) -> Attempt {
+    async fn for_client(self: &Arc<Self>, check: &Check, client: &Client) -> Settled {
         let is_essential = check.shows_connecting() || check.shows_evaluating();
         let mut obstacles = self.obstacles(check).await;
         // A check of what several clients need may have failed only for the others.
@@ -59,7 +59,8 @@ impl Run {
         let has_failed = matches!(attempt.result.verdict, Verdict::Warn | Verdict::Fail);
         let cause = obstacles.iter().find(|(_, result)| result.verdict == Verdict::Fail);
         if let Some(skip) = for_table_only {
-            attempt.findings.clear();
+            attempt.traffic.iter_mut().for_each(|traffic| traffic.findings.clear());
+            attempt.owns_crash = false;
             attempt.set_aside(skip);
         } else if let Some((_, cause)) = cause.filter(|_| has_failed) {
             attempt.result.stopped_by = Some(vec![cause.id.clone()]);
@@ -74,7 +75,9 @@ impl Run {
             let mut obstacles = Vec::new();
             for (prerequisite, index) in self.prerequisites(check) {
                 let result = &self.attempt(index).await.result;
-                if result.verdict >= Verdict::Fail || result.stops_its_client() {
+                if result.verdict >= Verdict::Fail && result.flaky.is_none()
+                    || result.stops_its_client()
+                {
                     obstacles.push((prerequisite, result));
                 } else if result.skip_reason == Some(SkipReason::Prerequisite) {
                     obstacles.extend(self.obstacles(prerequisite).await);
@@ -97,6 +100,8 @@ impl Run {
             let result = &self.attempt(index).await.result;
             match (result.verdict, result.skip_reason) {
                 (Verdict::Pass | Verdict::Warn, _) => {}
+                // It works at times, and must not hide what its dependants would show.
+                _ if result.flaky.is_some() => {}
                 (_, Some(reason)) => return Some(Skip::new(reason, result.details.join("; "))),
                 _ => return Some(blocked_by(result)),
             }

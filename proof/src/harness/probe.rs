@@ -1,5 +1,5 @@
-//! Finding out, before any check runs, how this server may be treated. Nothing here is graded,
-//! and a wrong guess costs only time.
+//! Finding out, before any check runs, how this server may be treated. No check is graded
+//! here, but a crash or a wrong value counts as it does at any other time.
 
 use std::time::Duration;
 
@@ -12,18 +12,23 @@ use crate::wire::{Connection, Message, Peer, Session, Trouble};
 /// What a second connection is given before it is thought to be waiting for the first to end.
 const SECOND_CONNECTION_WAIT: Duration = Duration::from_millis(150);
 
+/// Tells a value that is always wrong from one that is wrong by chance.
+const VALUE_TRIES: usize = 4;
+
 /// The snippets that the harness uses, whether or not a check does.
 pub const SNIPPETS: [&str; 5] = ["value", "version", "session-state", "stdout", "setup"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Habits {
     /// The reply to `describe`, if there was one.
     pub description: Option<Message>,
     /// A cloned session evaluates the `value` snippet.
     pub evaluates: bool,
+    /// It gave the snippet's value, at least once.
+    pub gives_value: bool,
     pub version: Option<String>,
     pub takes_several_connections: bool,
-    /// Neither state nor output was seen to pass from one connection's session to another's.
+    /// No state, namespace or output was seen to pass from one connection's session to another's.
     pub keeps_connections_apart: bool,
     pub closes_sessions: bool,
 }
@@ -38,6 +43,7 @@ pub(super) async fn probe(peer: &Peer, profile: &Profile) -> Result<Habits, Trou
     match observed {
         // A server rejects a client's certificate only after the client has finished its handshake.
         Err(refusal @ Trouble::Tls(_)) if habits.description.is_none() => Err(refusal),
+        Err(shortage @ Trouble::OutOfResources(_)) => Err(shortage),
         _ => Ok(habits),
     }
 }
@@ -60,8 +66,13 @@ async fn observe(
     let mut sessions = vec![session.clone()];
     let evaluations = async {
         if let Some(value) = value {
-            session.eval(&value.code).await?;
-            habits.evaluates = true;
+            for _ in 0..VALUE_TRIES {
+                habits.gives_value = session.eval(&value.code).await?.values() == [&*value.value];
+                habits.evaluates = true;
+                if habits.gives_value {
+                    break;
+                }
+            }
         }
         if let Some(version) = version {
             habits.version = session
@@ -73,8 +84,9 @@ async fn observe(
         }
         if let (Some(state), true) = (state, habits.takes_several_connections) {
             sessions.push(second.session().await?);
-            habits.keeps_connections_apart =
-                are_apart(&sessions[0], &sessions[1], state, stdout).await?;
+            habits.keeps_connections_apart = are_apart(&sessions[0], &sessions[1], state, stdout)
+                .await?
+                && have_own_namespaces(&sessions[0], &sessions[1], profile).await?;
         }
         Ok(())
     };
@@ -113,6 +125,24 @@ async fn are_apart(
     }
     Ok(!shares_state
         && !other.connection.received()[heard_before..].iter().any(|message| message.has("out")))
+}
+
+async fn have_own_namespaces(
+    one: &Session,
+    other: &Session,
+    profile: &Profile,
+) -> Result<bool, Trouble> {
+    let snippet =
+        profile.snippets.get("switch-ns").filter(|_| profile.has_capability("namespaces"));
+    let Some(switch) = snippet else { return Ok(true) };
+    let away = switch.with("name", "proof.probe");
+    let home = one.eval(&away.usage).await?.text("ns");
+    one.eval(&away.code).await?;
+    let is_shared = other.eval(&away.usage).await?.values().contains(&away.value);
+    if let Some(home) = home.filter(|_| is_shared) {
+        one.eval(switch.with("name", &home).code).await?;
+    }
+    Ok(!is_shared)
 }
 
 fn tidy_version(printed: &str) -> Option<String> {

@@ -1,30 +1,24 @@
 //! The server under test: started, watched, and started again when a check has killed it.
 
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use futures::future::join_all;
-use tokio::time::timeout;
+use tokio::sync::OnceCell;
 
+use super::check_launcher::CheckLauncher;
+use super::copies::Copies;
+use super::crashes::{Crashes, PROBE};
+use super::health::Look;
 use super::life::Life;
 use super::pool::{Pool, Turn};
 use super::probe::{Habits, probe};
 use super::spares;
-use crate::check::Context;
+use super::values::Values;
+use crate::check::{CheckResult, Context, TranscriptLine};
 use crate::launch::{LaunchError, Launched, Target};
 use crate::profile::Profile;
-use crate::wire::{Manners, Message, Peer, Trouble};
-
-const BRIEF_LOOK: Duration = Duration::from_secs(1);
-
-/// How closely to look at a server's health.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Look {
-    Answers,
-    Evaluates,
-    /// After a full timeout, when the verdict is settled and a needless restart does no harm.
-    Briefly,
-}
+use crate::wire::{Event, Manners, Message, Peer};
 
 /// Which server it is, for reports.
 #[derive(Clone, Default)]
@@ -34,16 +28,24 @@ pub struct Identity {
     pub version: Option<String>,
     pub homepage: Option<String>,
     pub launched_by: Option<String>,
+    /// How many times proof has started it.
+    pub starts: usize,
 }
 
 pub struct Server {
-    target: Target,
+    /// `None` for a server that was running already.
+    pub(super) copies: Option<Arc<Copies>>,
+    pub(super) copies_end_each_other: OnceCell<bool>,
     profile: Arc<Profile>,
-    manners: Manners,
-    habits: Habits,
+    pub(super) manners: Manners,
+    pub(super) habits: Habits,
     description: Arc<Message>,
     first_address: String,
     pub(super) pool: Pool,
+    sharing_is_forbidden: AtomicBool,
+    pub(super) crashes: Crashes,
+    /// Of the evals that the harness makes for itself.
+    pub(super) values: Mutex<Values>,
     /// Why there is no server any more.
     lost: OnceLock<String>,
 }
@@ -51,31 +53,60 @@ pub struct Server {
 impl Server {
     /// Starts the server unless it runs already, and probes it.
     pub async fn start(target: Target, profile: Arc<Profile>) -> Result<Self, LaunchError> {
-        let life = match &target {
-            Target::Running(endpoint) => Life::at(endpoint.clone()),
-            Target::Launched(launcher) => Life::of(launcher.start()).await?,
+        let crashes = Crashes::default();
+        let (life, copies) = match target {
+            Target::Running(endpoint) => (Life::at(endpoint, &crashes), None),
+            Target::Launched(launcher) => {
+                let copies = Arc::new(Copies::new(launcher));
+                (Life::of(copies.launcher.start(), &copies, &crashes).await?, Some(copies))
+            }
         };
-        let mut manners = Manners::new(profile.timeout);
-        manners.closes_sessions = false;
-        let habits = probe(&Peer::new(life.endpoint.clone(), manners.clone()), &profile).await;
-        let habits = habits.map_err(|trouble| LaunchError(trouble.to_string()))?;
-        manners.closes_sessions = habits.closes_sessions;
-        manners.takes_several_connections = habits.takes_several_connections;
-        let server = Self {
-            target,
+        let mut server = Self {
+            copies,
+            copies_end_each_other: OnceCell::new(),
+            manners: Manners::new(profile.timeout),
             profile,
-            manners,
-            description: Arc::new(habits.description.clone().unwrap_or_default()),
+            habits: Habits::default(),
+            description: Arc::default(),
             first_address: life.endpoint.to_string(),
             pool: Pool::new(life),
-            habits,
+            sharing_is_forbidden: AtomicBool::new(false),
+            crashes,
+            values: Mutex::default(),
             lost: OnceLock::new(),
         };
-        let life = server.life();
-        if let Some(ailment) = server.ailment(&life, Look::Answers).await {
-            life.mark_down(format!("after proof's first requests, {ailment}"));
+        let probed = server.probe().await;
+        // A crash cuts the probe short, and checks would then skip for what it didn't get to see.
+        if server.life().has_ended() && server.turn(0, true).await.is_ok() {
+            server.probe().await?;
+        } else {
+            probed?;
         }
         Ok(server)
+    }
+
+    async fn probe(&mut self) -> Result<(), LaunchError> {
+        let life = self.life();
+        self.manners.closes_sessions = false;
+        self.manners.takes_several_connections = true;
+        let peer = self.peer(&life);
+        let probed = probe(&peer, &self.profile).await;
+        self.habits = probed.clone().unwrap_or_default();
+        self.manners.closes_sessions = self.habits.closes_sessions;
+        self.manners.takes_several_connections = self.habits.takes_several_connections;
+        self.description = Arc::new(self.habits.description.clone().unwrap_or_default());
+        self.count_values(PROBE, &peer);
+        let transcript = TranscriptLine::all(&peer.events());
+        drop(peer);
+        if let Err(trouble) = probed {
+            self.crashes.add_witness(life.number(), PROBE, &transcript);
+            return Err(LaunchError(life.diagnosis(trouble.to_string(), true).await));
+        }
+        if let Some(ailment) = self.ailment(&life, Look::Answers).await {
+            self.crashes.add_witness(life.number(), PROBE, &transcript);
+            life.mark_down(format!("after {PROBE}, {}", ailment.text));
+        }
+        Ok(())
     }
 
     pub fn profile(&self) -> &Profile {
@@ -91,43 +122,66 @@ impl Server {
         Identity {
             name: self.profile.name.clone(),
             address: self.first_address.clone(),
-            version: self.habits.version.clone(),
+            version: self.version().map(|version| self.scrubbed(version)),
             homepage: self.profile.homepage.clone(),
             launched_by: self.launched_by(),
+            starts: self.copies.as_ref().map_or(0, |copies| copies.counts().started),
         }
     }
 
     /// The command that started it, unless it was running already.
     pub(crate) fn launched_by(&self) -> Option<String> {
-        match &self.target {
-            Target::Running(_) => None,
-            Target::Launched(launcher) => Some(launcher.describe()),
+        self.copies.as_ref().map(|copies| copies.launcher.describe())
+    }
+
+    /// `text` without the values of the variables that the server was started with.
+    pub(crate) fn scrubbed(&self, text: &str) -> String {
+        self.copies.as_ref().map_or_else(|| text.to_owned(), |it| it.launcher.scrub(text))
+    }
+
+    pub(crate) fn scrub(&self, result: &mut CheckResult) {
+        let lines = result.transcript.iter_mut().map(|line| &mut line.text);
+        for text in result.details.iter_mut().chain(&mut result.notes).chain(lines) {
+            *text = self.scrubbed(text);
         }
     }
 
     /// Sharing is never allowed on a server that doesn't keep its connections apart.
     pub(super) fn allow_sharing(&self, is_allowed: bool) {
         let is_allowed = is_allowed && self.habits.keeps_connections_apart;
-        self.pool.change(|state| state.allows_sharing = is_allowed);
+        self.pool.change(|state| {
+            state.allows_sharing = is_allowed && !self.sharing_is_forbidden.load(Ordering::Relaxed);
+        });
+    }
+
+    /// For the rest of the run.
+    pub(super) fn forbid_sharing(&self) {
+        self.sharing_is_forbidden.store(true, Ordering::Relaxed);
+        self.allow_sharing(false);
     }
 
     /// A context for one check.
     pub fn context(&self) -> Context {
-        self.context_in(&self.life())
+        let life = self.life();
+        self.context_in(&life, self.launcher_for(&life, true))
     }
 
-    pub(super) fn context_in(&self, life: &Life) -> Context {
-        let launched = match (&self.target, life.instance()) {
-            (Target::Launched(launcher), Some(instance)) => {
-                Some(Launched { launcher: Arc::clone(launcher), instance })
-            }
-            _ => None,
-        };
+    pub(super) fn launcher_for(
+        &self,
+        life: &Arc<Life>,
+        is_alone: bool,
+    ) -> Option<Arc<CheckLauncher>> {
+        let (copies, life) = (self.copies.clone()?, Arc::clone(life));
+        Some(Arc::new(CheckLauncher { copies, life, is_alone, was_refused: false.into() }))
+    }
+
+    pub(super) fn context_in(&self, life: &Life, launcher: Option<Arc<CheckLauncher>>) -> Context {
+        let launched = launcher.zip(life.copy.clone());
         Context::new(self.peer(life), Arc::clone(&self.profile), Arc::clone(&self.description))
-            .with_launched(launched)
+            .with_launched(launched.map(|(launcher, instance)| Launched { launcher, instance }))
     }
 
-    fn peer(&self, life: &Life) -> Peer {
+    pub(super) fn peer(&self, life: &Life) -> Peer {
         Peer::new(life.endpoint.clone(), self.manners.clone())
     }
 
@@ -146,51 +200,15 @@ impl Server {
         }
     }
 
-    /// What is wrong with the server, if it no longer does what it did for the probe.
-    pub(super) async fn ailment(&self, life: &Life, look: Look) -> Option<String> {
-        if look == Look::Answers && self.has_pulse(life).await {
-            return None;
-        }
-        let mut manners = self.manners.clone();
-        if look == Look::Briefly {
-            manners.timeout = manners.timeout.min(BRIEF_LOOK);
-        }
-        let peer = Peer::new(life.endpoint.clone(), manners);
-        let trouble = self.examine(&peer, look).await.err();
-        peer.tidy_up().await;
-        let trouble = trouble?;
-        let symptom = format!("the server stopped serving new connections: {trouble}");
-        Some(life.diagnosis(symptom, !matches!(trouble, Trouble::Timeout { .. })).await)
+    /// Nothing is counted on a server that never gives the value: that is for a check to report.
+    pub(super) fn values_in(&self, source: &str, events: &[Arc<Event>]) -> Values {
+        let snippet = self.profile.snippets.get("value").filter(|_| self.habits.gives_value);
+        snippet.map(|snippet| Values::of(snippet, source, events)).unwrap_or_default()
     }
 
-    /// False proves nothing.
-    async fn has_pulse(&self, life: &Life) -> bool {
-        if !self.habits.takes_several_connections {
-            return false;
-        }
-        let mut pulse = life.pulse.lock().await;
-        let beat = async {
-            let connection = match pulse.take() {
-                Some(connection) => connection,
-                None => self.peer(life).connect().await.ok()?,
-            };
-            pulse.insert(connection).request(Message::request("describe")).await.ok()
-        };
-        matches!(timeout(BRIEF_LOOK, beat).await, Ok(Some(_)))
-    }
-
-    async fn examine(&self, peer: &Peer, look: Look) -> Result<(), Trouble> {
-        let connection = peer.connect().await?;
-        match self.profile.snippets.get("value") {
-            Some(value) if look != Look::Answers && self.habits.evaluates => {
-                connection.session().await?.eval(&value.code).await?;
-            }
-            _ if self.habits.description.is_some() => {
-                drop(connection.request(Message::request("describe")).await?)
-            }
-            _ => {}
-        }
-        Ok(())
+    pub(super) fn count_values(&self, source: &str, peer: &Peer) {
+        let values = self.values_in(source, &peer.events());
+        self.values.lock().expect("never poisoned").merge(&values);
     }
 
     /// A turn on a server that is well, or why there can be none.
@@ -203,18 +221,18 @@ impl Server {
     }
 
     /// Gives a turn that is held alone a fresh life.
-    pub(super) async fn restart(&self, turn: &mut Turn, why_down: &str) -> Result<(), String> {
+    async fn restart(&self, turn: &mut Turn, why_down: &str) -> Result<(), String> {
         if let Some(lost) = self.lost.get() {
             return Err(lost.clone());
         }
-        let revived = match &self.target {
-            Target::Running(endpoint) => match self.ailment(&turn.life, Look::Answers).await {
-                None => Ok(Life::at(endpoint.clone())),
+        let revived = match &self.copies {
+            None => match self.ailment(&turn.life, Look::Answers).await {
+                None => Ok(Life::at(turn.life.endpoint.clone(), &self.crashes)),
                 Some(_) => Err("proof didn't start it, so can't restart it".to_owned()),
             },
-            Target::Launched(launcher) => {
+            Some(copies) => {
                 turn.life.stop().await;
-                let restarted = Life::of(launcher.start()).await;
+                let restarted = Life::of(copies.launcher.start(), copies, &self.crashes).await;
                 restarted.map_err(|error| format!("restarting it failed: {error}"))
             }
         };
@@ -224,15 +242,16 @@ impl Server {
 
     /// Starts further copies of the server for as long as they pay off. It never ends.
     pub(super) async fn supply_spares<T>(&self, checks_left: impl Fn() -> usize) -> T {
-        if let Target::Launched(launcher) = &self.target {
-            spares::supply(&self.pool, launcher.as_ref(), checks_left).await;
+        if let Some(copies) = &self.copies {
+            spares::supply(&self.pool, copies, &self.crashes, checks_left).await;
         }
         std::future::pending().await
     }
 
-    /// Stops the server, if proof started it.
-    pub async fn stop(&self) {
+    /// Stops the server, if proof started it. Gives a message for each thing that is left behind.
+    pub async fn stop(&self) -> Vec<String> {
         let lives = self.pool.state().lives();
         join_all(lives.iter().map(|life| life.stop())).await;
+        self.copies.iter().flat_map(|copies| copies.launcher.left_running()).collect()
     }
 }

@@ -1,99 +1,159 @@
-//! Running a check until its verdict is its own, and not a neighbour's or an accident's.
+//! Running a check as often as [`retry`] says, and making one result of its tries.
 
 use super::Run;
 use super::attempt::Attempt;
-use super::pool::Turn;
-use crate::check::{Check, CheckResult, Verdict};
+use super::retry::{self, Next, Sign, Try};
+use super::values::Values;
+use crate::check::{Check, CheckResult, Findings, Flaky, Skip, Verdict};
 
-/// An attempt that took longer was a wait, which is too dear to repeat without a reason.
-const CHEAP_MS: u64 = 1000;
+/// What came of a check.
+pub(super) struct Settled {
+    pub result: CheckResult,
+    /// The result instead, should the server turn out not to keep its clients apart. Only for a
+    /// fault that was seen in company and never alone.
+    pub if_not_isolated: Option<CheckResult>,
+    /// Those of its tries whose traffic is graded.
+    pub traffic: Vec<Traffic>,
+    /// Its failure says that the server went down.
+    pub owns_crash: bool,
+}
 
-impl Run {
-    pub(super) async fn settle(&self, check: &Check) -> Attempt {
-        self.try_to_settle(check).await.unwrap_or_else(|why_no_server| {
-            let mut result = CheckResult::passed(check);
-            result.conclude(Verdict::Error, why_no_server);
-            result.into()
-        })
-    }
+pub(super) struct Traffic {
+    /// One for each rule of the run.
+    pub findings: Vec<Findings>,
+    pub values: Values,
+    pub had_company: bool,
+}
 
-    async fn try_to_settle(&self, check: &Check) -> Result<Attempt, String> {
-        let rank = self.ranks.get_index_of(&check.id()).expect("the check is in the plan");
-        let mut doubtful: Option<Attempt> = None;
-        loop {
-            let alone = check.alone || self.is_a_risk(check) || doubtful.is_some();
-            let mut turn = self.server().turn(rank, alone).await?;
-            let mut attempt = self.try_once(check, &mut turn).await;
-            let had_company = turn.had_company();
-            let is_certain = attempt.result.verdict == Verdict::Pass || attempt.hang_is_confirmed;
-            let is_in_doubt = match attempt.ailment {
-                Some(_) => had_company || turn.may_have_been_ousted(),
-                None => had_company && !is_certain,
-            };
-            if is_in_doubt {
-                doubtful = Some(attempt);
-                continue;
-            }
-            match doubtful {
-                Some(earlier) => {
-                    if earlier.ailment.is_some() && attempt.ailment.is_some() {
-                        // It was this check that the server died of, not company.
-                        self.server().allow_sharing(true);
-                    }
-                    attempt.pin_ailment(check);
-                    let when = "this is its verdict alone; while other checks ran";
-                    note_if_worse(&mut attempt.result, when, &earlier.result);
-                }
-                None => attempt = self.confirm(check, attempt, &mut turn).await?,
-            }
-            return Ok(attempt);
-        }
-    }
-
-    /// Repeats a fault that is cheap to see, since a race in the server, with what an earlier check
-    /// left running, can strike any check. Unless it shows again at once, a fresh server decides,
-    /// so that a fault of first use still counts.
-    async fn confirm(
-        &self,
-        check: &Check,
-        mut first: Attempt,
-        turn: &mut Turn,
-    ) -> Result<Attempt, String> {
-        first.pin_ailment(check);
-        let has_crashed = first.ailment.is_some();
-        let is_worth_repeating = first.result.verdict > Verdict::Skip
-            && first.result.ms < CHEAP_MS
-            && self.server().launched_by().is_some();
-        if !is_worth_repeating || !turn.keep_alone() {
-            return Ok(first);
-        }
-        if !has_crashed && self.try_once(check, turn).await.result.verdict >= first.result.verdict {
-            return Ok(first);
-        }
-        self.server().restart(turn, "proof stopped the server, to have a fresh one").await?;
-        let mut last = self.try_once(check, turn).await;
-        last.pin_ailment(check);
-        let when = "this is its verdict on a fresh server; once";
-        note_if_worse(&mut last.result, when, &first.result);
-        Ok(last)
-    }
-
-    async fn try_once(&self, check: &Check, turn: &mut Turn) -> Attempt {
-        let attempt = Attempt::make(check, &self.plan.rules, self.server(), turn).await;
-        if let Some(ailment) = &attempt.ailment {
-            if !turn.had_company() {
-                let headline = ailment.lines().next().unwrap_or_default();
-                turn.life.mark_down(format!("after {}, {headline}", check.id()));
-            } else if turn.life.mark_down(format!("while several checks ran, {ailment}")) {
-                self.server().allow_sharing(false);
-            }
-        }
-        attempt
+impl From<CheckResult> for Settled {
+    fn from(result: CheckResult) -> Self {
+        Self { result, if_not_isolated: None, traffic: Vec::new(), owns_crash: false }
     }
 }
 
-fn note_if_worse(result: &mut CheckResult, when: &str, other: &CheckResult) {
-    if other.verdict > result.verdict {
-        result.notes.push(format!("{when}, {}", other.details.join("; ")));
+impl Settled {
+    /// Makes a skip of it. What it showed now counts only for the clients table.
+    pub fn set_aside(&mut self, skip: Skip) {
+        self.if_not_isolated = None;
+        let result = &mut self.result;
+        let seen = std::mem::take(&mut result.details);
+        (result.verdict, result.flaky) = (Verdict::Pass, None);
+        result.breaks.clear();
+        result.skip(skip);
+        result
+            .details
+            .extend(seen.iter().map(|seen| format!("tried for the clients table: {seen}")));
     }
+}
+
+impl Run {
+    pub(super) async fn settle(&self, check: &Check) -> Settled {
+        let rank = self.ranks.get_index_of(&check.id()).expect("the check is in the plan");
+        let mut attempts: Vec<Attempt> = Vec::new();
+        let summaries = |all: &[Attempt]| all.iter().map(|it| it.summary).collect::<Vec<Try>>();
+        let (index, flaky) = loop {
+            let alone = check.alone || self.is_a_risk(check) || !attempts.is_empty();
+            match self.try_once(check, rank, alone).await {
+                Ok(attempt) => attempts.push(attempt),
+                Err(why_no_server) => match retry::conclusion(&summaries(&attempts)) {
+                    Some(conclusion) => break conclusion,
+                    None => {
+                        let mut result = CheckResult::passed(check);
+                        result.conclude(Verdict::Error, why_no_server);
+                        return result.into();
+                    }
+                },
+            }
+            if let Next::Report(index, flaky) = retry::next(&summaries(&attempts)) {
+                break (index, flaky);
+            }
+        };
+        let settled = combine(check, attempts, index, flaky);
+        if settled.if_not_isolated.is_some()
+            || check.isolation && settled.result.verdict == Verdict::Fail
+        {
+            self.server().forbid_sharing();
+        } else if settled.owns_crash {
+            // It was this check that the server died of, not company.
+            self.server().allow_sharing(true);
+        }
+        settled
+    }
+
+    async fn try_once(&self, check: &Check, rank: usize, alone: bool) -> Result<Attempt, String> {
+        let server = self.server();
+        let mut turn = server.turn(rank, alone).await?;
+        let attempt = Attempt::make(check, &self.plan.rules, server, &mut turn).await;
+        if let Some(ailment) = &attempt.ailment {
+            let CheckResult { id, transcript, .. } = &attempt.result;
+            server.crashes.add_witness(turn.life.number(), id, transcript);
+            if !attempt.had_company {
+                let headline = ailment.text.lines().next().unwrap_or_default();
+                turn.life.mark_down(format!("after {id}, {headline}"));
+            } else if turn.life.mark_down(format!("while several checks ran, {}", ailment.text)) {
+                server.allow_sharing(false);
+            }
+        }
+        Ok(attempt)
+    }
+}
+
+/// The try at `index` is the result, and the others add notes.
+fn combine(check: &Check, attempts: Vec<Attempt>, index: usize, flaky: Option<Flaky>) -> Settled {
+    let chosen = &attempts[index];
+    let reruns = attempts.len() - 1;
+    let mut result = CheckResult { reruns, flaky, ..chosen.result.clone() };
+    let ailment = chosen.ailment.as_ref().filter(|_| !chosen.had_company);
+    if let Some(ailment) = ailment {
+        result.verdict = result.verdict.min(Verdict::Warn);
+        result.conclude(Verdict::Fail, &ailment.text);
+        result.blame(check.refs);
+        result.stopped_by = result.stopped_by.map(|_| vec![check.id()]);
+    }
+    let passing = attempts.iter().rfind(|it| it.summary.sign == Sign::Fine);
+    if let (Some(_), Some(passing)) = (flaky, passing) {
+        if chosen.stopped_in_set_up && matches!(result.verdict, Verdict::Skip | Verdict::Error) {
+            // The step works at other times, so no other check can be relied on to report it.
+            (result.verdict, result.skip_reason) = (check.severity.into(), None);
+        }
+        result.blame(if result.breaks.is_empty() { check.refs } else { &[] });
+        result.stopped_by = passing.result.stopped_by.clone();
+    }
+    let others =
+        attempts.iter().filter(|it| ![chosen.summary.sign, Sign::Void].contains(&it.summary.sign));
+    for other in others.filter(|other| other.summary.sign != Sign::Fine) {
+        result.notes.push(format!("in another try, {}", described(other)));
+    }
+
+    let is_fault = |it: &&Attempt| it.summary.sign == Sign::Fault;
+    let only_in_company =
+        flaky.is_some() && attempts.iter().filter(is_fault).all(|it| it.had_company);
+    let if_not_isolated = passing.filter(|_| only_in_company).map(|passing| {
+        let mut result = CheckResult { reruns, ..passing.result.clone() };
+        let cause = "while other checks ran, which this server doesn't keep apart";
+        result.notes.push(format!("{cause}, {}", described(chosen)));
+        result
+    });
+    let owns_crash = ailment.is_some();
+    Settled { result, if_not_isolated, owns_crash, traffic: traffic(attempts, index) }
+}
+
+fn described(attempt: &Attempt) -> String {
+    let ailment = attempt.ailment.iter().map(|ailment| ailment.text.clone());
+    attempt.result.details.iter().cloned().chain(ailment).collect::<Vec<_>>().join("; ")
+}
+
+/// The traffic of every try, but for those that a crash cut short.
+fn traffic(attempts: Vec<Attempt>, index: usize) -> Vec<Traffic> {
+    // A wrong value in every try comes from what the check does, and is in its result.
+    let owns_values = attempts.len() > 1 && attempts.iter().all(|it| it.values.has_wrong());
+    let graded = attempts.into_iter().enumerate().filter(|(place, attempt)| {
+        *place == index || !attempt.ailment.as_ref().is_some_and(|ailment| ailment.is_crash)
+    });
+    let traffic = |(_, attempt): (usize, Attempt)| Traffic {
+        findings: attempt.findings,
+        values: if owns_values { Values::default() } else { attempt.values },
+        had_company: attempt.had_company,
+    };
+    graded.map(traffic).collect()
 }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use super::copies::Copies;
+use super::crashes::Crashes;
 use super::life::Life;
-use super::pool::{Pool, Spares};
-use crate::launch::Launcher;
+use super::pool::Pool;
 
 const MAX_LIVES: usize = 8;
 /// Longer than any snippet waits, so that only a hang counts as a standstill.
@@ -20,7 +21,12 @@ const LEAST_LOOK: Duration = Duration::from_millis(50);
 
 /// Adds lives while checks queue for them: at a standstill, so that the timeouts of a run overlap,
 /// and for each core, since many servers use only one. Ends when no more can be added.
-pub(super) async fn supply(pool: &Pool, launcher: &dyn Launcher, checks_left: impl Fn() -> usize) {
+pub(super) async fn supply(
+    pool: &Pool,
+    copies: &Copies,
+    crashes: &Crashes,
+    checks_left: impl Fn() -> usize,
+) {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let (began, mut standstill) = (Instant::now(), Duration::ZERO);
     loop {
@@ -38,15 +44,17 @@ pub(super) async fn supply(pool: &Pool, launcher: &dyn Launcher, checks_left: im
             let time_left = began.elapsed().mul_f64(checks_left() as f64 / ended as f64);
             lives.len() < cores && time_left > LEAST_STANDSTILL.max(start * STARTS_TO_PAY_OFF)
         };
+        // One place is left for the checks that start a server themselves.
+        let most = copies.counts().limit.map_or(MAX_LIVES, |limit| MAX_LIVES.min(limit - 1));
         // One that is down is about to be restarted, perhaps on a port that is fixed.
-        let is_possible = lives.len() < MAX_LIVES && pool.state().has_a_well_life();
-        if pool.state().spares == Spares::RuledOut {
-            return;
-        }
+        let is_possible = lives.len() < most && pool.state().has_a_well_life();
         if is_worth_it && is_possible && pool.state().has_a_queue() {
-            let Some(starting) = launcher.start_another(|_| Ok(())) else { return };
+            let Some(starting) = copies.launcher.start_another(|_| Ok(())) else { return };
             let is_new = |spare: &Life| !lives.iter().any(|life| spare.has_the_address_of(life));
-            pool.add_spare(async { Life::of(starting).await.ok().filter(is_new) }).await;
+            let spare = async { Life::of(starting, copies, crashes).await.ok().filter(is_new) };
+            if !pool.add_spare(spare).await {
+                return;
+            }
             standstill = Duration::ZERO;
         }
     }

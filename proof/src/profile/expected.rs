@@ -15,6 +15,8 @@ pub type ExpectedFailures = BTreeMap<String, ExpectedFailure>;
 #[derive(Clone, Debug)]
 pub struct ExpectedFailure {
     pub reason: String,
+    /// It fails only some of the time, so a pass doesn't make it stale.
+    pub flaky: bool,
     /// Empty for every version.
     versions: Vec<Versions>,
 }
@@ -62,13 +64,15 @@ impl<'de> Deserialize<'de> for ExpectedFailure {
         #[serde(deny_unknown_fields)]
         struct Entry {
             reason: String,
+            #[serde(default)]
+            flaky: bool,
             #[serde(default, deserialize_with = "versions")]
             versions: Vec<Versions>,
         }
-        const WANTED: &str = "a reason, or { reason, versions }";
+        const WANTED: &str = "a reason, or { reason, versions, flaky }";
         match deserializer.deserialize_any(TableOr::new(WANTED))? {
-            Shape::Text(reason) => Ok(Self { reason, versions: Vec::new() }),
-            Shape::Table(Entry { reason, versions }) => Ok(Self { reason, versions }),
+            Shape::Text(reason) => Ok(Self { reason, flaky: false, versions: Vec::new() }),
+            Shape::Table(Entry { reason, flaky, versions }) => Ok(Self { reason, flaky, versions }),
             _ => Err(D::Error::custom(format!("want {WANTED}"))),
         }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Check, CheckResult, Client, SkipReason, Verdict};
+use crate::check::{Check, CheckResult, Client, SkipReason, Verdict, incident};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -57,20 +57,23 @@ impl ClientReport {
         clients.sort_by_key(|client| client.name.to_lowercase());
         let paired = checks.iter().map(|check| {
             let id = check.id();
-            (*check, results.iter().find(|result| result.id == id))
+            let result = results.iter().find(|result| result.id == id);
+            (*check, result.filter(|result| result.skip_reason != Some(SkipReason::LeftOut)))
         });
         let paired: Vec<_> = paired.collect();
-        clients.into_iter().map(|client| Self::of(client, &paired)).collect()
+        let incidents = results.iter().filter_map(|it| Some((incident::named(&it.id)?, it)));
+        let incidents: Vec<_> = incidents.collect();
+        clients.into_iter().map(|client| Self::of(client, &paired, &incidents)).collect()
     }
 
-    fn of(client: &Client, all: &[Cited]) -> Self {
+    /// An incident can strike any client.
+    fn of(client: &Client, all: &[Cited], incidents: &[(&Check, &CheckResult)]) -> Self {
         let cites = |(check, _): &Cited| check.dependants().iter().any(|it| it.id == client.id);
         let cited: Vec<_> = all.iter().copied().filter(cites).collect();
         let own: Vec<_> =
             cited.iter().copied().filter(|(check, _)| check.area() == client.id).collect();
-        let failed: Vec<_> = ran(&cited)
-            .filter(|(_, result)| result.breaks.iter().any(|id| id == client.id))
-            .collect();
+        let failed = ran(&cited).filter(|(_, it)| it.breaks.iter().any(|id| id == client.id));
+        let failed: Vec<_> = incidents.iter().copied().chain(failed).collect();
 
         let (connects, evaluates) = (
             gets_through(&own, Check::shows_connecting),
@@ -128,6 +131,7 @@ fn gets_through(own: &[Cited], is_of_kind: fn(&Check) -> bool) -> Option<bool> {
         outcomes.push(result.map(|result| match (&result.stopped_by, result.verdict) {
             (Some(causes), _) => Some(causes.is_empty()),
             (None, Verdict::Pass | Verdict::Warn) => Some(true),
+            (None, Verdict::Fail) if result.flaky.is_some() => Some(true),
             (None, Verdict::Fail) => Some(false),
             (None, Verdict::Skip | Verdict::Error) => None,
         }));

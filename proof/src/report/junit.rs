@@ -41,7 +41,10 @@ fn case(result: &CheckResult, options: &TextOptions) -> TestCase {
         (Verdict::Pass, _) => TestCaseBuilder::success(&name, time),
         (Verdict::Skip, _) => skipped("skip", &headline),
         (Verdict::Warn, _) => skipped("warning", &headline),
-        (Verdict::Fail, _) => TestCaseBuilder::failure(&name, time, "fail", &headline),
+        (Verdict::Fail, _) => {
+            let kind = if result.flaky.is_some() { "flaky" } else { "fail" };
+            TestCaseBuilder::failure(&name, time, kind, &headline)
+        }
         (Verdict::Error, _) => TestCaseBuilder::error(&name, time, "error", &headline),
     };
     // Some consumers pin a failure on any file that is named like its class, such as eval.clj.

@@ -80,6 +80,9 @@ pub fn summary(report: &Report, options: &TextOptions) -> String {
         escape(&report.subject()),
         totals.collect::<Vec<_>>().join(", ")
     );
+    for line in report.effort() {
+        page += &format!("\n{}\n", escape(&line));
+    }
     if !report.clients.is_empty() {
         page += "\n| Client | Verdict | What its user notices |\n| --- | --- | --- |\n";
     }

@@ -53,6 +53,9 @@ pub struct Report {
     /// The command that started the server, as the profile has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch: Option<String>,
+    /// How many times proof started the server.
+    #[serde(default)]
+    pub starts: usize,
     /// RFC 3339
     #[serde(default)]
     pub started: String,
@@ -99,6 +102,7 @@ impl Report {
             server_version: server.version,
             homepage: server.homepage,
             launch: server.launched_by,
+            starts: server.starts,
             ..Self::new(&server.name, &server.address, started, results)
         }
     }
@@ -120,6 +124,35 @@ impl Report {
         serde_json::to_string_pretty(self).expect("all keys are strings") + "\n"
     }
 
+    /// A line each on the starts of the server, the reruns and what is flaky, where there were any.
+    fn effort(&self) -> Vec<String> {
+        let ids = |is_meant: fn(&CheckResult) -> bool| {
+            self.results.iter().filter(|it| is_meant(it)).map(|it| &*it.id).collect::<Vec<_>>()
+        };
+        let mut lines = Vec::new();
+        match self.starts {
+            0 => {}
+            1 => lines.push("1 copy of the server was started".to_owned()),
+            starts => lines.push(format!("{starts} copies of the server were started")),
+        }
+        let rerun = match ids(|it| it.reruns > 0).len() {
+            0 => None,
+            1 => Some("1 check was rerun".to_owned()),
+            count => Some(format!("{count} checks were rerun")),
+        };
+        lines.extend(rerun.map(|rerun| {
+            match ids(|it| it.reruns > 0 && it.verdict == Verdict::Pass) {
+                passed if passed.is_empty() => rerun,
+                passed => {
+                    format!("{rerun}; these then passed (-v says why): {}", passed.join(", "))
+                }
+            }
+        }));
+        let flaky = ids(|it| it.flaky.is_some());
+        lines.extend((!flaky.is_empty()).then(|| format!("flaky: {}", flaky.join(", "))));
+        lines
+    }
+
     /// The results that make the exit code other than 0.
     fn failures(&self) -> impl Iterator<Item = &CheckResult> {
         self.results.iter().filter(|it| it.is_unexpected() || it.verdict == Verdict::Error)
@@ -128,6 +161,10 @@ impl Report {
 
 /// What became of a check, and its title.
 fn heading(result: &CheckResult) -> String {
-    let outcome = if result.stale { "stale".to_owned() } else { result.verdict.to_string() };
+    let outcome = match result {
+        CheckResult { stale: true, .. } => "stale".to_owned(),
+        CheckResult { flaky: Some(_), verdict, .. } => format!("flaky {verdict}"),
+        CheckResult { verdict, .. } => verdict.to_string(),
+    };
     format!("{} {}: {}", outcome.to_uppercase(), result.id, result.title.replace('`', ""))
 }

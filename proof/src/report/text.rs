@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 
 use super::{ClientReport, ClientVerdict, Report};
-use crate::check::{CheckResult, Verdict};
+use crate::check::{CheckResult, Verdict, incident};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -113,6 +113,7 @@ fn fields(result: &CheckResult, options: &TextOptions) -> Vec<(&'static str, Str
             reason.clone(),
         ));
     }
+    fields.extend(result.flaky.map(|flaky| ("flaky: ", flaky.to_string())));
     fields.extend(result.details.iter().map(|detail| ("", detail.clone())));
     if options.verbose {
         fields.extend(result.notes.iter().map(|note| ("note: ", note.clone())));
@@ -139,7 +140,9 @@ fn fields(result: &CheckResult, options: &TextOptions) -> Vec<(&'static str, Str
         );
     }
     let id = crate::launch::command_line(&[&result.id]);
-    fields.extend(options.rerun.as_ref().map(|command| ("run: ", format!("{command} {id}"))));
+    // No filter selects an incident.
+    let rerun = options.rerun.as_ref().filter(|_| incident::named(&result.id).is_none());
+    fields.extend(rerun.map(|command| ("run: ", format!("{command} {id}"))));
     fields
 }
 
@@ -157,6 +160,9 @@ fn write_totals(out: &mut String, report: &Report) -> std::fmt::Result {
     };
     let totals: Vec<_> = report.summary.iter().map(total).collect();
     writeln!(out, "\n{} in {:.2} s", totals.join(", "), report.ms as f64 / 1000.0)?;
+    for line in report.effort() {
+        writeln!(out, "{}", one_line(&line))?;
+    }
     let stale: Vec<_> = report
         .results
         .iter()

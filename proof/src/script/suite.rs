@@ -99,6 +99,7 @@ impl Script {
                 refs: refs.leak(),
                 alone: case.alone,
                 disruptive: case.is_disruptive(),
+                isolation: false,
                 file,
                 line,
                 body: exchange(move |cx| run(cx, case).boxed()),

@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
 use tokio::io::{AsyncWrite, AsyncWriteExt};
@@ -26,6 +26,7 @@ pub struct Connection {
 pub(super) struct Line {
     number: u32,
     requests_sent: AtomicU32,
+    pub has_timed_out: AtomicBool,
     inbox: watch::Sender<Inbox>,
     open: Mutex<Option<Open>>,
 }
@@ -46,7 +47,13 @@ impl Connection {
         let open =
             Mutex::new(Some(Open { writer: socket.writer, arm_reset: socket.arm_reset, reading }));
         Self {
-            line: Arc::new(Line { number, requests_sent: AtomicU32::new(0), inbox, open }),
+            line: Arc::new(Line {
+                number,
+                requests_sent: AtomicU32::new(0),
+                has_timed_out: AtomicBool::new(false),
+                inbox,
+                open,
+            }),
             patience,
         }
     }
@@ -108,7 +115,9 @@ impl Connection {
                 let how = format!("the connection broke ({})", error.kind());
                 Trouble::Disconnected { awaited: awaited.to_owned(), how }
             })),
-            Err(_) => Err(Trouble::Timeout { awaited: awaited.to_owned(), timeout: limit }),
+            Err(_) => {
+                self.noted(Err(Trouble::Timeout { awaited: awaited.to_owned(), timeout: limit }))
+            }
         }
     }
 
@@ -125,7 +134,15 @@ impl Connection {
     ) -> Result<(), Trouble> {
         let arrival = self.watch(awaited, |inbox| ready(&inbox.received));
         let latest = || self.line.inbox.borrow().received.last().cloned();
-        self.patience.wait(awaited, arrival, latest).await
+        self.noted(self.patience.wait(awaited, arrival, latest).await)
+    }
+
+    fn noted(&self, waited: Result<(), Trouble>) -> Result<(), Trouble> {
+        if let Err(Trouble::Timeout { .. } | Trouble::Hung { .. } | Trouble::Stuck { .. }) = waited
+        {
+            self.line.has_timed_out.store(true, Ordering::Relaxed);
+        }
+        waited
     }
 
     async fn watch(&self, awaited: &str, ready: impl Fn(&Inbox) -> bool) -> Result<(), Trouble> {
@@ -235,7 +252,9 @@ impl Pending {
         let Connection { line, patience } = &self.connection;
         let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
         let latest = || line.inbox.borrow().replies[&self.id].messages.last().cloned();
-        patience.wait(&awaited, arrival, latest).await.map(|()| self.so_far())
+        self.connection
+            .noted(patience.wait(&awaited, arrival, latest).await)
+            .map(|()| self.so_far())
     }
 
     /// What has arrived until now.

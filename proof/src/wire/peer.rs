@@ -1,7 +1,7 @@
 //! One conversation with a server, over any number of connections, and tidying up after it.
 
 use std::collections::HashSet;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -101,6 +101,12 @@ impl Peer {
     pub(crate) fn event_count(&self) -> usize {
         let connections = self.connections.lock().expect("never poisoned");
         connections.iter().map(|(connection, _)| connection.event_count()).sum()
+    }
+
+    /// Whether any wait has run out.
+    pub(crate) fn has_timed_out(&self) -> bool {
+        let connections = self.connections.lock().expect("never poisoned");
+        connections.iter().any(|(it, _)| it.line.has_timed_out.load(Ordering::Relaxed))
     }
 
     /// Stops what is still running, closes every session, and leaves every connection.

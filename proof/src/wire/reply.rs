@@ -12,11 +12,11 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(super) fn to(request: Message) -> Self {
+    pub(crate) fn to(request: Message) -> Self {
         Self { request, messages: Vec::new(), late: Vec::new() }
     }
 
-    pub(super) fn push(&mut self, message: Seen) {
+    pub(crate) fn push(&mut self, message: Seen) {
         if self.is_done() { &mut self.late } else { &mut self.messages }.push(message);
     }
 

@@ -38,8 +38,33 @@ quirks! {
         let taken = Shared::<bool>::default();
         ignoring(move |request| request.get("id") == Some(&"1".into()) && request.has("code") && taken.with(|taken| std::mem::replace(taken, true)))
     };
+    "connection.own-values" => one_result_for_all();
     "connection.stalled-neighbour" => Box::new(Stalls::default());
     "connection.many" => Box::new(Watching::new(|census, link| census.open.iter().filter(|open| **open < link.number).count() > 10));
+}
+
+/// An eval that begins while another connection's is under way gives the server's latest value.
+fn one_result_for_all() -> Box<dyn Layer> {
+    let (under_way, latest) = (Shared::<Vec<u32>>::default(), Shared::<Option<Value>>::default());
+    when(
+        |request| request.is_op("eval"),
+        move |request, next| {
+            let (under_way, latest, link) =
+                (under_way.clone(), latest.clone(), request.link.number);
+            let overlaps = under_way.with(|links| links.iter().any(|other| *other != link));
+            under_way.with(|links| links.push(link));
+            next.run(request.intercept(move |request, mut reply| {
+                if let Some(own) = reply.get("value").cloned() {
+                    let latest = latest.with(|latest| latest.replace(own));
+                    reply = reply.with_some("value", latest.filter(|_| overlaps));
+                }
+                if reply.is_done() {
+                    under_way.with(|links| links.retain(|other| *other != link));
+                }
+                request.pass_back(reply);
+            }));
+        },
+    )
 }
 
 /// Serves a connection only once those before it have ended.

@@ -1,0 +1,145 @@
+//! The rule for reruns: a rerun may excuse a timeout, and nothing else.
+
+use crate::check::Flaky;
+
+/// How often a check that is known to be flaky is run, if it is quick.
+const FLAKY_TRIES: usize = 5;
+
+/// What one try of a check showed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Sign {
+    /// It passed, or it doesn't apply.
+    Fine,
+    /// Something didn't come in time, which a busy machine can cause.
+    Timeout,
+    /// A reply was wrong or stray, or the connection was dropped.
+    Fault,
+    /// A fault that the run reports by itself if it comes and goes: a crash, or a wrong value
+    /// of the `value` snippet.
+    Incident,
+    /// proof itself got in the way.
+    Void,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Try {
+    pub sign: Sign,
+    /// Other checks used the server meanwhile, and may be the cause of a timeout, a crash or a skip.
+    pub is_doubtful: bool,
+    pub is_quick: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Next {
+    /// Run it again, alone.
+    Rerun,
+    /// The try at this index is the check's result.
+    Report(usize, Option<Flaky>),
+}
+
+impl Try {
+    fn counts(&self) -> bool {
+        self.sign != Sign::Void && !self.is_doubtful
+    }
+}
+
+pub(super) fn next(tries: &[Try]) -> Next {
+    match conclusion(tries) {
+        Some((index, flaky)) if !wants_more(tries, flaky) => Next::Report(index, flaky),
+        _ => Next::Rerun,
+    }
+}
+
+fn wants_more(tries: &[Try], flaky: Option<Flaky>) -> bool {
+    let Some(last) = tries.last().filter(|last| last.counts()) else { return true };
+    if flaky.is_some() {
+        return last.is_quick && last.sign != Sign::Timeout && tries.len() < FLAKY_TRIES;
+    }
+    let is_first = tries.iter().filter(|it| it.sign != Sign::Void).count() == 1;
+    match last.sign {
+        Sign::Fault | Sign::Incident => is_first,
+        Sign::Timeout => is_first && last.is_quick,
+        Sign::Fine | Sign::Void => false,
+    }
+}
+
+/// The result if there is no further try. `None` if no try shows anything of this check.
+pub(super) fn conclusion(tries: &[Try]) -> Option<(usize, Option<Flaky>)> {
+    let count = |sign| tries.iter().filter(|it| it.counts() && it.sign == sign).count();
+    let (faults, passes) = (count(Sign::Fault), count(Sign::Fine));
+    if faults > 0 && passes > 0 {
+        let first = tries.iter().position(|it| it.counts() && it.sign == Sign::Fault)?;
+        return Some((first, Some(Flaky { seen: faults, of: faults + passes })));
+    }
+    let last = |sign| tries.iter().rposition(|it| it.counts() && it.sign == sign);
+    let index = [Sign::Fine, Sign::Fault, Sign::Incident, Sign::Timeout].into_iter().find_map(last);
+    Some((index?, None))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A word for each try. `?` marks one as doubtful, and `~` as slow.
+    fn tries(words: &str) -> Vec<Try> {
+        let one = |word: &str| Try {
+            sign: match word.trim_end_matches(['?', '~']) {
+                "fine" => Sign::Fine,
+                "timeout" => Sign::Timeout,
+                "fault" => Sign::Fault,
+                "incident" => Sign::Incident,
+                "void" => Sign::Void,
+                other => panic!("{other} is no sign"),
+            },
+            is_doubtful: word.contains('?'),
+            is_quick: !word.contains('~'),
+        };
+        words.split(' ').map(one).collect()
+    }
+
+    #[test]
+    fn a_rerun_excuses_a_timeout_and_no_fault() {
+        let steady = |index| Next::Report(index, None);
+        let flaky = |index, seen, of| Next::Report(index, Some(Flaky { seen, of }));
+        for (words, wanted) in [
+            ("fine", steady(0)),
+            ("fine?", Next::Rerun),
+            ("timeout~", steady(0)),
+            ("timeout", Next::Rerun),
+            ("timeout fine", steady(1)),
+            ("timeout timeout", steady(1)),
+            ("timeout?~", Next::Rerun),
+            ("timeout?~ fine", steady(1)),
+            ("timeout?~ timeout~", steady(1)),
+            ("timeout?~ fault", steady(1)),
+            ("fault", Next::Rerun),
+            ("fault~", Next::Rerun),
+            ("fault fault", steady(1)),
+            ("fault timeout~", steady(0)),
+            ("fault incident", steady(0)),
+            ("fault fine", Next::Rerun),
+            ("fault~ fine~", flaky(0, 1, 2)),
+            ("fault fine timeout", flaky(0, 1, 2)),
+            ("fault fine fine fine fine", flaky(0, 1, 5)),
+            ("fault fine fault fine fault", flaky(0, 3, 5)),
+            ("incident", Next::Rerun),
+            ("incident?", Next::Rerun),
+            ("incident incident", steady(1)),
+            ("incident? incident", steady(1)),
+            ("incident fine", steady(1)),
+            ("incident? fine", steady(1)),
+            ("void", Next::Rerun),
+            ("void fault", Next::Rerun),
+            ("void fine", steady(1)),
+        ] {
+            assert_eq!(next(&tries(words)), wanted, "after {words}");
+        }
+    }
+
+    #[test]
+    fn what_was_seen_stands_when_no_rerun_is_possible() {
+        assert_eq!(conclusion(&tries("incident")), Some((0, None)));
+        assert_eq!(conclusion(&tries("fault incident?")), Some((0, None)));
+        assert_eq!(conclusion(&tries("incident?")), None);
+    }
+}
