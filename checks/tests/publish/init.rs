@@ -100,3 +100,22 @@ fn an_unknown_language_gets_a_skeleton_of_every_snippet() {
     }
     assert_has(&text, &["# For eval.stderr", "# For eval.value"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_secret_in_the_command_is_neither_stored_nor_printed() {
+    const TOKEN: &str = "s3cr3t-$t0ken";
+    let script = r#"echo "given $2"; [ "$2" = "--token=$MY_TOKEN" ] && exec "$1" serve"#;
+    let folder = Folder::with(&[("server.sh", script)]);
+    let init = |flag: &str| {
+        let mut init = std::process::Command::new(PROOF);
+        init.args(["init", "--", "sh", "server.sh", PROOF, &format!("--{flag}={TOKEN}")]);
+        let output = init.env("MY_TOKEN", TOKEN).current_dir(folder.path(".")).output().unwrap();
+        String::from_utf8(output.stderr).unwrap()
+    };
+    let refusal = init("wrong");
+    assert_has(&refusal, &["given --wrong=$MY_TOKEN"]);
+    init("token");
+    assert_has(&folder.read("proof.toml"), &["--token=${MY_TOKEN}"]);
+    assert!(!(refusal + &folder.read("proof.toml")).contains("s3cr3t"));
+}

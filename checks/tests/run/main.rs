@@ -1,11 +1,21 @@
 //! `proof run`, as a user meets it.
 
+#[cfg(unix)]
+mod alternatives;
 mod broken_servers;
 #[cfg(unix)]
 mod leftovers;
 mod mistakes;
 mod own_checks;
+#[cfg(unix)]
+mod port_files;
 mod reports;
+#[cfg(unix)]
+mod secrets;
+#[cfg(unix)]
+mod strangers;
+#[cfg(unix)]
+mod wrapper;
 
 use std::path::Path;
 use std::process::Command;
@@ -25,7 +35,11 @@ fn command(folder: &Path, arguments: &[&str]) -> Command {
 }
 
 fn proof(folder: &Path, arguments: &[&str]) -> Ran {
-    let output = command(folder, arguments).output().unwrap();
+    run(&mut command(folder, arguments))
+}
+
+fn run(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
@@ -9,7 +10,7 @@ use clap::Args;
 use super::options::{self, DEFAULT_PROFILE, unwritable};
 use super::{Exit, Fatal, output};
 use crate::init::{Fit, Recipe, Subject, profile_text, quoted};
-use crate::launch::command_line;
+use crate::launch::{Target, command_line, is_interrupted};
 use crate::profile::{Profile, parse_duration};
 use crate::report;
 use crate::script::suite;
@@ -43,7 +44,14 @@ impl Init {
             return Err(self.already_there());
         }
         report::check_writable(path).map_err(|error| unwritable(path, &error))?;
-        let (text, fit) = super::runtime()?.block_on(self.study())?;
+        let (text, fit) = super::runtime()?.block_on(async {
+            let studied = self.study().await;
+            if is_interrupted() {
+                // What was seen of a server that is being stopped makes no profile.
+                std::future::pending::<()>().await;
+            }
+            studied
+        })?;
         report::write_new(path, &text).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => self.already_there(),
             _ => unwritable(path, &error),
@@ -93,20 +101,31 @@ impl Init {
 
         let draft = format!("name = \"the server\"\n{}", server(&recipe, timeout));
         let target = options::target(&Profile::parse("the command", &draft, folder)?)?;
+        let launcher = match &target {
+            Target::Launched(launcher) => Some(Arc::clone(launcher)),
+            Target::Running(_) => None,
+        };
+        let scrub = |text: &str| launcher.as_ref().map_or(text.to_owned(), |it| it.scrub(text));
         output::remark("trying snippets on the server");
         let mut subject = Subject::start(target, timeout).await.map_err(|error| match recipe {
-            Some(_) => format!("{error}\n{HINT}"),
+            Some(_) => format!("{}\n{HINT}", scrub(&error.0)),
             None => error.to_string(),
         })?;
         if let (Some(recipe), Some(program)) = (&mut recipe, subject.program()) {
-            recipe.learn_from(program);
+            recipe.learn_from(program, scrub);
         }
         let same_program = recipe.as_ref().and_then(Recipe::bundled);
         let fit = Fit::best(&mut subject, same_program, recipe.is_some() || self.disruptive).await;
         subject.leave().await;
+        for message in launcher.iter().flat_map(|launcher| launcher.left_running()) {
+            output::complain("warning", &message);
+        }
 
-        let (fit, checks) = (fit?, suite(&Profile::default())?);
+        let (fit, checks) = (fit.map_err(|error| scrub(&error.0))?, suite(&Profile::default())?);
         let name = recipe.as_ref().map_or("server".to_owned(), Recipe::name);
-        Ok((profile_text(&name, &server(&recipe, None), &fit, &checks), fit))
+        let text = profile_text(&name, &server(&recipe, None), &fit, &checks);
+        // Comments quote the server.
+        let scrubbed = |line: &str| if line.starts_with('#') { scrub(line) } else { line.into() };
+        Ok((text.lines().map(|line| scrubbed(line) + "\n").collect(), fit))
     }
 }

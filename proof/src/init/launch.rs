@@ -1,5 +1,7 @@
 //! From a command as it was typed to a `[launch]` table.
 
+mod spelling;
+
 use std::io;
 use std::path::{self, Path};
 use std::time::Duration;
@@ -22,6 +24,7 @@ const USUAL_BANNER: &str = "nREPL server started on port ";
 const GENERAL_PROGRAMS: [&str; 3] = ["java", "clojure", "cljr"];
 
 pub(crate) struct Recipe {
+    /// As the profile spells it.
     command: Vec<String>,
     pattern: Option<String>,
     /// The folder that the command was typed in, as seen from the profile.
@@ -42,6 +45,7 @@ impl Recipe {
         if is_path && here != Path::new(".") {
             command[0] = here.join(program).display().to_string();
         }
+        let mut command = spelling::of_command(&command);
         let bundled = bundled_launch(program);
         // These servers announce port 0 when they are given it.
         if bundled.as_ref().is_some_and(|(_, launch)| has_placeholder(&launch.command)) {
@@ -78,10 +82,10 @@ impl Recipe {
     }
 
     /// Narrows the pattern to the line that this server printed, and frees a port that the
-    /// command fixes, so that several copies can run.
-    pub fn learn_from(&mut self, program: &dyn Program) {
+    /// command fixes, so that several copies can run. `scrub` hides secrets.
+    pub fn learn_from(&mut self, program: &dyn Program, scrub: impl Fn(&str) -> String) {
         let (Some(port), Some(_)) = (program.port(), &self.pattern) else { return };
-        self.pattern = pattern_for(&program.first_output(), port);
+        self.pattern = pattern_for(&program.first_output(), port, scrub);
         let fixed = Regex::new(&format!("(^|[:=]){port}$")).expect("a valid pattern");
         for word in &mut self.command[1..] {
             *word = fixed.replace(word, "${1}{port}").into_owned();
@@ -90,9 +94,7 @@ impl Recipe {
     }
 
     pub fn to_toml(&self, startup_timeout: Option<Duration>) -> String {
-        // The shell has expanded what it was meant to.
-        let literal = |word: &String| quoted(&word.replace('$', "$$"));
-        let words: Vec<_> = self.command.iter().map(literal).collect();
+        let words: Vec<_> = self.command.iter().map(|word| quoted(word)).collect();
         let mut table = format!("[launch]\ncommand = [{}]\n", words.join(", "));
         if let Some(pattern) = &self.pattern {
             table += &format!(
@@ -102,7 +104,7 @@ impl Recipe {
         }
         if self.needs_its_folder {
             table += "# Remove this if the server runs anywhere: the `launch` checks need a scratch folder.\n";
-            table += &format!("cwd = {}\n", literal(&self.here));
+            table += &format!("cwd = {}\n", quoted(&self.here.replace('$', "$$")));
         }
         let bundled = self.bundled.as_ref().map(|(_, launch)| launch);
         if let Some(limit) = startup_timeout.or(bundled.and_then(|launch| launch.startup_timeout)) {
@@ -129,13 +131,17 @@ fn bundled_launch(program: &Path) -> Option<(String, Launch)> {
 }
 
 /// `None` where the defaults find the port: in the usual banner, or in `.nrepl-port`.
-fn pattern_for(output: &str, port: u16) -> Option<String> {
+fn pattern_for(output: &str, port: u16, scrub: impl Fn(&str) -> String) -> Option<String> {
     if output.contains(&format!("{USUAL_BANNER}{port}")) {
         return None;
     }
     let any = Regex::new(ANY_PORT_LINE).expect("a valid pattern");
     let (line, found) = output.lines().find_map(|line| Some((line, any.captures(line)?)))?;
-    let lead = regex::escape(&line[found.get(0)?.start()..found.get(1)?.start()]);
+    let lead = &line[found.get(0)?.start()..found.get(1)?.start()];
+    if !scrub(line).contains(lead) {
+        return Some(ANY_PORT_LINE.to_owned());
+    }
+    let lead = regex::escape(lead);
     let numbers = Regex::new("[0-9]+").expect("a valid pattern");
     let narrow = format!(r"{}(\d+)", numbers.replace_all(&lead, r"\d+"));
     let first_hit = Regex::new(&narrow).ok()?.captures(output).map(|hit| hit[1].to_owned());
@@ -157,7 +163,11 @@ mod tests {
                 Some(r"Started nREPL server at \[::\d+\]:(\d+)"),
             ),
         ] {
-            assert_eq!(super::pattern_for(output, 4567).as_deref(), pattern, "{output}");
+            assert_eq!(
+                super::pattern_for(output, 4567, str::to_owned).as_deref(),
+                pattern,
+                "{output}"
+            );
         }
     }
 }

@@ -3,79 +3,68 @@
 use std::io::{self, PipeWriter, Write};
 use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
-use tempfile::TempDir;
 use tokio::process::{ChildStderr, ChildStdout, Command};
 
-use super::lock;
+use super::{Tree, lock};
 
 /// How long a process has between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_secs(5);
-#[cfg(unix)]
-const SIGINT: i32 = 2;
-#[cfg(unix)]
-const SIGTERM: i32 = 15;
 
-type Slot = Mutex<Option<Group>>;
+type Slot = Mutex<Option<Running>>;
 
 /// Every child there is, for the exit paths on which no destructor runs.
 static CHILDREN: Mutex<Vec<Weak<Slot>>> = Mutex::new(Vec::new());
 
-struct Group {
-    leader: Box<dyn ChildWrapper>,
-    input: Option<PipeWriter>,
-    /// Deleted once the group is gone.
-    _scratch: Option<TempDir>,
+/// Work that goes with stopping a child, on every exit path.
+pub trait StopHooks: Send + Sync {
+    fn before_stop(&self);
+    fn after_stop(&self);
 }
 
-/// A process in a group of its own. Dropping it ends the group, and blocks until it has.
+struct Running {
+    tree: Tree,
+    input: Option<PipeWriter>,
+    hooks: Option<Arc<dyn StopHooks>>,
+}
+
+/// A process in a group of its own. Dropping it ends its whole tree, and blocks until it has.
 pub struct Child(Arc<Slot>);
 
 impl Child {
     /// Its standard input is a pipe that stays open, since terminal REPLs quit when that ends.
     pub fn spawn(
         mut command: Command,
-        scratch: Option<TempDir>,
+        hooks: Option<Arc<dyn StopHooks>>,
     ) -> io::Result<(Self, ChildStdout, ChildStderr)> {
         let (stdin, input) = io::pipe()?;
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut command = CommandWrap::from(command);
-        #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
 
         // Held while spawning, so that no child starts behind the back of `stop_all_and_exit`.
         let mut children = lock(&CHILDREN);
-        let mut leader = command.spawn()?;
-        let stdout = leader.stdout().take().expect("piped above");
-        let stderr = leader.stderr().take().expect("piped above");
-        let slot =
-            Arc::new(Mutex::new(Some(Group { leader, input: Some(input), _scratch: scratch })));
+        let mut tree = Tree::spawn(command, true, GRACE)?;
+        let (stdout, stderr) = tree.take_output().expect("piped above");
+        let slot = Arc::new(Mutex::new(Some(Running { tree, input: Some(input), hooks })));
         children.retain(|child| child.strong_count() > 0);
         children.push(Arc::downgrade(&slot));
         Ok((Self(slot), stdout, stderr))
     }
 
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        lock(&self.0).as_mut()?.exit_status()
+        self.with_tree(Tree::exit_status)?
     }
 
     /// The line is lost if the process has closed its input.
     pub fn type_line(&self, line: &str) {
-        if let Some(input) = lock(&self.0).as_mut().and_then(|group| group.input.as_mut()) {
+        if let Some(input) = lock(&self.0).as_mut().and_then(|running| running.input.as_mut()) {
             let _ = writeln!(input, "{line}");
         }
     }
 
-    /// Sends the group SIGINT. False if that can't be done.
-    pub fn interrupt(&self) -> bool {
-        #[cfg(unix)]
-        return lock(&self.0).as_ref().is_some_and(|group| group.leader.signal(SIGINT).is_ok());
-        #[cfg(not(unix))]
-        false
+    /// `None` once an interrupt has stopped it.
+    pub(super) fn with_tree<T>(&self, action: impl FnOnce(&mut Tree) -> T) -> Option<T> {
+        lock(&self.0).as_mut().map(|running| action(&mut running.tree))
     }
 }
 
@@ -85,35 +74,20 @@ impl Drop for Child {
     }
 }
 
-impl Group {
-    fn exit_status(&mut self) -> Option<ExitStatus> {
-        // The wrapper would report whichever member of the group ended, not the leader.
-        self.leader.inner_mut().try_wait().ok().flatten()
-    }
-
-    fn await_exit(&mut self) {
-        let deadline = Instant::now() + GRACE;
-        while self.exit_status().is_none() && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-    }
-}
-
-impl Drop for Group {
-    // Signalling fails only when the group is gone already.
+impl Drop for Running {
     fn drop(&mut self) {
-        self.input.take();
-        #[cfg(unix)]
-        {
-            let _ = self.leader.signal(SIGTERM);
-            self.await_exit();
+        if let Some(hooks) = &self.hooks {
+            hooks.before_stop();
         }
-        let _ = self.leader.start_kill();
-        self.await_exit();
+        self.input.take();
+        self.tree.stop();
+        if let Some(hooks) = &self.hooks {
+            hooks.after_stop();
+        }
     }
 }
 
-/// Keeps the slot locked meanwhile, so that a second caller returns only when the group is gone.
+/// Keeps the slot locked meanwhile, so that a second caller returns only when the tree is gone.
 fn stop(slot: &Slot) {
     *lock(slot) = None;
 }

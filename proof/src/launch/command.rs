@@ -1,13 +1,28 @@
 //! From a profile's alternatives to the command that will run.
 
+use std::env;
+use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 
 use super::LaunchError;
+use super::secrets::{Expanded, Secrets};
 use crate::profile::{Launch, Profile};
 
-/// The first alternative that is installed, with its variables and paths resolved, and its command
-/// with the variables still in it: they may hold secrets, and reports get published.
-pub(super) fn choose(profile: &Profile) -> Result<(Launch, String), LaunchError> {
+/// What separates the entries of a list such as the `PATH`.
+const LIST_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+
+/// An alternative that is installed, with its variables and paths filled in.
+pub(super) struct Resolved {
+    /// As the profile spells it, which is what messages show.
+    pub written: Launch,
+    pub command: Vec<Expanded>,
+    pub env: Vec<(String, Expanded)>,
+    pub cwd: Option<Expanded>,
+    pub secrets: Secrets,
+}
+
+/// The first alternative that is installed, unless the user has chosen an earlier one.
+pub(super) fn choose(profile: &Profile) -> Result<Resolved, LaunchError> {
     let name = &profile.name;
     if profile.launch.is_empty() {
         return Err(LaunchError(format!(
@@ -21,9 +36,16 @@ pub(super) fn choose(profile: &Profile) -> Result<(Launch, String), LaunchError>
                 "a [launch] of {name} has no `command`, want the program and its arguments"
             )));
         }
-        match resolve(launch) {
-            Ok(resolved) => return Ok((resolved, command_line(&launch.command))),
-            Err(requirement) => missing.push(requirement),
+        let mut needs = launch.requires.iter().chain(launch.command.first());
+        match (resolve(launch), needs.find_map(|need| choice_in(need))) {
+            (Ok(resolved), _) => return Ok(resolved),
+            (Err(requirement), None) => missing.push(requirement),
+            (Err(requirement), Some(variable)) => {
+                return Err(LaunchError(format!(
+                    "cannot start {name}: could not find {requirement}\n\
+                     {variable} is set, so no other way to start it was tried"
+                )));
+            }
         }
     }
     missing.dedup();
@@ -38,61 +60,105 @@ pub(super) fn choose(profile: &Profile) -> Result<(Launch, String), LaunchError>
     )))
 }
 
-/// Fails with the requirement that is not met.
-fn resolve(launch: &Launch) -> Result<Launch, String> {
-    let mut found = String::new();
-    for requirement in &launch.requires {
-        found =
-            find(&expand(requirement), &launch.folder).ok_or_else(|| format!("`{requirement}`"))?;
-    }
-    let mut command: Vec<_> =
-        launch.command.iter().map(|word| expand(word).replace("{found}", &found)).collect();
-    if let Some(program) = command.first_mut() {
-        let absent = || format!("the program `{}`", launch.command[0]);
-        if is_path(program) {
-            let path =
-                path::absolute(launch.folder.join(&program)).ok().filter(|path| path.exists());
-            *program = path.ok_or_else(absent)?.display().to_string();
-        } else {
-            which::which(&program).map_err(|_| absent())?;
-        }
-    }
-    Ok(Launch {
-        command,
-        env: launch.env.iter().map(|(name, value)| (name.clone(), expand(value))).collect(),
-        cwd: launch.cwd.as_ref().map(|cwd| launch.folder.join(expand(&cwd.to_string_lossy()))),
-        ..launch.clone()
+/// A variable that is set, and is a whole entry of `requirement`. One that is only a part of a
+/// path, as in `$HOME/x`, is a place to look in, and no choice of the user's.
+fn choice_in(requirement: &str) -> Option<&str> {
+    requirement.split(LIST_SEPARATOR).find_map(|entry| {
+        let name = entry.strip_prefix('$')?;
+        let name = name.strip_prefix('{').and_then(|name| name.strip_suffix('}')).unwrap_or(name);
+        env::var_os(name).is_some_and(|value| !value.is_empty()).then_some(name)
     })
 }
 
-/// A program on the `PATH`, or a list of files, each perhaps a glob, written like the `PATH`.
-fn find(requirement: &str, folder: &Path) -> Option<String> {
-    if !is_path(requirement) {
-        return which::which(requirement).ok().map(|path| path.display().to_string());
+/// Fails with the requirement that is not met.
+fn resolve(launch: &Launch) -> Result<Resolved, String> {
+    let mut secrets = Secrets::default();
+    let env: Vec<_> =
+        launch.env.iter().map(|(name, value)| (name.clone(), secrets.expand(value))).collect();
+    let cwd = launch.cwd.as_ref().map(|cwd| secrets.expand(&cwd.to_string_lossy()));
+    let cwd = cwd.map(|cwd| expanded(&launch.folder.join(cwd.expose())));
+    let search = Search::new(&launch.folder, &env, cwd.as_ref());
+
+    let mut found = Expanded::default();
+    for requirement in &launch.requires {
+        found = search.requirement(requirement, secrets.expand(requirement).expose())?;
     }
-    let files: Option<Vec<_>> =
-        std::env::split_paths(requirement).map(|part| find_file(&part, folder)).collect();
-    std::env::join_paths(files?).ok()?.into_string().ok()
+    let words = launch.command.iter().map(|word| secrets.expand(word));
+    let mut command: Vec<_> =
+        words.map(|word| Expanded::new(word.expose().replace("{found}", found.expose()))).collect();
+    if let Some(program) = command.first_mut() {
+        let absent = || format!("the program `{}`", launch.command[0]);
+        *program = search.program(program.expose()).ok_or_else(absent)?;
+    }
+    Ok(Resolved { written: launch.clone(), command, env, cwd, secrets })
 }
 
-fn find_file(pattern: &Path, folder: &Path) -> Option<PathBuf> {
-    let literal = Some(folder.join(pattern)).filter(|path| path.exists());
-    let last_match = || {
-        let pattern = Path::new(&glob::Pattern::escape(folder.to_str()?)).join(pattern);
-        glob::glob(pattern.to_str()?).ok()?.flatten().last()
-    };
-    path::absolute(literal.or_else(last_match)?).ok()
+/// Where programs and files are looked for.
+struct Search<'a> {
+    folder: &'a Path,
+    /// The `PATH` that the server will have.
+    path: Option<OsString>,
+}
+
+impl<'a> Search<'a> {
+    fn new(folder: &'a Path, env: &[(String, Expanded)], cwd: Option<&Expanded>) -> Self {
+        let is_path =
+            |name: &str| name == "PATH" || cfg!(windows) && name.eq_ignore_ascii_case("PATH");
+        let start = cwd.map_or(folder, |cwd| Path::new(cwd.expose()));
+        let path = match env.iter().find(|(name, _)| is_path(name)) {
+            Some((_, path)) => {
+                env::join_paths(env::split_paths(path.expose()).map(|entry| start.join(entry))).ok()
+            }
+            None => env::var_os("PATH"),
+        };
+        Self { folder, path }
+    }
+
+    fn program(&self, program: &str) -> Option<Expanded> {
+        let found = if is_path(program) {
+            Some(self.folder.join(program)).filter(|path| path.exists())
+        } else {
+            which::which_in_global(program, self.path.as_ref()).ok()?.next()
+        };
+        Some(expanded(&path::absolute(found?).ok()?))
+    }
+
+    /// A program on the `PATH`, or a list of files, each perhaps a glob, written like the `PATH`.
+    fn requirement(&self, written: &str, value: &str) -> Result<Expanded, String> {
+        let (is_chosen, absent) = (choice_in(written).is_some(), || format!("`{written}`"));
+        if !is_path(value) && !(is_chosen && value.contains(LIST_SEPARATOR)) {
+            let file = || self.file(value.as_ref()).filter(|_| is_chosen);
+            return self.program(value).or_else(|| Some(expanded(&file()?))).ok_or_else(absent);
+        }
+        let entries = env::split_paths(value).filter(|entry| !entry.as_os_str().is_empty());
+        let files = entries.map(|entry| match self.file(&entry) {
+            // To Java, `dir/*` means every jar there.
+            Some(file) if is_chosen && entry.ends_with("*") => Ok(file.with_file_name("*")),
+            Some(file) => Ok(file),
+            // The one piece of a value that is shown, since the user has to mend it.
+            None if is_chosen => Err(format!("{}, which is in `{written}`", entry.display())),
+            None => Err(absent()),
+        });
+        let list = env::join_paths(files.collect::<Result<Vec<_>, _>>()?).map_err(|_| absent())?;
+        Ok(expanded(list.as_ref()))
+    }
+
+    fn file(&self, pattern: &Path) -> Option<PathBuf> {
+        let literal = Some(self.folder.join(pattern)).filter(|path| path.exists());
+        let last_match = || {
+            let pattern = Path::new(&glob::Pattern::escape(self.folder.to_str()?)).join(pattern);
+            glob::glob(pattern.to_str()?).ok()?.flatten().last()
+        };
+        path::absolute(literal.or_else(last_match)?).ok()
+    }
 }
 
 fn is_path(word: &str) -> bool {
     word.contains(path::is_separator)
 }
 
-fn expand(word: &str) -> String {
-    shellexpand::env_with_context_no_errors(word, |name| {
-        Some(std::env::var(name).unwrap_or_default())
-    })
-    .into_owned()
+fn expanded(path: &Path) -> Expanded {
+    Expanded::new(path.display().to_string())
 }
 
 /// Words joined as a shell would need them.

@@ -1,17 +1,34 @@
 //! Finding out where a server that was just started listens.
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use tokio::time::Instant;
 
 use super::USUAL_PORT_FILE;
-use crate::profile::Launch;
+use super::command::Resolved;
+use super::secrets::Expanded;
 use crate::wire::Endpoint;
 
 /// How far the banner may lag behind the usual port file before that file is believed instead.
 const BANNER_LAG: Duration = Duration::from_millis(500);
+
+/// Where the server may be listening.
+pub(super) struct Guess {
+    pub endpoint: Endpoint,
+    /// `None` on a Unix socket.
+    pub port: Option<u16>,
+    pub is_from_file: bool,
+}
+
+impl Guess {
+    /// Empty for a Unix socket, or a host that is not known.
+    pub async fn addresses(&self) -> Vec<SocketAddr> {
+        let Endpoint::Tcp(address) = &self.endpoint else { return Vec::new() };
+        tokio::net::lookup_host(address).await.into_iter().flatten().collect()
+    }
+}
 
 pub(super) struct Discovery {
     host: String,
@@ -20,15 +37,18 @@ pub(super) struct Discovery {
     port_file: PathBuf,
     /// The profile names the file, so no banner is waited for.
     trusts_file: bool,
-    /// When a file left by an earlier run was written.
+    /// When a file that is not this server's was written.
     stale: Option<SystemTime>,
+    /// When the file that was last read was written.
+    written: Option<SystemTime>,
     file_first_seen: Option<Instant>,
 }
 
 impl Discovery {
     /// To be made before the server starts in `folder`.
-    pub fn new(launch: &Launch, folder: &Path, scratch: &Path) -> Result<Self, String> {
-        let mentions = |placeholder| launch.command.iter().any(|word| word.contains(placeholder));
+    pub fn new(launch: &Resolved, folder: &Path, scratch: &Path) -> Result<Self, String> {
+        let Resolved { command, written: launch, .. } = launch;
+        let mentions = |placeholder| command.iter().any(|word| word.expose().contains(placeholder));
         let port_file =
             folder.join(launch.port_file.as_deref().unwrap_or(USUAL_PORT_FILE.as_ref()));
         Ok(Self {
@@ -37,22 +57,24 @@ impl Discovery {
             given_socket: mentions("{socket}").then(|| scratch.join("nrepl.sock")),
             trusts_file: launch.port_file.is_some(),
             stale: modified(&port_file),
+            written: None,
             port_file,
             file_first_seen: None,
         })
     }
 
     /// A word of the command, with its placeholders filled in.
-    pub fn fill(&self, word: &str) -> String {
+    pub fn fill(&self, word: &Expanded) -> Expanded {
         let socket = self.given_socket.as_deref().map(Path::to_string_lossy).unwrap_or_default();
-        word.replace("{port}", &self.given_port.unwrap_or_default().to_string())
-            .replace("{socket}", &socket)
+        let port = self.given_port.unwrap_or_default().to_string();
+        Expanded::new(word.expose().replace("{port}", &port).replace("{socket}", &socket))
     }
 
-    /// Where to try now, and the port if it is TCP. `announced` is from the server's output.
-    pub fn guess(&mut self, announced: Option<u16>) -> Option<(Endpoint, Option<u16>)> {
+    /// Where to try now. `announced` is from the server's output.
+    pub fn guess(&mut self, announced: Option<u16>) -> Option<Guess> {
         if let Some(socket) = &self.given_socket {
-            return Some((Endpoint::Unix(socket.clone()), None));
+            let endpoint = Endpoint::Unix(socket.clone());
+            return Some(Guess { endpoint, port: None, is_from_file: false });
         }
         let in_file = self.port_in_file();
         let lag = in_file.map(|_| self.file_first_seen.get_or_insert_with(Instant::now).elapsed());
@@ -62,11 +84,18 @@ impl Discovery {
             announced.or(in_file.filter(|_| lag >= Some(BANNER_LAG)))
         };
         let port = self.given_port.or(found)?;
-        Some((Endpoint::tcp(&self.host, port), Some(port)))
+        let is_from_file = self.given_port.is_none() && announced != Some(port);
+        Some(Guess { endpoint: Endpoint::tcp(&self.host, port), port: Some(port), is_from_file })
     }
 
-    fn port_in_file(&self) -> Option<u16> {
-        modified(&self.port_file).filter(|time| Some(*time) != self.stale)?;
+    /// Ignores the port file until it is written again.
+    pub fn reject_file(&mut self) {
+        self.stale = self.written;
+    }
+
+    fn port_in_file(&mut self) -> Option<u16> {
+        self.written = modified(&self.port_file);
+        self.written.filter(|time| Some(*time) != self.stale)?;
         std::fs::read_to_string(&self.port_file).ok()?.trim().parse().ok()
     }
 }

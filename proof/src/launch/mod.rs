@@ -3,11 +3,17 @@
 mod child;
 mod command;
 mod discovery;
+mod footprint;
 mod interrupt;
 mod listeners;
 mod output;
+mod ownership;
+mod port_file;
 mod process;
+mod secrets;
 mod signals;
+mod startup;
+mod tree;
 
 use std::net::IpAddr;
 use std::num::NonZeroUsize;
@@ -20,6 +26,7 @@ use futures::future::BoxFuture;
 pub(crate) use interrupt::{InterruptGuard, exit_on_signal, is_interrupted, on_interrupt};
 use process::ProcessLauncher;
 pub(crate) use signals::Signals;
+pub(crate) use tree::Tree;
 
 use crate::profile::Profile;
 use crate::wire::Endpoint;
@@ -73,7 +80,7 @@ pub trait Instance: Send + Sync {
         None
     }
 
-    /// The last lines that it printed.
+    /// The last lines that it printed, scrubbed.
     fn last_output(&self) -> String {
         String::new()
     }
@@ -91,7 +98,8 @@ pub trait Program: Send + Sync {
     /// `None` on a Unix socket.
     fn port(&self) -> Option<u16>;
 
-    /// The beginning of what it has printed, to either stream.
+    /// The beginning of what it has printed, to either stream. It is not scrubbed, since
+    /// checks judge it.
     fn first_output(&self) -> String;
 
     /// Empty where the system doesn't say.
@@ -124,11 +132,11 @@ impl Target {
         if let Some(address) = &profile.address {
             return Ok(Self::Running(address.clone().secured_by(profile.tls.as_ref())));
         }
-        let (launch, label) = command::choose(profile)?;
-        Ok(Self::Launched(if launch.builtin {
+        let launch = command::choose(profile)?;
+        Ok(Self::Launched(if launch.written.builtin {
             builtin
         } else {
-            Arc::new(ProcessLauncher::new(launch, label, profile.tls.clone()))
+            Arc::new(ProcessLauncher::new(launch, profile.tls.clone()))
         }))
     }
 }

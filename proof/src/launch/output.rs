@@ -7,7 +7,8 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::sync::watch;
 use tokio_util::io::InspectReader;
 
-const LONGEST_LINE: u64 = 4096;
+/// A longer line is matched in pieces, and kept without its middle.
+const LONGEST_LINE: usize = 4096;
 const LINES_KEPT: usize = 20;
 const HEAD_KEPT: usize = 1 << 20;
 
@@ -38,19 +39,34 @@ pub(super) async fn collect(
         });
     };
     let mut stream = BufReader::new(InspectReader::new(stream, keep));
-    let mut bytes = Vec::new();
-    while let Ok(1..) = (&mut stream).take(LONGEST_LINE).read_until(b'\n', &mut bytes).await {
-        let line = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
-        bytes.clear();
+    let (mut line, mut piece) = (Vec::new(), Vec::new());
+    loop {
+        piece.clear();
+        let read = (&mut stream).take(LONGEST_LINE as u64).read_until(b'\n', &mut piece).await;
+        let has_ended = !matches!(read, Ok(1..));
+        line.extend(&piece);
+        if line.len() > LONGEST_LINE {
+            // The mark also lets a secret that is cut here be recognised.
+            line.splice(LONGEST_LINE / 2..line.len() - LONGEST_LINE / 2, "…".bytes());
+        }
         output.send_modify(|output| {
-            output.port = output.port.or_else(|| port_in(&line, &pattern));
-            if output.tail.len() == LINES_KEPT {
-                output.tail.pop_front();
+            output.port = output.port.or_else(|| port_in(&text_of(&piece), &pattern));
+            if piece.ends_with(b"\n") || has_ended && !line.is_empty() {
+                if output.tail.len() == LINES_KEPT {
+                    output.tail.pop_front();
+                }
+                output.tail.push_back(text_of(&std::mem::take(&mut line)));
             }
-            output.tail.push_back(line);
+            output.streams_ended += usize::from(has_ended);
         });
+        if has_ended {
+            return;
+        }
     }
-    output.send_modify(|output| output.streams_ended += 1);
+}
+
+fn text_of(line: &[u8]) -> String {
+    String::from_utf8_lossy(line).trim_end_matches(['\r', '\n']).to_owned()
 }
 
 fn port_in(line: &str, pattern: &Regex) -> Option<u16> {

@@ -1,34 +1,32 @@
-//! Running a profile's command until the server listens.
+//! A server that is started by running a profile's command.
 
 use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 
 use futures::FutureExt;
 use regex::Regex;
 use tokio::process::Command;
 use tokio::sync::watch;
-use tokio::time::{Instant, timeout};
 
-use super::discovery::Discovery;
+use super::command::Resolved;
+use super::discovery::{Discovery, Guess};
+use super::footprint::{Footprint, Shared};
 use super::output::{self, Output};
+use super::ownership::Strangers;
+use super::startup::Startup;
 use super::{Child, Instance, LaunchError, Launcher, Program, Starting, command_line, listeners};
-use crate::profile::Launch;
-use crate::wire::{Endpoint, Manners, Peer, Tls, Trouble};
+use crate::wire::{Endpoint, Tls};
 
 const USUAL_BANNER: &str = "nREPL server started on port ([0-9]+)";
-const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
-const POLL: Duration = Duration::from_millis(4);
-/// The last words of a process that has ended may still be in the pipes for this long.
-const LAST_WORDS: Duration = Duration::from_millis(200);
 
 /// Starts a server by running a command.
 pub(super) struct ProcessLauncher {
-    launch: Launch,
-    label: String,
+    launch: Arc<Resolved>,
     pattern: Regex,
     tls: Option<Tls>,
+    shared: Arc<Shared>,
 }
 
 struct Process {
@@ -37,90 +35,81 @@ struct Process {
     endpoint: Endpoint,
     port: Option<u16>,
     folder: PathBuf,
+    launch: Arc<Resolved>,
 }
 
 impl ProcessLauncher {
-    /// `launch` must have its variables expanded and a command that is not empty.
-    pub fn new(launch: Launch, label: String, tls: Option<Tls>) -> Self {
+    /// `launch` must have a command that is not empty.
+    pub fn new(launch: Resolved, tls: Option<Tls>) -> Self {
         let usual = || Regex::new(USUAL_BANNER).expect("a valid pattern");
-        Self { pattern: launch.port_pattern.clone().unwrap_or_else(usual), launch, label, tls }
+        let pattern = launch.written.port_pattern.clone().unwrap_or_else(usual);
+        Self { shared: Arc::new(Shared::new(&launch)), launch: Arc::new(launch), pattern, tls }
     }
 
     async fn run(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Result<Process, String> {
-        let launch = &self.launch;
+        if let Some(left) = self.left_running().first() {
+            return Err(format!("no more copies are started, since {left}"));
+        }
+        let launch = Arc::clone(&self.launch);
         let scratch = tempfile::Builder::new().prefix("proof-").tempdir();
         let scratch = scratch.and_then(|scratch| prepare(scratch.path()).map(|()| scratch));
         let scratch =
             scratch.map_err(|error| format!("could not make a scratch folder: {error}"))?;
-        let folder = launch.cwd.clone().unwrap_or_else(|| scratch.path().to_owned());
-        if !folder.is_dir() {
-            return Err(format!("its `cwd`, {}, is not a folder", folder.display()));
+        let folder = launch.cwd.as_ref().map_or(scratch.path(), |cwd| cwd.expose().as_ref());
+        let folder = folder.to_owned();
+        if let Some(cwd) = launch.written.cwd.as_ref().filter(|_| !folder.is_dir()) {
+            let cwd = launch.written.folder.join(cwd);
+            return Err(format!("its `cwd`, {}, is not a folder", cwd.display()));
         }
-        let mut discovery = Discovery::new(launch, &folder, scratch.path())?;
+        let discovery = Discovery::new(&launch, &folder, scratch.path())?;
 
-        let mut command = Command::new(&launch.command[0]);
-        command.args(launch.command[1..].iter().map(|word| discovery.fill(word)));
-        command.envs(&launch.env).current_dir(&folder);
+        let mut command = Command::new(launch.command[0].expose());
+        for word in &launch.command[1..] {
+            command.arg(discovery.fill(word).expose());
+        }
+        command.envs(launch.env.iter().map(|(name, value)| (name, value.expose())));
+        command.current_dir(&folder);
+        let strangers = Strangers::now();
+        let footprint = Arc::new(Footprint::new(Arc::clone(&self.shared), scratch));
         let (child, stdout, stderr) =
-            Child::spawn(command, Some(scratch)).map_err(|error| error.to_string())?;
+            Child::spawn(command, Some(footprint.clone())).map_err(|error| error.to_string())?;
+        let tell_watchdog = || {
+            let script = footprint.script();
+            child.with_tree(|tree| tree.if_proof_is_killed(&script));
+        };
+        tell_watchdog();
         let (printed, mut output) = watch::channel(Output::default());
         tokio::spawn(output::collect(stdout, self.pattern.clone(), printed.clone()));
         tokio::spawn(output::collect(stderr, self.pattern.clone(), printed.clone()));
 
-        let limit = launch.startup_timeout.unwrap_or(STARTUP_TIMEOUT);
-        let deadline = Instant::now() + limit;
-        let problem = loop {
-            let announced = output.borrow_and_update().port;
-            let guess = discovery.guess(announced);
-            if let Some((endpoint, port)) = guess.clone() {
-                let endpoint = endpoint.secured_by(self.tls.as_ref());
-                match knock(&endpoint).await {
-                    Ok(()) => return Ok(Process { child, output, endpoint, port, folder }),
-                    Err(refusal @ Trouble::Tls(_)) => break refusal.to_string(),
-                    Err(_) => {}
-                }
+        let (pattern, tls) = (&self.pattern, self.tls.as_ref());
+        let startup = Startup { launch: &launch, pattern, tls, child: &child, strangers };
+        match startup.await_listener(&mut output, discovery).await {
+            Ok((Guess { endpoint, port, .. }, socket)) => {
+                footprint.started(socket, endpoint.to_string(), port);
+                tell_watchdog();
+                let endpoint = endpoint.secured_by(tls);
+                Ok(Process { child, output, endpoint, port, folder, launch })
             }
-            if let Some(status) = child.exit_status() {
-                let _ =
-                    timeout(LAST_WORDS, output.wait_for(|output| output.streams_ended == 2)).await;
-                break format!("it ended ({status}) before it listened");
+            Err(problem) => {
+                let tail = self.scrub(&output.borrow().tail());
+                let _ = tokio::task::spawn_blocking(|| drop(child)).await;
+                Err(if tail.is_empty() {
+                    format!("{problem}\nit printed nothing")
+                } else {
+                    format!("{problem}\nits last output:\n{tail}")
+                })
             }
-            if Instant::now() >= deadline {
-                let unmet = self.unmet(guess.map(|(endpoint, _)| endpoint));
-                break format!("{unmet} within {}", humantime::format_duration(limit));
-            }
-            let _ = timeout(POLL, output.wait_for(|output| output.port != announced)).await;
-        };
-        let tail = output.borrow().tail();
-        Err(if tail.is_empty() {
-            format!("{problem}\nit printed nothing")
-        } else {
-            format!("{problem}\nits last output:\n{tail}")
-        })
-    }
-
-    fn unmet(&self, endpoint: Option<Endpoint>) -> String {
-        match (endpoint, &self.launch.port_file) {
-            (Some(endpoint), _) => format!("it accepted no connection on {endpoint}"),
-            (None, Some(file)) => format!("it wrote no port to {}", file.display()),
-            (None, None) => format!("it printed no line that matches `{}`", self.pattern),
         }
     }
 
     fn start_after(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Starting<'_> {
-        let command = command_line(&self.launch.command);
-        let failure = move |problem| LaunchError(format!("could not start `{command}`: {problem}"));
+        let failure =
+            |problem| LaunchError(format!("could not start `{}`: {problem}", self.describe()));
         self.run(prepare)
-            .map(|process| Ok(Box::new(process.map_err(failure)?) as Box<dyn Instance>))
+            .map(move |process| Ok(Box::new(process.map_err(failure)?) as Box<dyn Instance>))
             .boxed()
     }
-}
-
-async fn knock(endpoint: &Endpoint) -> Result<(), Trouble> {
-    let peer = Peer::new(endpoint.clone(), Manners::new(None));
-    peer.connect().await?;
-    peer.tidy_up().await;
-    Ok(())
 }
 
 impl Launcher for ProcessLauncher {
@@ -133,11 +122,19 @@ impl Launcher for ProcessLauncher {
     }
 
     fn describe(&self) -> String {
-        self.label.clone()
+        command_line(&self.launch.written.command)
     }
 
     fn max_copies(&self) -> Option<NonZeroUsize> {
-        self.launch.max_copies
+        self.launch.written.max_copies
+    }
+
+    fn scrub(&self, text: &str) -> String {
+        self.launch.secrets.scrub(text)
+    }
+
+    fn left_running(&self) -> Vec<String> {
+        self.shared.left_running()
     }
 }
 
@@ -151,7 +148,7 @@ impl Instance for Process {
     }
 
     fn last_output(&self) -> String {
-        self.output.borrow().tail()
+        self.launch.secrets.scrub(&self.output.borrow().tail())
     }
 
     fn program(&self) -> Option<&dyn Program> {
@@ -181,6 +178,6 @@ impl Program for Process {
     }
 
     fn interrupt(&self) -> bool {
-        self.child.interrupt()
+        self.child.with_tree(|tree| tree.interrupt()).unwrap_or(false)
     }
 }

@@ -16,7 +16,7 @@ use crate::launch::Child;
 
 /// On both streams together: room for the largest reply twice over.
 pub(super) const MAX_PRINTED: usize = 8 << 20;
-/// For a descendant that has left the process group, and holds the pipes open.
+/// For a descendant that could not be found, and holds the pipes open.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 
 /// `words` with `{port}` and `{code}` filled in, and the port in `NREPL_PORT`.
