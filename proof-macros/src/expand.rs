@@ -103,6 +103,7 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
                 alone: #alone,
                 disruptive: #disruptive,
                 isolation: #isolation,
+                code: ::proof::check::Code::Snippets,
                 file: ::core::file!(),
                 line: ::core::line!(),
                 body: #body,

@@ -1,6 +1,6 @@
 //! Faults of a whole run, which no one check owns. Each is a result only if it happened.
 
-use super::{Body, Check, Severity};
+use super::{Body, Check, Code, Severity};
 
 pub const ALL: [&Check; 2] = [&CRASH, &WRONG_VALUE];
 
@@ -20,6 +20,7 @@ pub const CRASH: Check = Check {
     alone: false,
     disruptive: false,
     isolation: false,
+    code: Code::Snippets,
     file: file!(),
     line: line!(),
     // The harness makes the result.

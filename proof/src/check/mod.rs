@@ -42,9 +42,21 @@ pub struct Check {
     pub disruptive: bool,
     /// If it fails, checks that share a server may disturb each other.
     pub isolation: bool,
+    pub code: Code,
     pub file: &'static str,
     pub line: u32,
     pub body: Body,
+}
+
+/// What a check evaluates, which decides whether it is safe in somebody's live REPL.
+#[derive(Clone, Copy)]
+pub enum Code {
+    /// Only the profile's snippets, which define nothing but names of proof's own.
+    Snippets,
+    /// Also Clojure, whatever the server's language.
+    Clojure,
+    /// Also code from a user's script.
+    Unknown,
 }
 
 #[derive(Clone, Copy)]

@@ -99,7 +99,8 @@ impl Explore {
 
         let (results, saved): (Vec<_>, Vec<_>) =
             found.findings.iter().map(|finding| self.save(finding, &claims)).unzip();
-        let results = [vec![found.summary()], results].concat();
+        let results = [vec![found.summary()], found.incidents, results].concat();
+        super::warn_of(&found.leftovers);
         let exit = conclude(Report::on_server(found.server, started, results), &self.reports);
         saved.into_iter().collect::<Result<(), _>>().and(exit)
     }
@@ -162,7 +163,7 @@ impl Replay {
         let settings = Settings { threads: 1, disruptive: self.server.disruptive };
         let run = Run::new(plan, server, settings);
         let mut results = runtime.block_on(run.results());
-        super::stop(&runtime, run.server());
+        super::warn_of(&runtime.block_on(run.server().stop()));
         results.retain(|result| result.skip_reason != Some(SkipReason::NoTraffic));
         conclude(Report::on_server(run.server().identity(), started, results), &self.reports)
     }

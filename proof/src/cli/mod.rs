@@ -28,7 +28,6 @@ pub use exit::Exit;
 use exit::Fatal;
 use tokio::runtime::Runtime;
 
-use crate::harness::Server;
 use crate::report::VERSION;
 
 /// Will editors work with your nREPL server? Runs compatibility checks against it.
@@ -104,9 +103,9 @@ fn runtime() -> Result<Runtime, Fatal> {
     Ok(runtime)
 }
 
-/// Stops or leaves the server, and tells the user of anything that is left behind.
-fn stop(runtime: &Runtime, server: &Server) {
-    for leftover in runtime.block_on(server.stop()) {
-        output::complain("warning", &leftover);
+/// Tells the user of what could not be stopped or put back.
+fn warn_of(leftovers: &[String]) {
+    for leftover in leftovers {
+        output::complain("warning", leftover);
     }
 }

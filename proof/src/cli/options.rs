@@ -11,7 +11,7 @@ use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 use super::claims::Claims;
 use super::{Fatal, destination, output};
 use crate::check::Check;
-use crate::harness::{Filter, PROBE_SNIPPETS, Plan, Settings};
+use crate::harness::{Filter, PROBE_SNIPPETS, Plan, Settings, WORKSPACE_SNIPPETS};
 use crate::launch::Target;
 use crate::profile::{Profile, nearest, parse_duration};
 use crate::report::{self, Matrix, Report, TextOptions};
@@ -85,7 +85,7 @@ pub(super) fn target(profile: &Profile) -> Result<Target, Fatal> {
 pub(super) fn warn_of_unused_names(profile: &Profile, checks: &[&Check]) {
     let snippets =
         checks.iter().flat_map(|check| [check.snippets, check.optional_snippets].concat());
-    let snippets: Vec<_> = snippets.chain(PROBE_SNIPPETS).collect();
+    let snippets: Vec<_> = snippets.chain(PROBE_SNIPPETS).chain(WORKSPACE_SNIPPETS).collect();
     let capabilities: Vec<_> =
         checks.iter().flat_map(|check| check.capabilities).copied().collect();
     let named = profile.snippets.keys().map(|name| ("snippet", name, &snippets));

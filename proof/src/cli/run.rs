@@ -130,7 +130,7 @@ impl Run {
             driven.map_err(Fatal::from)
         };
         let written = self.reports.write(&report, &text);
-        super::stop(&runtime, run.server());
+        super::warn_of(&runtime.block_on(run.server().stop()));
         if run.server().version().is_none()
             && run.server().profile().snippets.contains_key("version")
         {

@@ -16,8 +16,12 @@ pub struct Exploration {
     /// The IDs of the failing checks and rules whose subjects were left alone.
     pub avoided: BTreeSet<String>,
     pub findings: Vec<Finding>,
-    /// What went wrong, but was not seen to again on a fresh server.
+    /// What seemed to hang, but didn't when it was played again.
     pub unconfirmed: Vec<Finding>,
+    /// Crashes and wrong values outside any conversation.
+    pub incidents: Vec<CheckResult>,
+    /// A message for each thing that could not be stopped or put back.
+    pub leftovers: Vec<String>,
     /// Why there was no server to go on with.
     pub cut_short: Option<String>,
     pub server: Identity,
@@ -41,9 +45,9 @@ impl Exploration {
         }
         if !self.unconfirmed.is_empty() {
             let count = self.unconfirmed.len();
-            result
-                .details
-                .push(format!("went wrong, but were not confirmed (-v says how): {count}"));
+            result.details.push(format!(
+                "seemed to hang, but not when played again (-v says where): {count}"
+            ));
         }
         let features = Vec::from_iter(self.features.iter().copied()).join(", ");
         result.notes.push(format!("generated: {features}"));

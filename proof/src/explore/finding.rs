@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::check::{Check, CheckResult, Severity, TranscriptLine};
+use crate::check::{Check, CheckResult, Flaky, Severity, TranscriptLine};
 use crate::script::{Case, Script, Step};
 
 /// A race is repeated until it should have shown this many times.
@@ -94,7 +94,8 @@ impl Finding {
 
     fn frequency(&self) -> String {
         match self.runs {
-            0 => "it was seen once, and the server was then gone".to_owned(),
+            0 => "it was seen once, and could not be played again".to_owned(),
+            runs if self.shown == 0 => format!("it was seen once, and in none of {runs} more runs"),
             runs => format!("it showed in {} of {runs} runs made afresh", self.shown),
         }
     }
@@ -120,6 +121,8 @@ impl Finding {
             id: self.id(),
             title: self.title(),
             transcript,
+            flaky: (self.shown < self.runs)
+                .then(|| Flaky { seen: self.shown as usize + 1, of: self.runs as usize + 1 }),
             ..rule.map(CheckResult::passed).unwrap_or_default()
         };
         let verdict = rule.map_or(Severity::Fail, |rule| rule.severity).into();

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Move;
-use crate::check::{Check, CheckResult, Verdict};
+use crate::check::{Check, CheckResult, Verdict, incident};
 use crate::harness::{Filter, Plan, Run, Server, Settings};
 use crate::launch::{LaunchError, Target};
 use crate::profile::{Profile, Snippet};
@@ -42,6 +42,7 @@ pub struct Survey {
     pub may_disrupt: bool,
     /// The rules that the server has kept so far.
     pub(super) rules: Vec<&'static Check>,
+    pub(super) leftovers: Vec<String>,
 }
 
 impl Survey {
@@ -59,13 +60,14 @@ impl Survey {
         let server = Server::start(target.clone(), Arc::clone(profile)).await?;
         let run = Run::new(plan, server, Settings { disruptive, ..Settings::default() });
         let results = run.results().await;
-        run.server().stop().await;
+        let leftovers = run.server().stop().await;
 
         let mut survey = Self {
             profile: Arc::clone(profile),
             results: results.into_iter().map(|result| (result.id.clone(), result)).collect(),
             may_disrupt: disruptive || matches!(target, Target::Launched(_)),
             rules: Vec::new(),
+            leftovers,
         };
         survey.rules = rules.filter(|rule| !survey.fails(&rule.id())).collect();
         let needed = survey.result(model.needs);
@@ -91,7 +93,13 @@ impl Survey {
     /// Warnings count. So does an expected failure that passed this time, as a race may.
     pub fn fails(&self, id: &str) -> bool {
         let result = self.result(id);
-        result.verdict >= Verdict::Warn || result.expected.is_some()
+        let is_flaky = self.profile.expected_failures.get(id).is_some_and(|entry| entry.flaky);
+        result.verdict >= Verdict::Warn || result.expected.is_some() || is_flaky
+    }
+
+    /// Any crash or wrong value that no check owns.
+    pub(super) fn incidents(&self) -> Vec<CheckResult> {
+        incident::ALL.iter().filter_map(|it| self.results.get(&it.id())).cloned().collect()
     }
 
     pub fn snippet(&self, name: &str) -> Option<&Snippet> {
@@ -100,6 +108,10 @@ impl Survey {
 
     /// The IDs of the checks and rules whose subjects are left alone.
     pub(super) fn failing(&self) -> BTreeSet<String> {
-        self.results.keys().filter(|id| self.fails(id)).cloned().collect()
+        self.results
+            .keys()
+            .filter(|id| self.fails(id) && incident::named(id).is_none())
+            .cloned()
+            .collect()
     }
 }

@@ -57,7 +57,9 @@ pub async fn explore(
 
     let mut search = Search { stage, found, progress, deadline: Instant::now() + options.budget };
     search.found.cut_short = search.run(options).await.err().map(|error| error.to_string());
-    search.stage.server.stop().await;
+    let Stage { server, survey, incidents, .. } = search.stage;
+    search.found.leftovers = [survey.leftovers, server.stop().await].concat();
+    search.found.incidents = incidents;
     Ok(search.found)
 }
 
@@ -128,8 +130,18 @@ impl Search<'_> {
                 return Ok(Some(witness.clone()));
             }
         }
-        self.found.unconfirmed.push(self.finding(&witnesses[0]));
+        self.keep_unconfirmed(Finding { runs: 1, ..self.finding(&witnesses[0]) });
         Ok(None)
+    }
+
+    /// Only a hang is excused by not showing again. Anything else was seen, and so is a finding.
+    fn keep_unconfirmed(&mut self, finding: Finding) {
+        let mut known = self.found.findings.iter_mut();
+        match known.find(|known| known.symptom() == finding.symptom()) {
+            _ if *finding.symptom() == Symptom::Hang => self.found.unconfirmed.push(finding),
+            Some(alike) => alike.duplicates += 1,
+            None => self.found.findings.push(finding),
+        }
     }
 
     fn tell(&self, activity: &str) {
@@ -160,7 +172,7 @@ impl Search<'_> {
         }
         // One that is in hand is always seen through, but a queue of them has to keep to the budget.
         if !self.may_go_on() && !self.found.findings.is_empty() {
-            self.found.unconfirmed.push(self.finding(&suspect));
+            self.keep_unconfirmed(self.finding(&suspect));
             return Ok(());
         }
         let investigated = self.investigate(&suspect).await;
@@ -174,7 +186,7 @@ impl Search<'_> {
     async fn investigate(&mut self, suspect: &Suspect) -> Result<(), LaunchError> {
         self.tell("shrinking");
         let Some((suspect, tries)) = self.see_again(suspect).await? else {
-            self.found.unconfirmed.push(self.finding(suspect));
+            self.keep_unconfirmed(Finding { runs: RACE_RUNS / 2, ..self.finding(suspect) });
             return Ok(());
         };
         let shrinker =
@@ -195,7 +207,7 @@ impl Search<'_> {
             if *finding.symptom() == Symptom::Hang {
                 self.stage.be_more_patient();
             }
-            self.found.unconfirmed.push(finding);
+            self.keep_unconfirmed(finding);
             return Ok(());
         }
         self.deadline += started.elapsed();

@@ -8,8 +8,8 @@ use tokio::time::Instant;
 
 use super::finding::Failure;
 use super::{Conversation, Model, Move, Survey, Symptom};
-use crate::check::{Findings, Stop, TranscriptLine, Verdict};
-use crate::harness::Server;
+use crate::check::{CheckResult, Findings, Stop, TranscriptLine, Verdict};
+use crate::harness::{Server, apply_expected};
 use crate::launch::{LaunchError, Target};
 use crate::profile::Profile;
 use crate::script::{Halt, Step, play, play_within};
@@ -40,6 +40,8 @@ pub(super) struct Stage {
     pace: Duration,
     suspicion: Duration,
     is_down: bool,
+    /// Crashes and wrong values outside any conversation, the first of each kind.
+    pub incidents: Vec<CheckResult>,
 }
 
 impl Stage {
@@ -51,6 +53,7 @@ impl Stage {
     ) -> Result<Self, LaunchError> {
         let server = Server::start(target.clone(), Arc::clone(&profile)).await?;
         let mut stage = Self {
+            incidents: survey.incidents(),
             model,
             survey,
             server,
@@ -60,8 +63,26 @@ impl Stage {
             suspicion: SUSPICION,
             is_down: false,
         };
-        stage.examine().await.map_err(LaunchError)?;
+        stage.keep_incidents();
+        if let Err(ailment) = stage.examine().await {
+            stage.server.stop().await;
+            return Err(LaunchError(ailment));
+        }
         Ok(stage)
+    }
+
+    fn keep_incidents(&mut self) {
+        for mut result in self.server.probe_incidents() {
+            apply_expected(
+                &mut result,
+                &self.profile.expected_failures,
+                self.server.version(),
+                true,
+            );
+            if self.incidents.iter().all(|known| known.id != result.id) {
+                self.incidents.push(result);
+            }
+        }
     }
 
     pub fn write(&self, moves: &[Move]) -> Conversation {
@@ -77,6 +98,7 @@ impl Stage {
         if matches!(self.target, Target::Launched(_)) {
             self.server.stop().await;
             self.server = Server::start(self.target.clone(), Arc::clone(&self.profile)).await?;
+            self.keep_incidents();
         }
         self.examine().await.map_err(LaunchError)
     }
@@ -133,7 +155,20 @@ impl Stage {
         let limit = (patience == Patience::Short).then(|| self.suspicion + self.pace * SCALE);
         let played = join_all(scripts.iter().map(|steps| self.perform(steps, limit))).await;
         let ailment = self.examine().await.err();
-        let judge = |(steps, played): (&&[Step], _)| self.judge(steps, played, ailment.as_deref());
+        // Such as proof's own lack of resources, which says nothing about the server.
+        if let Some(Stop::Error(error)) = (played.iter())
+            .find_map(|it| Some(&it.halt.as_ref()?.stop).filter(|it| matches!(it, Stop::Error(_))))
+        {
+            return Err(LaunchError(error.clone()));
+        }
+        let judge = |(steps, played): (&&[Step], _)| {
+            let mut failure = self.judge(steps, played, ailment.as_deref())?;
+            let lines = failure.transcript.iter_mut().map(|line| &mut line.text);
+            for text in lines.chain([&mut failure.detail]) {
+                *text = self.server.scrubbed(text);
+            }
+            Some(failure)
+        };
         Ok(scripts.iter().zip(played).map(judge).collect())
     }
 
@@ -188,8 +223,7 @@ fn symptom_of(stop: &Stop) -> Option<Symptom> {
         Stop::Violation(_) => Some(Symptom::WrongReply),
         Stop::Trouble(Trouble::Timeout { .. } | Trouble::Hung { .. }) => Some(Symptom::Hang),
         Stop::Trouble(_) | Stop::SetUp(_) => Some(Symptom::LostConnection),
-        Stop::Skip(_) => None,
-        Stop::Error(error) => panic!("the model wrote a script that can't be played: {error}"),
+        Stop::Skip(_) | Stop::Error(_) => None,
     }
 }
 

@@ -21,6 +21,7 @@ mod settle;
 mod spares;
 mod trials;
 mod values;
+mod workspace;
 
 pub(crate) use expected::{apply_expected, unknown_expected};
 pub use plan::{Filter, Plan};
@@ -28,3 +29,4 @@ pub(crate) use probe::SNIPPETS as PROBE_SNIPPETS;
 pub use run::{Run, Settings};
 pub use server::{Identity, Server};
 pub(crate) use trials::{Printing, drive, list};
+pub(crate) use workspace::{SNIPPETS as WORKSPACE_SNIPPETS, Workspace};

@@ -7,7 +7,10 @@ use futures::future::BoxFuture;
 
 use super::Run;
 use super::settle::Settled;
-use crate::check::{Check, CheckResult, Client, Skip, SkipReason, Verdict};
+use crate::check::{Check, CheckResult, Client, Code, Skip, SkipReason, Verdict};
+
+/// The snippets that change a setting, or go with interrupts and input.
+const REACH_OTHERS: [&str; 3] = ["set-var", "sleep", "read-line"];
 
 /// A prerequisite that went wrong.
 type Obstacle<'a> = (&'static Check, &'a CheckResult);
@@ -110,19 +113,40 @@ impl Run {
     }
 
     fn unmet_need(&self, check: &Check) -> Option<Skip> {
-        let is_held_back =
-            check.disruptive && !self.settings.disruptive && self.server().launched_by().is_none();
+        let held_back = self.harm(check).filter(|_| !self.settings.disruptive).map(|harm| {
+            Skip::new(SkipReason::Disruptive, format!("{harm}; pass --disruptive to run it"))
+        });
         match self.server().context().unmet_need(check) {
             // A missing capability doesn't keep a client's steps from running, so this must.
-            Some(skip) if !is_held_back || skip.reason != SkipReason::MissingCapability => {
-                Some(skip)
-            }
-            _ => is_held_back.then(|| {
-                Skip::new(
-                    SkipReason::Disruptive,
-                    "it could kill a server that proof didn't start; pass --disruptive to run it",
-                )
-            }),
+            Some(skip) if skip.reason == SkipReason::MissingCapability => held_back.or(Some(skip)),
+            unmet => unmet.or(held_back),
+        }
+    }
+
+    /// What it could do to a server that proof didn't start, which may be somebody's live REPL.
+    fn harm(&self, check: &Check) -> Option<String> {
+        let server = self.server();
+        if server.launched_by().is_some() {
+            return None;
+        }
+        let is_shared = !server.habits.keeps_connections_apart;
+        let has_namespaces =
+            ["clojure", "namespaces"].map(|it| server.profile().has_capability(it));
+        let code_could_harm = match check.code {
+            Code::Snippets => false,
+            Code::Clojure => has_namespaces[0],
+            Code::Unknown => is_shared || has_namespaces.contains(&true),
+        };
+        let reaches_others =
+            check.snippets.iter().find(|it| is_shared && REACH_OTHERS.contains(it));
+        if check.disruptive {
+            Some("it could kill a server that proof didn't start".to_owned())
+        } else if code_could_harm && server.manners.own_namespace().is_none() {
+            Some("its code would run among your definitions, since proof has no namespace of its own here".to_owned())
+        } else {
+            reaches_others.map(|name| {
+                format!("its `{name}` snippet could reach your REPL, since this server's clients may share state")
+            })
         }
     }
 }

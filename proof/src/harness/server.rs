@@ -8,15 +8,16 @@ use tokio::sync::OnceCell;
 
 use super::check_launcher::CheckLauncher;
 use super::copies::Copies;
-use super::crashes::{Crashes, PROBE};
+use super::crashes::{self, Crashes, PROBE};
 use super::health::Look;
 use super::life::Life;
 use super::pool::{Pool, Turn};
 use super::probe::{Habits, probe};
 use super::spares;
 use super::values::Values;
+use super::workspace::Workspace;
 use crate::check::{CheckResult, Context, TranscriptLine};
-use crate::launch::{LaunchError, Launched, Target};
+use crate::launch::{LaunchError, Launched, Target, is_interrupted};
 use crate::profile::Profile;
 use crate::wire::{Event, Manners, Message, Peer};
 
@@ -36,6 +37,8 @@ pub struct Server {
     /// `None` for a server that was running already.
     pub(super) copies: Option<Arc<Copies>>,
     pub(super) copies_end_each_other: OnceCell<bool>,
+    /// Only on a server that was running already.
+    workspace: Option<Workspace>,
     profile: Arc<Profile>,
     pub(super) manners: Manners,
     pub(super) habits: Habits,
@@ -61,10 +64,16 @@ impl Server {
                 (Life::of(copies.launcher.start(), &copies, &crashes).await?, Some(copies))
             }
         };
+        let mut manners = Manners::new(profile.timeout);
+        let workspace = match copies {
+            Some(_) => None,
+            None => Some(Workspace::open(&life.endpoint, &mut manners, &[&profile]).await),
+        };
         let mut server = Self {
+            workspace,
             copies,
             copies_end_each_other: OnceCell::new(),
-            manners: Manners::new(profile.timeout),
+            manners,
             profile,
             habits: Habits::default(),
             description: Arc::default(),
@@ -75,14 +84,15 @@ impl Server {
             values: Mutex::default(),
             lost: OnceLock::new(),
         };
-        let probed = server.probe().await;
+        let mut probed = server.probe().await;
         // A crash cuts the probe short, and checks would then skip for what it didn't get to see.
         if server.life().has_ended() && server.turn(0, true).await.is_ok() {
-            server.probe().await?;
-        } else {
-            probed?;
+            probed = server.probe().await;
         }
-        Ok(server)
+        if probed.is_err() {
+            server.stop().await;
+        }
+        probed.map(|()| server)
     }
 
     async fn probe(&mut self) -> Result<(), LaunchError> {
@@ -211,6 +221,17 @@ impl Server {
         self.values.lock().expect("never poisoned").merge(&values);
     }
 
+    /// Any crash or wrong value in the probe, for a caller that runs no checks.
+    pub(crate) fn probe_incidents(&self) -> Vec<CheckResult> {
+        let crashed: Vec<_> = self.crashes.all().into_values().collect();
+        let values = self.values.lock().expect("never poisoned").clone().into_result();
+        let mut results = Vec::from_iter(
+            crashes::result(&crashed, self.identity().starts).into_iter().chain(values),
+        );
+        results.iter_mut().for_each(|result| self.scrub(result));
+        results
+    }
+
     /// A turn on a server that is well, or why there can be none.
     pub(super) async fn turn(&self, rank: usize, alone: bool) -> Result<Turn, String> {
         let mut turn = self.pool.turn(rank, alone).await;
@@ -248,10 +269,19 @@ impl Server {
         std::future::pending().await
     }
 
-    /// Stops the server, if proof started it. Gives a message for each thing that is left behind.
+    /// Stops the server if proof started it, and otherwise cleans up in it. Gives a message for
+    /// each thing that is left behind.
     pub async fn stop(&self) -> Vec<String> {
         let lives = self.pool.state().lives();
         join_all(lives.iter().map(|life| life.stop())).await;
-        self.copies.iter().flat_map(|copies| copies.launcher.left_running()).collect()
+        let leftovers = match &self.workspace {
+            Some(workspace) => workspace.leave().await,
+            None => self.copies.iter().flat_map(|it| it.launcher.left_running()).collect(),
+        };
+        if is_interrupted() {
+            // The exit code is then the interrupt's to give.
+            std::future::pending().await
+        }
+        leftovers
     }
 }

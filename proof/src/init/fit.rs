@@ -12,7 +12,7 @@ use crate::profile::{Profile, Snippet};
 
 /// An error from these says nothing of the language: they are meant to raise one, are not code, or
 /// use what a server has to provide, such as `*1`.
-const NEVER_TRIED: [&str; 15] = [
+const NEVER_TRIED: [&str; 18] = [
     "throw",
     "raise",
     "undefined",
@@ -28,6 +28,9 @@ const NEVER_TRIED: [&str; 15] = [
     "set-var",
     "switch-ns",
     "version",
+    "own-ns",
+    "list-names",
+    "remove-name",
 ];
 /// These block or do harm, so they are tried last, and only for the best fit.
 const TRIED_LAST: [&str; 3] = ["read-line", "sleep", "close-out"];
@@ -63,15 +66,22 @@ impl Fit {
     ) -> Result<Self, LaunchError> {
         let bundled = Profile::bundled().map(|name| Profile::load(name).expect("it is bundled"));
         let bundled: Vec<_> = bundled.collect();
-        let mut candidates = Vec::new();
+        let mut languages = Vec::new();
         for profile in bundled.iter().filter(|it| same_program.is_none_or(|name| name == it.name)) {
             // The first eval may wake a whole compiler.
             let sum = subject.try_out(&profile.snippets["value"], subject.timeout()).await?;
             if matches!(sum, Finding::Confirmed | Finding::Ran(None)) || same_program.is_some() {
-                let is_known =
-                    same_program.is_some() || tells_own_version(profile, &bundled, subject).await?;
-                candidates.insert(if is_known { 0 } else { candidates.len() }, (profile, is_known));
+                languages.push(profile);
             }
+        }
+        if !languages.is_empty() {
+            subject.protect(&languages).await;
+        }
+        let mut candidates = Vec::new();
+        for profile in languages {
+            let is_known =
+                same_program.is_some() || tells_own_version(profile, &bundled, subject).await?;
+            candidates.insert(if is_known { 0 } else { candidates.len() }, (profile, is_known));
         }
         let mut best = Self::default();
         for (profile, is_known) in candidates {

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use crate::harness::Workspace;
 use crate::launch::{Instance, LaunchError, Program, Target};
-use crate::profile::Snippet;
+use crate::profile::{Profile, Snippet};
 use crate::wire::{Connection, Manners, Message, Peer, Reply, Session, Trouble};
 
 /// After an error, some servers never say `done`.
@@ -29,6 +30,7 @@ pub(crate) struct Subject {
     target: Target,
     manners: Manners,
     visit: Option<Visit>,
+    workspace: Option<Workspace>,
     /// Dialects share most of their snippets.
     findings: HashMap<String, Finding>,
 }
@@ -45,7 +47,7 @@ impl Subject {
     pub async fn start(target: Target, timeout: Option<Duration>) -> Result<Self, LaunchError> {
         let manners = Manners::new(timeout);
         let visit = Some(Visit::begin(&target, &manners).await?);
-        Ok(Self { target, manners, visit, findings: HashMap::new() })
+        Ok(Self { target, manners, visit, workspace: None, findings: HashMap::new() })
     }
 
     pub fn program(&self) -> Option<&dyn Program> {
@@ -56,7 +58,25 @@ impl Subject {
         self.manners.timeout
     }
 
-    pub async fn leave(&mut self) {
+    /// On a server that proof didn't start, keeps further snippets out of the user's namespaces.
+    /// It speaks one of these languages, if any that proof knows.
+    pub(super) async fn protect(&mut self, languages: &[&Profile]) {
+        if let Target::Running(endpoint) = self.target.clone() {
+            self.end_visit().await;
+            self.workspace = Some(Workspace::open(&endpoint, &mut self.manners, languages).await);
+        }
+    }
+
+    /// Gives a message for each thing that is left behind.
+    pub async fn leave(&mut self) -> Vec<String> {
+        self.end_visit().await;
+        match &self.workspace {
+            Some(workspace) => workspace.leave().await,
+            None => Vec::new(),
+        }
+    }
+
+    async fn end_visit(&mut self) {
         // A server of our own needs no tidying: it is stopped.
         if let Some(visit) = self.visit.take().filter(|visit| visit.instance.is_none()) {
             visit.peer.tidy_up().await;
@@ -80,7 +100,7 @@ impl Subject {
         let finding = match timeout(limit, visit.judge(&filled)).await {
             Ok(Ok(finding)) => finding,
             _ => {
-                self.leave().await;
+                self.end_visit().await;
                 Finding::Unclear
             }
         };

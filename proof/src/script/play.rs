@@ -19,6 +19,9 @@ const BETWEEN_PIECES: Duration = Duration::from_millis(20);
 /// this long, plus several times the slowest step so far.
 const SILENT_START: Duration = Duration::from_secs(1);
 
+/// What clients name when they know of no namespace.
+const FIRST_NAMESPACE: &str = "user";
+
 /// Runs the steps in order, and stops at the first that goes wrong. Tidying up is left to the
 /// context's owner, as it is for any check.
 pub async fn play(cx: &Context, steps: &[Step]) -> Outcome {
@@ -175,7 +178,21 @@ impl<'a> Player<'a> {
             let code = if is_use { &snippet.usage } else { &snippet.code };
             request.set(step.into.as_deref().unwrap_or(usual), code);
         }
-        Ok(request)
+        Ok(self.in_own_namespace(step, request))
+    }
+
+    /// In somebody's live REPL, proof's namespace stands in for the one that sessions begin in.
+    fn in_own_namespace(&self, step: &Step, request: Message) -> Message {
+        let Some(own) = self.cx.peer().manners().own_namespace() else { return request };
+        let is_harmless = step.snippet.as_deref() == Some("value");
+        let is_outside = match request.text("ns") {
+            Some(ns) => ns == FIRST_NAMESPACE,
+            // A session has been moved already.
+            None => {
+                !request.has("session") && (request.is_op("eval") || request.is_op("load-file"))
+            }
+        };
+        if is_outside && !is_harmless { request.with("ns", own) } else { request }
     }
 
     async fn write_held(&mut self, cuts: &[usize]) -> Outcome {

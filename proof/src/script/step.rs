@@ -119,6 +119,12 @@ impl Step {
         has_request && self.wait != Wait::Nothing && !self.join && !self.no_id
     }
 
+    /// Whether it evaluates code that is not a snippet.
+    pub(super) fn has_own_code(&self) -> bool {
+        let evaluates = |request: &Message| request.is_op("eval") || request.is_op("load-file");
+        self.snippet.is_none() && self.send.as_ref().is_some_and(evaluates)
+    }
+
     /// The snippet's name, and whether its `use` is meant.
     pub(super) fn snippet_part(&self) -> Option<(&str, bool)> {
         let snippet = self.snippet.as_deref()?;

@@ -6,8 +6,10 @@ use std::sync::OnceLock;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::{Case, Script, ScriptError, play};
-use crate::check::{Body, Check, Client, Context, Outcome, Reference, Skip, in_order, registered};
+use super::{Case, Script, ScriptError, Step, play};
+use crate::check::{
+    Body, Check, Client, Code, Context, Outcome, Reference, Skip, in_order, registered,
+};
 use crate::profile::{Profile, nearest};
 
 /// What a script stands for.
@@ -43,7 +45,12 @@ fn linked_in() -> Result<&'static [&'static Check], String> {
         let mut checks: Vec<_> = registered().collect();
         for (name, text) in inventory::iter::<BundledClients>().flat_map(|bundle| bundle.0) {
             let script = Script::parse(name, text)?;
-            checks.extend(script.into_checks(Path::new(name), Role::Client, &checks)?);
+            checks.extend(script.checks_of(
+                Path::new(name),
+                Role::Client,
+                Code::Clojure,
+                &checks,
+            )?);
         }
         Ok(checks)
     };
@@ -60,6 +67,17 @@ impl Script {
         self,
         path: &Path,
         role: Role,
+        known: &[&'static Check],
+    ) -> Result<Vec<&'static Check>, ScriptError> {
+        self.checks_of(path, role, Code::Unknown, known)
+    }
+
+    /// `language` is that of the code in its steps.
+    fn checks_of(
+        self,
+        path: &Path,
+        role: Role,
+        language: Code,
         known: &[&'static Check],
     ) -> Result<Vec<&'static Check>, ScriptError> {
         let Script { name, code, checks: cases, .. } = &*Box::leak(Box::new(self));
@@ -100,6 +118,11 @@ impl Script {
                 alone: case.alone,
                 disruptive: case.is_disruptive(),
                 isolation: false,
+                code: if case.steps.iter().any(Step::has_own_code) {
+                    language
+                } else {
+                    Code::Snippets
+                },
                 file,
                 line,
                 body: exchange(move |cx| run(cx, case).boxed()),

@@ -46,16 +46,12 @@ impl Connection {
             AbortOnDropHandle::new(tokio::spawn(inbox::fill(inbox.clone(), socket.reader)));
         let open =
             Mutex::new(Some(Open { writer: socket.writer, arm_reset: socket.arm_reset, reading }));
-        Self {
-            line: Arc::new(Line {
-                number,
-                requests_sent: AtomicU32::new(0),
-                has_timed_out: AtomicBool::new(false),
-                inbox,
-                open,
-            }),
-            patience,
+        let (requests_sent, has_timed_out) = Default::default();
+        let line = Arc::new(Line { number, requests_sent, has_timed_out, inbox, open });
+        if let Some(footprint) = &patience.manners.footprint {
+            footprint.add_line(&line);
         }
+        Self { line, patience }
     }
 
     /// Sends a request and waits for its `done`.
@@ -78,6 +74,9 @@ impl Connection {
             format!("proof-{}-{count}", self.line.number).into()
         });
         let request = request.with("id", &id);
+        if let Some(footprint) = &self.patience.manners.footprint {
+            footprint.add_names_in(&request);
+        }
         self.line.inbox.send_modify(|inbox| {
             inbox.replies.insert(id.clone(), Reply::to(request.clone()));
             inbox.record(Side::Client, sent(request.clone()));
@@ -252,9 +251,13 @@ impl Pending {
         let Connection { line, patience } = &self.connection;
         let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
         let latest = || line.inbox.borrow().replies[&self.id].messages.last().cloned();
-        self.connection
-            .noted(patience.wait(&awaited, arrival, latest).await)
-            .map(|()| self.so_far())
+        self.connection.noted(patience.wait(&awaited, arrival, latest).await)?;
+        let reply = self.so_far();
+        let footprint = patience.manners.footprint.as_ref();
+        if let Some(moving) = footprint.and_then(|it| it.move_in(&self.connection, &reply)) {
+            moving.await?;
+        }
+        Ok(reply)
     }
 
     /// What has arrived until now.

@@ -3,6 +3,7 @@
 mod budget;
 mod connection;
 mod event;
+mod footprint;
 mod inbox;
 mod message;
 mod patience;
@@ -17,6 +18,7 @@ pub(crate) use budget::{Budget, Share, VALUE_OVERHEAD};
 pub use connection::{Connection, Pending};
 pub(crate) use event::Ledger;
 pub use event::{Event, Happening, Seen, Side};
+pub(crate) use footprint::{Footprint, Namespace, own_names};
 pub use message::Message;
 pub use peer::{Manners, Peer};
 pub use reply::Reply;

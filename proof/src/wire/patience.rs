@@ -47,6 +47,9 @@ impl Patience {
     }
 
     pub async fn connect_to(self: &Arc<Self>, endpoint: &Endpoint) -> Result<Connection, Trouble> {
+        if let Some(footprint) = &self.manners.footprint {
+            footprint.admit().await;
+        }
         let limit = self.manners.timeout;
         match timeout(limit, endpoint.dial()).await {
             Ok(Ok(socket)) => Ok(Connection::new(socket, Arc::clone(self))),

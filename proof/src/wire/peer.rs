@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use super::inbox::MAX_RECORDED;
 use super::patience::Patience;
-use super::{Budget, Connection, Endpoint, Event, Message, Side, Trouble};
+use super::{Budget, Connection, Endpoint, Event, Footprint, Message, Side, Trouble};
 use crate::bencode::Value;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -26,6 +26,8 @@ pub struct Manners {
     pub takes_several_connections: bool,
     /// Off for a server that hangs or dies on `close`, so that only the check of it suffers.
     pub closes_sessions: bool,
+    /// Only on a server that proof didn't start.
+    pub(crate) footprint: Option<Arc<Footprint>>,
     pub(super) connections_made: Arc<AtomicU32>,
     pub(super) recorded: Budget,
 }
@@ -38,9 +40,15 @@ impl Manners {
             timeout_is_explicit: timeout.is_some(),
             takes_several_connections: true,
             closes_sessions: true,
+            footprint: None,
             connections_made: Arc::default(),
             recorded: Budget::new(MAX_RECORDED),
         }
+    }
+
+    /// The namespace that proof works in on a server that it didn't start, if it has one there.
+    pub(crate) fn own_namespace(&self) -> Option<&str> {
+        Some(&self.footprint.as_ref()?.namespace.get()?.name)
     }
 }
 
@@ -74,7 +82,7 @@ impl Peer {
         Ok(self.keep(self.patience.connect_to(&self.patience.endpoint.bare()).await?, false))
     }
 
-    fn keep(&self, connection: Connection, graded: bool) -> Connection {
+    pub(super) fn keep(&self, connection: Connection, graded: bool) -> Connection {
         self.connections.lock().expect("never poisoned").push((connection.clone(), graded));
         connection
     }

@@ -39,6 +39,14 @@ pub static ALL: &[Builtin] = &[
         let name = Some(symbol_name(&args[0])?).filter(|name| machine.world.has_namespace(name));
         Ok(name.map_or(Value::Nil, |name| Value::Namespace(name.into())))
     }),
+    function("all-ns", &[""], "Every namespace.", |machine, _| {
+        let names = machine.world.namespace_names().into_iter();
+        Value::list(names.map(|name| Value::Namespace(name.into())).collect())
+    }),
+    function("remove-ns", &["sym"], "Removes a namespace.", |machine, args| {
+        machine.world.remove_namespace(symbol_name(&args[0])?);
+        Ok(Value::Nil)
+    }),
     function("intern", &["ns name val"], "Defines a var in any namespace.", intern),
     function("str", &["& xs"], "Joins values as text.", |_, args| {
         Value::text(join(args, "", Value::display)?)

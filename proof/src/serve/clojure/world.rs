@@ -104,6 +104,15 @@ fn core_meta(name: &str, arglists: &[&str], doc: &str) -> Option<Value> {
 }
 
 impl World {
+    pub fn namespace_names(&self) -> Vec<String> {
+        self.namespaces().keys().cloned().collect()
+    }
+
+    /// The core stays, since all sessions need it.
+    pub fn remove_namespace(&self, name: &str) {
+        self.namespaces().retain(|other, _| other != name || other == CORE);
+    }
+
     pub fn has_namespace(&self, name: &str) -> bool {
         self.namespaces().contains_key(name)
     }

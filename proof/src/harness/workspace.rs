@@ -1,0 +1,207 @@
+//! Leaving somebody's live REPL as it was found: proof works in a namespace of its own, and
+//! afterwards removes what it defined and puts the current namespace back.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use futures::FutureExt;
+use tokio::sync::OnceCell;
+
+use crate::launch::{InterruptGuard, on_interrupt};
+use crate::profile::{Profile, Snippet};
+use crate::wire::{
+    Endpoint, Footprint, Manners, Message, Namespace, Peer, Reply, Session, Trouble, own_names,
+};
+
+pub const SNIPPETS: [&str; 3] = ["own-ns", "list-names", "remove-name"];
+
+pub(crate) struct Workspace {
+    state: Arc<State>,
+    _on_interrupt: InterruptGuard,
+}
+
+struct State {
+    endpoint: Endpoint,
+    /// Without the footprint.
+    manners: Manners,
+    footprint: Arc<Footprint>,
+    /// Code that does nothing, for asking which namespace is current.
+    plain: String,
+    /// The namespace that a new session was in, and the snippet that has moved one out of it.
+    home: std::sync::Mutex<Option<(String, Snippet)>>,
+    names: OnceLock<Names>,
+    leftovers: OnceCell<Vec<String>>,
+}
+
+struct Names {
+    list: String,
+    remove: Snippet,
+    /// Those that look like proof's, but are the user's.
+    before: BTreeSet<String>,
+}
+
+impl Workspace {
+    /// Makes `manners` keep to the workspace. `profiles` are the languages to try, before Clojure,
+    /// which the clients' start-up code is in whatever the server.
+    pub async fn open(endpoint: &Endpoint, manners: &mut Manners, profiles: &[&Profile]) -> Self {
+        let clojure = Profile::load("builtin").expect("it is bundled");
+        let profiles = [profiles, &[&clojure]].concat();
+        let plain =
+            profiles.iter().find_map(|it| it.snippets.get("value")).expect("Clojure has it");
+        let state = Arc::new(State {
+            endpoint: endpoint.clone(),
+            manners: manners.clone(),
+            footprint: Arc::default(),
+            plain: plain.code.clone(),
+            home: Default::default(),
+            names: OnceLock::new(),
+            leftovers: OnceCell::new(),
+        });
+        manners.footprint = Some(Arc::clone(&state.footprint));
+        let guard = on_interrupt({
+            let state = Arc::clone(&state);
+            move || {
+                let state = Arc::clone(&state);
+                async move {
+                    for leftover in state.leave().await {
+                        eprintln!("warning: {}", leftover.escape_debug());
+                    }
+                }
+                .boxed()
+            }
+        });
+        let peer = Peer::new(endpoint.clone(), manners.clone());
+        // Whatever goes wrong here, a check will meet and report it.
+        let _ = state.enter(&peer, &profiles).await;
+        peer.tidy_up().await;
+        Self { state, _on_interrupt: guard }
+    }
+
+    /// Gives a message for each thing that could not be put back.
+    pub async fn leave(&self) -> Vec<String> {
+        self.state.leave().await
+    }
+}
+
+impl State {
+    async fn enter(&self, peer: &Peer, profiles: &[&Profile]) -> Result<(), Trouble> {
+        let [own_ns, list_names, remove_name] = SNIPPETS;
+        let session = peer.connect().await?.session().await?;
+        let home = self.current(&session).await?;
+        for snippets in profiles.iter().map(|profile| &profile.snippets) {
+            let Some((list, remove)) = snippets.get(list_names).zip(snippets.get(remove_name))
+            else {
+                continue;
+            };
+            if let Some(before) = listed(&session, &list.code).await? {
+                self.names.get_or_init(|| Names {
+                    list: list.code.clone(),
+                    remove: remove.clone(),
+                    before,
+                });
+                break;
+            }
+        }
+
+        let Some(home) = home else { return Ok(()) };
+        let name = format!("proof.run{:08x}", fastrand::u32(..));
+        let mut ways: Vec<_> = (profiles.iter())
+            .filter_map(|it| it.snippets.get(own_ns).cloned().or_else(|| from_switch(it)))
+            .collect();
+        ways.dedup();
+        for way in ways {
+            let entry = way.with("name", &name).code;
+            *self.home.lock().expect("never poisoned") = Some((home.clone(), way));
+            eval(&session, Message::eval(&entry)).await?;
+            if self.current(&session).await?.as_ref() == Some(&name) {
+                self.footprint.namespace.get_or_init(|| Namespace { name, entry });
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn current(&self, session: &Session) -> Result<Option<String>, Trouble> {
+        Ok(eval(session, Message::eval(&self.plain)).await?.text("ns"))
+    }
+
+    async fn leave(&self) -> Vec<String> {
+        let leave = async || {
+            self.footprint.leave(&self.endpoint, &self.manners).await;
+            let peer = Peer::new(self.endpoint.clone(), self.manners.clone());
+            let leftovers = self.take_back(&peer).await.unwrap_or_else(|trouble| {
+                vec![format!("could not clean up in the REPL at {}: {trouble}", self.endpoint)]
+            });
+            peer.tidy_up().await;
+            leftovers
+        };
+        self.leftovers.get_or_init(leave).await.clone()
+    }
+
+    async fn take_back(&self, peer: &Peer) -> Result<Vec<String>, Trouble> {
+        let home = self.home.lock().expect("never poisoned").clone();
+        let mut leftovers = Vec::new();
+        if home.is_none() && self.names.get().is_none() {
+            return Ok(leftovers);
+        }
+        let session = peer.connect().await?.session().await?;
+        if let Some((home, way)) = home {
+            leftovers.extend(self.go_back(&session, &home, &way).await?);
+        }
+        if let Some(Names { list, remove, before }) = self.names.get() {
+            let ours = async || {
+                let mut names = listed(&session, list).await?.unwrap_or_default();
+                names.retain(|name| !before.contains(name) && self.footprint.has_sent(name));
+                Ok::<_, Trouble>(Vec::from_iter(names))
+            };
+            for name in ours().await? {
+                eval(&session, Message::eval(remove.with("name", &name).code)).await?;
+            }
+            let left = Some(ours().await?.join(", ")).filter(|left| !left.is_empty());
+            leftovers.extend(left.map(|left| format!("could not remove {left} from the REPL")));
+        }
+        Ok(leftovers)
+    }
+
+    /// Only a server whose sessions share their namespace needs this. The gentlest way comes
+    /// first, since an `ns` form may change the namespace that it enters.
+    async fn go_back(
+        &self,
+        session: &Session,
+        home: &str,
+        way: &Snippet,
+    ) -> Result<Option<String>, Trouble> {
+        let Snippet { code, usage, .. } = way.with("name", home);
+        let named = Message::eval(&self.plain).with("ns", home);
+        let mut requests = [named, Message::eval(usage), Message::eval(code)].into_iter();
+        loop {
+            let current = self.current(session).await?.unwrap_or_default();
+            match requests.next() {
+                _ if current == home => return Ok(None),
+                Some(request) => eval(session, request).await?,
+                None => {
+                    return Ok(Some(format!("the REPL is left in {current}, and was in {home}")));
+                }
+            };
+        }
+    }
+}
+
+/// The `switch-ns` snippet as an `own-ns`.
+fn from_switch(profile: &Profile) -> Option<Snippet> {
+    let code = profile.snippets.get("switch-ns")?.code.clone();
+    Some(Snippet { usage: code.clone(), code, ..Snippet::default() })
+}
+
+/// The names that look like proof's. `None` if the code doesn't run on this server.
+async fn listed(session: &Session, code: &str) -> Result<Option<BTreeSet<String>>, Trouble> {
+    let reply = eval(session, Message::eval(code)).await?;
+    let text = reply.values().concat();
+    let has_run = !reply.is_error() && !text.is_empty();
+    Ok(has_run.then(|| own_names(&text).map(str::to_owned).collect()))
+}
+
+/// Doesn't wait for `done` after an error, which some servers never send.
+async fn eval(session: &Session, request: Message) -> Result<Reply, Trouble> {
+    session.send(request).await?.until("`done`", |reply| reply.is_done() || reply.is_error()).await
+}
