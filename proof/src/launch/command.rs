@@ -126,7 +126,8 @@ impl<'a> Search<'a> {
     /// A program on the `PATH`, or a list of files, each perhaps a glob, written like the `PATH`.
     fn requirement(&self, written: &str, value: &str) -> Result<Expanded, String> {
         let (is_chosen, absent) = (choice_in(written).is_some(), || format!("`{written}`"));
-        if !is_path(value) && !(is_chosen && value.contains(LIST_SEPARATOR)) {
+        let names_files = is_path(value) || is_chosen && value.contains(LIST_SEPARATOR);
+        if !names_files {
             let file = || self.file(value.as_ref()).filter(|_| is_chosen);
             return self.program(value).or_else(|| Some(expanded(&file()?))).ok_or_else(absent);
         }
