@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use proof::prelude::*;
+use tokio::time::{Instant, timeout};
 
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reports, spec};
 use crate::steps::{
@@ -223,7 +224,7 @@ struct Late {
 impl Late {
     async fn start(cx: &Context, session: &Session) -> Outcome<Self> {
         let line = fresh_name();
-        let started = tokio::time::Instant::now();
+        let started = Instant::now();
         let eval =
             session.send(Message::eval(cx.snippet("print-later").with_text(&line).code)).await?;
         expect_no_error(&eval.done().await?, "`print-later`")?;
@@ -240,10 +241,17 @@ impl Late {
     async fn output(&self, cx: &Context) -> String {
         let connection = &self.eval.connection;
         let heard = |received: &[Seen]| unix_lines(&Seen::join(received, "out"));
-        let arrival =
-            connection.until("late output", |received| heard(received).contains(&self.line));
-        // The caller says what is missing.
-        let is_overdue = tokio::time::timeout(self.patience, arrival).await.is_err();
+        let arrives = async || {
+            let has_come = |received: &[Seen]| heard(received).contains(&self.line);
+            timeout(self.patience, connection.until("late output", has_come)).await.is_ok()
+        };
+        // A stall holds up the line and any other reply alike. The caller says what is missing.
+        let was_stalled = async || {
+            let started = Instant::now();
+            connection.request(Message::request("describe")).await.is_ok()
+                && started.elapsed() > HEAD_START
+        };
+        let is_overdue = !(arrives().await || was_stalled().await && arrives().await);
         let heard = heard(&connection.received());
         if is_overdue && self.line.starts_with(&heard) {
             cx.gave_up_waiting();

@@ -1,7 +1,11 @@
 //! The verdicts of real servers, which `.ci/install-servers` installs.
 //!
 //! Each file in `real/` lists what a server doesn't pass. To update them, run with `BLESS=1`, and
-//! read the traffic behind each line that changes.
+//! read the traffic behind each line that changes. A line that begins with `flaky` is written by
+//! hand, for a race in the server, and allows any verdict.
+
+#[path = "real/live.rs"]
+mod live;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -22,13 +26,17 @@ fn installed() -> PathBuf {
     std::env::var_os("PROOF_SERVERS").map_or_else(usual, PathBuf::from)
 }
 
+fn search_path() -> std::ffi::OsString {
+    let path = std::env::var_os("PATH").unwrap();
+    std::env::join_paths([installed().join("bin")].into_iter().chain(std::env::split_paths(&path)))
+        .unwrap()
+}
+
 impl Server {
     /// The exit code, and the verdicts by ID.
     fn run(&self, flags: &[&str]) -> (Option<i32>, BTreeMap<String, String>) {
         let folder = tempfile::tempdir().unwrap();
         let json = folder.path().join("report.json");
-        let path = std::env::var_os("PATH").unwrap();
-        let path = [installed().join("bin")].into_iter().chain(std::env::split_paths(&path));
         let class_path = match self.name {
             "nrepl-1.3.0" => installed().join("leiningen.jar"),
             _ => PathBuf::from("/usr/share/java/clojure.jar:/usr/share/java/nrepl.jar"),
@@ -37,7 +45,7 @@ impl Server {
             .args(["--profile", self.profile, "--json"])
             .arg(&json)
             .args(flags)
-            .env("PATH", std::env::join_paths(path).unwrap())
+            .env("PATH", search_path())
             .env("NREPL_CLASSPATH", class_path)
             .env_remove("RUST_TEST_THREADS")
             .output()
@@ -59,23 +67,15 @@ impl Server {
     fn has_its_verdicts(&self, flags: &[&str]) {
         let file =
             Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/real/{}.txt", self.name));
-        let outcome = || {
-            let (exit_code, verdicts) = self.run(flags);
-            let others = verdicts.iter().filter(|(_, verdict)| *verdict != "pass");
-            (exit_code, others.map(|(id, verdict)| format!("{verdict} {id}\n")).collect::<String>())
-        };
-        let (mut exit_code, mut seen) = outcome();
-        if std::env::var_os("BLESS").is_some() && flags.is_empty() {
-            std::fs::write(&file, &seen).unwrap();
+        let (exit_code, mut verdicts) = self.run(flags);
+        let listed = std::fs::read_to_string(&file).unwrap();
+        for id in listed.lines().filter_map(|line| line.strip_prefix("flaky ")) {
+            verdicts.insert(id.to_owned(), "flaky".to_owned());
         }
-        let listed = std::fs::read_to_string(file).unwrap();
-        // The servers have races of their own: nREPL up to 1.3.0 now and then drops a typed character.
-        if seen != listed {
-            eprintln!(
-                "trying once more, after {}",
-                pretty_assertions::StrComparison::new(&listed, &seen)
-            );
-            (exit_code, seen) = outcome();
+        let others = verdicts.iter().filter(|(_, verdict)| *verdict != "pass");
+        let seen: String = others.map(|(id, verdict)| format!("{verdict} {id}\n")).collect();
+        if std::env::var_os("BLESS").is_some() && flags.is_empty() {
+            return std::fs::write(&file, &seen).unwrap();
         }
         assert_eq!(listed, seen, "{} with {flags:?}", self.name);
         assert_eq!(exit_code, Some(self.exit_code));

@@ -4,7 +4,10 @@
 mod alternatives;
 mod broken_servers;
 #[cfg(unix)]
+mod copies;
+#[cfg(unix)]
 mod leftovers;
+mod live;
 mod mistakes;
 mod own_checks;
 #[cfg(unix)]

@@ -1,7 +1,9 @@
 //! Servers that are slow, hang or crash get true verdicts. The clock is paused, so times are exact.
 
+mod flaky;
 #[path = "../quirks/memory.rs"]
 mod memory;
+mod slow_network;
 mod slow_program;
 
 use std::sync::Arc;
@@ -41,6 +43,16 @@ async fn run_launched(
     settings: Settings,
     filters: &[&str],
 ) -> Vec<CheckResult> {
+    let results = all_results(launcher, profile, settings, filters).await;
+    results.into_iter().filter(|result| result.verdict > Verdict::Skip).collect()
+}
+
+async fn all_results(
+    launcher: impl Launcher + 'static,
+    profile: Profile,
+    settings: Settings,
+    filters: &[&str],
+) -> Vec<CheckResult> {
     let filter = Filter {
         names: filters.iter().map(|name| name.to_string()).collect(),
         ..Filter::default()
@@ -48,8 +60,7 @@ async fn run_launched(
     let plan = Plan::new(&proof::script::suite(&profile).unwrap(), &filter);
     let target = Target::Launched(Arc::new(launcher));
     let server = Server::start(target, Arc::new(profile)).await.unwrap();
-    let results = Run::new(plan, server, settings).results().await;
-    results.into_iter().filter(|result| result.verdict > Verdict::Skip).collect()
+    Run::new(plan, server, settings).results().await
 }
 
 fn summary(results: &[CheckResult]) -> Vec<String> {
@@ -240,33 +251,6 @@ async fn a_command_that_ends_earlier_copies_of_its_server_fails_no_check() {
     assert_eq!(summary(&failed), [""; 0]);
 }
 
-/// Harms each `load-file` for which `strikes` holds, given its number on this server and on all.
-async fn failures_when(harm: fn(Request), strikes: fn(usize, usize) -> bool) -> Vec<String> {
-    let in_all = Arc::new(AtomicUsize::new(0));
-    let server = StandIn::default().with(move || {
-        let (here, in_all) = (AtomicUsize::new(0), Arc::clone(&in_all));
-        requests(move |request, next| {
-            let count = |counter: &AtomicUsize| counter.fetch_add(1, Ordering::Relaxed);
-            if request.message.is_op("load-file") && strikes(count(&here), count(&in_all)) {
-                harm(request)
-            } else {
-                next.run(request)
-            }
-        })
-    });
-    let failed = run_with(server, one_at_a_time(), Settings::default(), &["load-file.value"]).await;
-    failed.into_iter().map(|result| result.id).collect()
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_accident_is_no_failure_but_a_fault_of_first_use_is() {
-    let refusal: fn(Request) = |request| request.refuse("busy", Message::new());
-    for harm in [refusal, |request| request.link.server.stop()] {
-        assert_eq!(failures_when(harm, |_, in_all| in_all == 0).await, [""; 0]);
-        assert_eq!(failures_when(harm, |here, _| here == 0).await, ["load-file.value"]);
-    }
-}
-
 #[tokio::test(start_paused = true)]
 async fn what_a_server_makes_of_a_split_request_breaks_no_rule() {
     let faults = async |is_provoked: fn(&[u8]) -> bool| {
@@ -300,24 +284,4 @@ async fn a_server_that_adopts_unknown_sessions_is_never_sent_one_twice() {
     let ids = sent.with(std::mem::take);
     let distinct: std::collections::HashSet<_> = ids.iter().collect();
     assert!(ids.len() > 1 && distinct.len() == ids.len(), "{ids:?}");
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_crash_that_a_disruptive_check_cannot_repeat_is_no_failure() {
-    let faults = async |most_crashes: usize| {
-        let crashes = Arc::new(AtomicUsize::new(0));
-        let server = StandIn::default().with(move || {
-            let crashes = Arc::clone(&crashes);
-            requests(move |request, next| {
-                let is_fatal = request.message.text("ns").is_some_and(|ns| ns.contains("no-such"))
-                    && crashes.fetch_add(1, Ordering::Relaxed) < most_crashes;
-                if is_fatal { request.link.server.stop() } else { next.run(request) }
-            })
-        });
-        let filters = ["lookup.unknown-ns"];
-        summary(&run_with(server, one_at_a_time(), Settings::default(), &filters).await).concat()
-    };
-    assert_eq!(faults(1).await, "");
-    let repeated = faults(2).await;
-    assert!(repeated.contains("the server ended (crashed)"), "{repeated}");
 }

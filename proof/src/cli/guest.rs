@@ -5,7 +5,7 @@ use std::io;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::Fatal;
+use super::{Fatal, output};
 use crate::harness::client::command_for;
 use crate::launch::Tree;
 
@@ -21,7 +21,11 @@ impl Guest {
         let Some(program) = words.first() else { return Ok(Self(None)) };
         // In a group of its own it could not use the terminal. There, Ctrl-C reaches all of it.
         let has_group = !io::IsTerminal::is_terminal(&io::stdin());
-        let tree = Tree::spawn(command_for(words, port, None), has_group, GRACE);
+        let mut command = command_for(words, port, None);
+        if output::stdout_is_reserved() {
+            command.stdout(io::stderr());
+        }
+        let tree = Tree::spawn(command, has_group, GRACE);
         let failed = |error| format!("could not run `{}`: {error}", program.display());
         Ok(Self(Some(tree.map_err(failed)?)))
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::options::{self, DEFAULT_PROFILE, unwritable};
-use super::{Exit, Fatal, output};
+use super::{Exit, Fatal, destination, output};
 use crate::init::{Fit, Recipe, Subject, profile_text, quoted};
 use crate::launch::{Target, command_line, is_interrupted};
 use crate::profile::{Profile, parse_duration};
@@ -40,10 +40,13 @@ pub(super) struct Init {
 impl Init {
     pub fn execute(self) -> Result<Exit, Fatal> {
         let path = &self.output;
-        if path.symlink_metadata().is_ok() {
-            return Err(self.already_there());
+        let is_printed = path == Path::new(destination::DASH);
+        if !is_printed {
+            if path.symlink_metadata().is_ok() {
+                return Err(self.already_there());
+            }
+            report::check_writable(path).map_err(|error| unwritable(path, &error))?;
         }
-        report::check_writable(path).map_err(|error| unwritable(path, &error))?;
         let (text, fit) = super::runtime()?.block_on(async {
             let studied = self.study().await;
             if is_interrupted() {
@@ -52,6 +55,9 @@ impl Init {
             }
             studied
         })?;
+        if is_printed {
+            return destination::write(path, &text).map(|()| Exit::Fine);
+        }
         report::write_new(path, &text).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => self.already_there(),
             _ => unwritable(path, &error),
@@ -116,10 +122,7 @@ impl Init {
         }
         let same_program = recipe.as_ref().and_then(Recipe::bundled);
         let fit = Fit::best(&mut subject, same_program, recipe.is_some() || self.disruptive).await;
-        subject.leave().await;
-        for message in launcher.iter().flat_map(|launcher| launcher.left_running()) {
-            output::complain("warning", &message);
-        }
+        super::warn_of(&subject.leave().await);
 
         let (fit, checks) = (fit.map_err(|error| scrub(&error.0))?, suite(&Profile::default())?);
         let name = recipe.as_ref().map_or("server".to_owned(), Recipe::name);

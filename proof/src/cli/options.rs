@@ -33,7 +33,7 @@ pub(super) struct ServerOptions {
     /// The limit on each wait, such as 500ms or 1m; always waited in full [default: 10s]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
-    /// Run checks that can kill a server even on one that proof didn't start
+    /// Run checks that could harm a live REPL even on a server that proof didn't start
     #[arg(long)]
     pub disruptive: bool,
 }

@@ -61,8 +61,8 @@ impl Proxy {
         let watch = watch.prepare(&inputs)?;
         Runtime::new()?.block_on(async {
             let mut signals = Signals::catch()?;
-            let (endpoint, instance) = match target {
-                Target::Running(endpoint) => (endpoint, None),
+            let (endpoint, instance) = match &target {
+                Target::Running(endpoint) => (endpoint.clone(), None),
                 Target::Launched(launcher) => tokio::select! {
                     instance = launcher.start() => {
                         let instance = instance?;
@@ -86,6 +86,10 @@ impl Proxy {
                 let last_output = instance.last_output();
                 let ending = format!("the server ended ({how})\nits last output:\n{last_output}");
                 output::complain("warning", &ending);
+            }
+            drop(instance);
+            if let Target::Launched(launcher) = &target {
+                super::warn_of(&launcher.left_running());
             }
             match first_trouble.get() {
                 Some(trouble) if exit != Exit::Fine => Err(trouble.clone().into()),

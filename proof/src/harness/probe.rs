@@ -26,6 +26,7 @@ pub(super) struct Habits {
     pub evaluates: bool,
     /// It gave the snippet's value, at least once.
     pub gives_value: bool,
+    /// As the server printed it.
     pub version: Option<String>,
     pub takes_several_connections: bool,
     /// No state, namespace or output was seen to pass from one connection's session to another's.
@@ -75,12 +76,7 @@ async fn observe(
             }
         }
         if let Some(version) = version {
-            habits.version = session
-                .eval(&version.code)
-                .await?
-                .values()
-                .last()
-                .and_then(|text| tidy_version(text));
+            habits.version = session.eval(&version.code).await?.values().pop();
         }
         if let (Some(state), true) = (state, habits.takes_several_connections) {
             sessions.push(second.session().await?);
@@ -145,7 +141,7 @@ async fn have_own_namespaces(
     Ok(!is_shared)
 }
 
-fn tidy_version(printed: &str) -> Option<String> {
+pub(super) fn tidy_version(printed: &str) -> Option<String> {
     let unquoted = ['"', '\'']
         .iter()
         .find_map(|quote| printed.trim().strip_prefix(*quote)?.strip_suffix(*quote));

@@ -12,7 +12,7 @@ use super::crashes::{self, Crashes, PROBE};
 use super::health::Look;
 use super::life::Life;
 use super::pool::{Pool, Turn};
-use super::probe::{Habits, probe};
+use super::probe::{Habits, probe, tidy_version};
 use super::spares;
 use super::values::Values;
 use super::workspace::Workspace;
@@ -43,6 +43,7 @@ pub struct Server {
     pub(super) manners: Manners,
     pub(super) habits: Habits,
     description: Arc<Message>,
+    version: Option<String>,
     first_address: String,
     pub(super) pool: Pool,
     sharing_is_forbidden: AtomicBool,
@@ -77,6 +78,7 @@ impl Server {
             profile,
             habits: Habits::default(),
             description: Arc::default(),
+            version: None,
             first_address: life.endpoint.to_string(),
             pool: Pool::new(life),
             sharing_is_forbidden: AtomicBool::new(false),
@@ -105,6 +107,7 @@ impl Server {
         self.manners.closes_sessions = self.habits.closes_sessions;
         self.manners.takes_several_connections = self.habits.takes_several_connections;
         self.description = Arc::new(self.habits.description.clone().unwrap_or_default());
+        self.version = self.habits.version.as_deref().and_then(tidy_version);
         self.count_values(PROBE, &peer);
         let transcript = TranscriptLine::all(&peer.events());
         drop(peer);
@@ -125,14 +128,14 @@ impl Server {
 
     /// What the profile's `version` snippet gave.
     pub fn version(&self) -> Option<&str> {
-        self.habits.version.as_deref()
+        self.version.as_deref()
     }
 
     pub fn identity(&self) -> Identity {
         Identity {
             name: self.profile.name.clone(),
             address: self.first_address.clone(),
-            version: self.version().map(|version| self.scrubbed(version)),
+            version: self.habits.version.as_ref().and_then(|it| tidy_version(&self.scrubbed(it))),
             homepage: self.profile.homepage.clone(),
             launched_by: self.launched_by(),
             starts: self.copies.as_ref().map_or(0, |copies| copies.counts().started),

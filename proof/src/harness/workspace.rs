@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
+use indexmap::IndexSet;
 use tokio::sync::OnceCell;
 
 use crate::launch::{InterruptGuard, on_interrupt};
@@ -27,10 +28,17 @@ struct State {
     footprint: Arc<Footprint>,
     /// Code that does nothing, for asking which namespace is current.
     plain: String,
-    /// The namespace that a new session was in, and the snippet that has moved one out of it.
-    home: std::sync::Mutex<Option<(String, Snippet)>>,
+    home: OnceLock<Home>,
     names: OnceLock<Names>,
     leftovers: OnceCell<Vec<String>>,
+}
+
+/// The namespace that a new session was in.
+struct Home {
+    name: String,
+    /// Code that may lead back there. The gentlest comes first, since an `ns` form may change the
+    /// namespace that it enters.
+    ways_back: Vec<String>,
 }
 
 struct Names {
@@ -53,7 +61,7 @@ impl Workspace {
             manners: manners.clone(),
             footprint: Arc::default(),
             plain: plain.code.clone(),
-            home: Default::default(),
+            home: OnceLock::new(),
             names: OnceLock::new(),
             leftovers: OnceCell::new(),
         });
@@ -105,13 +113,19 @@ impl State {
 
         let Some(home) = home else { return Ok(()) };
         let name = format!("proof.run{:08x}", fastrand::u32(..));
-        let mut ways: Vec<_> = (profiles.iter())
+        let ways: Vec<_> = (profiles.iter())
             .filter_map(|it| it.snippets.get(own_ns).cloned().or_else(|| from_switch(it)))
             .collect();
-        ways.dedup();
-        for way in ways {
-            let entry = way.with("name", &name).code;
-            *self.home.lock().expect("never poisoned") = Some((home.clone(), way));
+        let to = |name: &str, part: fn(Snippet) -> String| -> IndexSet<_> {
+            ways.iter()
+                .map(|way| part(way.with("name", name)))
+                .filter(|it| !it.is_empty())
+                .collect()
+        };
+        let ways_back =
+            to(&home, |it| it.usage).into_iter().chain(to(&home, |it| it.code)).collect();
+        self.home.get_or_init(|| Home { name: home, ways_back });
+        for entry in to(&name, |it| it.code) {
             eval(&session, Message::eval(&entry)).await?;
             if self.current(&session).await?.as_ref() == Some(&name) {
                 self.footprint.namespace.get_or_init(|| Namespace { name, entry });
@@ -139,14 +153,13 @@ impl State {
     }
 
     async fn take_back(&self, peer: &Peer) -> Result<Vec<String>, Trouble> {
-        let home = self.home.lock().expect("never poisoned").clone();
         let mut leftovers = Vec::new();
-        if home.is_none() && self.names.get().is_none() {
+        if self.home.get().is_none() && self.names.get().is_none() {
             return Ok(leftovers);
         }
         let session = peer.connect().await?.session().await?;
-        if let Some((home, way)) = home {
-            leftovers.extend(self.go_back(&session, &home, &way).await?);
+        if let Some(home) = self.home.get() {
+            leftovers.extend(self.go_back(&session, home).await?);
         }
         if let Some(Names { list, remove, before }) = self.names.get() {
             let ours = async || {
@@ -163,21 +176,16 @@ impl State {
         Ok(leftovers)
     }
 
-    /// Only a server whose sessions share their namespace needs this. The gentlest way comes
-    /// first, since an `ns` form may change the namespace that it enters.
-    async fn go_back(
-        &self,
-        session: &Session,
-        home: &str,
-        way: &Snippet,
-    ) -> Result<Option<String>, Trouble> {
-        let Snippet { code, usage, .. } = way.with("name", home);
+    /// Only a server whose sessions share their namespace needs this.
+    async fn go_back(&self, session: &Session, home: &Home) -> Result<Option<String>, Trouble> {
+        let Home { name: home, ways_back } = home;
         let named = Message::eval(&self.plain).with("ns", home);
-        let mut requests = [named, Message::eval(usage), Message::eval(code)].into_iter();
+        let mut requests =
+            [named].into_iter().chain(Vec::from_iter(ways_back.iter().map(Message::eval)));
         loop {
             let current = self.current(session).await?.unwrap_or_default();
             match requests.next() {
-                _ if current == home => return Ok(None),
+                _ if current == *home => return Ok(None),
                 Some(request) => eval(session, request).await?,
                 None => {
                     return Ok(Some(format!("the REPL is left in {current}, and was in {home}")));
@@ -190,7 +198,7 @@ impl State {
 /// The `switch-ns` snippet as an `own-ns`.
 fn from_switch(profile: &Profile) -> Option<Snippet> {
     let code = profile.snippets.get("switch-ns")?.code.clone();
-    Some(Snippet { usage: code.clone(), code, ..Snippet::default() })
+    Some(Snippet { code, ..Snippet::default() })
 }
 
 /// The names that look like proof's. `None` if the code doesn't run on this server.

@@ -70,9 +70,10 @@ impl Subject {
     /// Gives a message for each thing that is left behind.
     pub async fn leave(&mut self) -> Vec<String> {
         self.end_visit().await;
-        match &self.workspace {
-            Some(workspace) => workspace.leave().await,
-            None => Vec::new(),
+        match (&self.workspace, &self.target) {
+            (Some(workspace), _) => workspace.leave().await,
+            (None, Target::Launched(launcher)) => launcher.left_running(),
+            (None, Target::Running(_)) => Vec::new(),
         }
     }
 

@@ -40,7 +40,7 @@ pub(crate) struct Namespace {
 
 /// The words of `text` that may be names of proof's.
 pub(crate) fn own_names(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c));
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
     words.filter(|word| word.starts_with(PREFIX))
 }
 
