@@ -2,7 +2,7 @@
 //!
 //! Each file in `real/` lists what a server doesn't pass. To update them, run with `BLESS=1`, and
 //! read the traffic behind each line that changes. A line that begins with `flaky` is written by
-//! hand, for a race in the server, and allows any verdict.
+//! hand, and allows any verdict. doc/performance.md gives the cause of each.
 
 #[path = "real/live.rs"]
 mod live;

@@ -69,9 +69,7 @@ impl Run {
             }
         };
         let settled = combine(check, attempts, index, flaky);
-        if settled.if_not_isolated.is_some()
-            || check.isolation && settled.result.verdict == Verdict::Fail
-        {
+        if settled.if_not_isolated.is_some() {
             self.server().forbid_sharing();
         } else if settled.owns_crash {
             // It was this check that the server died of, not company.
@@ -84,6 +82,9 @@ impl Run {
         let server = self.server();
         let mut turn = server.turn(rank, alone).await?;
         let attempt = Attempt::make(check, &self.plan.rules, server, &mut turn).await;
+        if check.isolation && attempt.result.verdict == Verdict::Fail {
+            server.forbid_sharing();
+        }
         if let Some(ailment) = &attempt.ailment {
             let CheckResult { id, transcript, .. } = &attempt.result;
             server.crashes.add_witness(turn.life.number(), id, transcript);
