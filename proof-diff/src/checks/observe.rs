@@ -12,10 +12,10 @@ use crate::limits::OBSERVATION_BYTES;
 use crate::report::{Observation, Outcome, Qualification, Runner};
 use crate::{paths, text};
 
-const NODE_REPORTER: &str = include_str!("observers/node_reporter.mjs");
-const VITEST_REPORTER: &str = include_str!("observers/vitest_reporter.mjs");
-const PYTEST_PLUGIN: &str = include_str!("observers/proofdiff_pytest.py");
-const UNITTEST_RUNNER: &str = include_str!("observers/proofdiff_unittest.py");
+const NODE_REPORTER: &str = include_str!("observers/javascript/node_reporter.mjs");
+const VITEST_REPORTER: &str = include_str!("observers/javascript/vitest_reporter.mjs");
+const PYTEST_PLUGIN: &str = include_str!("observers/python/proofdiff_pytest.py");
+const UNITTEST_RUNNER: &str = include_str!("observers/python/proofdiff_unittest.py");
 
 /// What Jest and Vitest say when they fail a file for having no tests.
 const EMPTY_FILE: &[&str] = &["must contain at least one test", "No test suite found in file"];
