@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
-use crate::checks::{Check, Execution, PytestConfigs, Survey, not_run};
+use crate::checks::{Check, Execution, Survey, not_run};
 use crate::error::{Error, Result};
 use crate::evidence::{self, Run, Subject};
 use crate::git::{self, Change, Comparison, FileId, Git, Selection, Snapshot, Target};
@@ -19,6 +19,7 @@ use crate::lang::{Facts, THREAD_STACK};
 use crate::limits::Notes;
 use crate::paths;
 use crate::project::Project;
+use crate::pytest_config::PytestConfigs;
 use crate::report::{
     Assessment, CheckResult, CheckStatus, Language, Report, SCHEMA_VERSION, Status, Summary, Trust,
 };

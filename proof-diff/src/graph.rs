@@ -5,13 +5,13 @@ use std::collections::VecDeque;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checks::PytestConfigs;
 use crate::error::Result;
 use crate::git::{Content, FileId};
 use crate::lang::{Facts, Wanted};
 use crate::limits::{Limit, SOURCE_FILES};
 use crate::paths;
 use crate::project::Project;
+use crate::pytest_config::PytestConfigs;
 use crate::report::{Language, Link};
 use crate::resolve::{Edge, Resolver};
 use crate::text::{count, some_of};

@@ -6,6 +6,7 @@
 mod analyze;
 mod checks;
 pub mod cli;
+mod config;
 mod error;
 mod evidence;
 mod git;
@@ -14,7 +15,9 @@ mod inputs;
 mod lang;
 mod limits;
 mod paths;
+mod programs;
 mod project;
+mod pytest_config;
 pub mod report;
 mod resolve;
 mod symbols;

@@ -80,6 +80,49 @@ pub fn language(path: &str) -> Language {
     }
 }
 
+/// The name of the file's programming language, if proofdiff has no parser for it.
+pub fn unsupported_language(path: &str) -> Option<&'static str> {
+    Some(match split_extension(path).1.to_ascii_lowercase().as_str() {
+        "astro" => "Astro",
+        "c" | "h" => "C",
+        "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" => "C++",
+        "coffee" => "CoffeeScript",
+        "cs" => "C#",
+        "dart" => "Dart",
+        "el" => "Emacs Lisp",
+        "elm" => "Elm",
+        "erl" | "hrl" => "Erlang",
+        "ex" | "exs" => "Elixir",
+        "f90" | "f95" => "Fortran",
+        "fs" | "fsx" => "F#",
+        "go" => "Go",
+        "groovy" => "Groovy",
+        "hs" => "Haskell",
+        "java" => "Java",
+        "jl" => "Julia",
+        "kt" | "kts" => "Kotlin",
+        "lisp" => "Common Lisp",
+        "lua" => "Lua",
+        "ml" | "mli" => "OCaml",
+        "nim" => "Nim",
+        "php" => "PHP",
+        "pl" | "pm" => "Perl",
+        "ps1" => "PowerShell",
+        "pyx" | "pxd" => "Cython",
+        "r" => "R",
+        "rb" => "Ruby",
+        "rkt" => "Racket",
+        "rs" => "Rust",
+        "scala" => "Scala",
+        "scm" => "Scheme",
+        "sh" | "bash" | "zsh" => "Shell",
+        "sol" => "Solidity",
+        "swift" => "Swift",
+        "zig" => "Zig",
+        _ => return None,
+    })
+}
+
 pub fn is_declaration(path: &str) -> bool {
     [".d.ts", ".d.mts", ".d.cts", ".pyi"].iter().any(|suffix| path.ends_with(suffix))
 }

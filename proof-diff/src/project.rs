@@ -77,6 +77,12 @@ impl<'a> Project<'a> {
     }
 }
 
+pub fn is_python_project(snapshot: &Snapshot, dir: &str) -> bool {
+    const MARKERS: &[&str] =
+        &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py", "requirements.txt"];
+    MARKERS.iter().any(|name| snapshot.has(dir, name)) && !snapshot.has(dir, "__init__.py")
+}
+
 fn is_metadata(path: &str) -> bool {
     let (name, extension) = (paths::name(path), paths::split_extension(path).1);
     ["package.json", "pnpm-workspace.yaml", ".npmrc", "deps.edn", "bb.edn"].contains(&name)

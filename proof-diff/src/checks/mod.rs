@@ -7,7 +7,6 @@ mod clojure;
 mod javascript;
 mod observe;
 mod process;
-mod pytest_config;
 mod python;
 mod redact;
 mod run;
@@ -15,9 +14,6 @@ mod script;
 
 use rustc_hash::FxHashMap;
 
-pub use process::search_path;
-pub use pytest_config::PytestConfigs;
-pub use python::is_python_project;
 pub use run::{Execution, not_run};
 
 use crate::error::{Error, Result};
@@ -25,6 +21,7 @@ use crate::graph::Graph;
 use crate::limits::BATCH_TARGETS;
 use crate::paths;
 use crate::project::Project;
+use crate::pytest_config::PytestConfigs;
 use crate::report::{
     Basis, CheckDefinition, CheckKind, Confidence, Language, Qualification, Runner,
 };

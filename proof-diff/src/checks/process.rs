@@ -1,13 +1,12 @@
 //! Running one command with bounded time and output, and leaving no process behind.
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
 use std::io::{self, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use crate::limits::OUTPUT_BYTES;
 use crate::text;
@@ -15,12 +14,6 @@ use crate::text;
 /// How long processes get to end after being asked to.
 const GRACE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(5);
-
-/// `PATH` without relative entries, through which a repository could supply any program.
-pub fn search_path() -> OsString {
-    let path = env::var_os("PATH").unwrap_or_default();
-    env::join_paths(env::split_paths(&path).filter(|dir| dir.is_absolute())).unwrap_or_default()
-}
 
 pub struct Finished {
     /// `None` if it was stopped.

@@ -3,19 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::{Check, Invocation, Launch, Role, Survey, Targets};
-use crate::git::Snapshot;
 use crate::lang::Facts;
 use crate::paths;
+use crate::project::is_python_project;
 use crate::report::{Basis, CheckKind, Qualification, Runner};
 
 const PYTEST: &[&str] = &["python3", "-m", "pytest", "-q"];
 const UNITTEST: &[&str] = &["python3", "-m", "unittest"];
-
-pub fn is_python_project(snapshot: &Snapshot, dir: &str) -> bool {
-    const MARKERS: &[&str] =
-        &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py", "requirements.txt"];
-    MARKERS.iter().any(|name| snapshot.has(dir, name)) && !snapshot.has(dir, "__init__.py")
-}
 
 /// Only the root's suite is run whole. A nested project's runner gets just its related tests.
 pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {

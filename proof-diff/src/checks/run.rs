@@ -13,10 +13,11 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::observe::{self, Observed};
-use super::process::{self, Finished, search_path};
+use super::process::{self, Finished};
 use super::{Check, Invocation, Launch, Role, redact};
 use crate::error::{Error, Result};
 use crate::limits::{Limit, OBSERVATION_BYTES};
+use crate::programs::search_path;
 use crate::project::Project;
 use crate::report::{
     CheckKind, CheckResult, CheckStatus, Language, Observation, Qualification, Runner, Verdict,

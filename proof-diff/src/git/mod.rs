@@ -18,9 +18,9 @@ pub use selection::Selection;
 pub(crate) use selection::{Comparison, Target};
 pub use snapshot::{Content, FileId, Snapshot};
 
-use crate::checks::search_path;
 use crate::error::{Error, Result};
 use crate::limits::GIT_TIMEOUT;
+use crate::programs::search_path;
 use crate::report::Repository;
 use crate::text;
 

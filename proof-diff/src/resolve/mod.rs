@@ -6,11 +6,11 @@ mod python;
 mod virtual_fs;
 mod workspace;
 
-use crate::checks::PytestConfigs;
 use crate::git::FileId;
 use crate::lang::Facts;
 use crate::paths;
 use crate::project::Project;
+use crate::pytest_config::PytestConfigs;
 use crate::report::{Language, Link};
 
 pub type Edge = (FileId, Link);

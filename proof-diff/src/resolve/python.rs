@@ -4,11 +4,11 @@ use ruff_python_stdlib::sys::is_known_standard_library;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Edge;
-use crate::checks::{PytestConfigs, is_python_project};
 use crate::git::FileId;
 use crate::lang::{Facts, Import, Style};
 use crate::paths;
-use crate::project::Project;
+use crate::project::{Project, is_python_project};
+use crate::pytest_config::PytestConfigs;
 use crate::report::{Language, Link};
 
 /// Code under these is not what a distant file means by a bare name.
