@@ -13,7 +13,7 @@ use crate::paths;
 use crate::project::Project;
 use crate::pytest_config::PytestConfigs;
 use crate::report::{Language, Link};
-use crate::resolve::{Edge, Resolver};
+use crate::resolve::{Edge, Resolver, is_helper};
 use crate::text::{count, some_of};
 
 pub struct Graph {
@@ -51,8 +51,7 @@ impl Graph {
                 continue;
             }
             sources.push(id);
-            is_test[id] = paths::is_test_like(path) && paths::stem(path) != "__init__"
-                || pytest.names_test(path);
+            is_test[id] = paths::is_test_like(path) || pytest.names_test(path);
         }
         let parse = |id: FileId, content: Content| {
             let path = project.path(id);
@@ -80,6 +79,23 @@ impl Graph {
                 .flatten()
                 .for_each(|(target, link)| importers[target].push((id, link)));
         }
+        let setup_files: FxHashSet<_> = resolver.setup_files().collect();
+        for &id in &sources {
+            let path = project.path(id);
+            let is_loaded = !importers[id].is_empty() || setup_files.contains(&id);
+            if is_test[id] && is_helper(path, facts[id].as_deref(), is_loaded) {
+                is_test[id] = pytest.names_test(path);
+            }
+        }
+        for &test in sources.iter().filter(|&&id| is_test[id] && !setup_files.is_empty()) {
+            for file in resolver.setup_of(project.path(test)).into_iter().filter(|&it| it != test) {
+                importers[file].push((test, Link::Setup));
+            }
+        }
+        for (id, path) in project.snapshot.files().chain(project.gone()) {
+            let owner = paths::snapshot_owner(path).and_then(|it| project.snapshot.id(&it));
+            importers[id].extend(owner.map(|test| (test, Link::Snapshot)));
+        }
         drop(resolver);
 
         let is_broken = |id: &&FileId| facts[**id].as_ref().is_some_and(|it| it.abandoned);
@@ -95,6 +111,7 @@ impl Graph {
         self.facts[id].as_deref()
     }
 
+    /// Whether it holds tests. Helpers, fixtures and setup files don't, wherever they are.
     pub fn is_test(&self, id: FileId) -> bool {
         self.is_test[id]
     }

@@ -72,7 +72,7 @@ pub fn glob(pattern: &str) -> Option<GlobMatcher> {
 
 pub fn language(path: &str) -> Language {
     match split_extension(path).1.to_ascii_lowercase().as_str() {
-        "js" | "jsx" | "mjs" | "cjs" => Language::Javascript,
+        "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte" => Language::Javascript,
         "ts" | "tsx" | "mts" | "cts" => Language::Typescript,
         "py" | "pyi" => Language::Python,
         "clj" | "cljs" | "cljc" | "cljr" | "cljd" | "bb" | "lpy" | "jank" => Language::Clojure,
@@ -123,6 +123,11 @@ pub fn unsupported_language(path: &str) -> Option<&'static str> {
     })
 }
 
+/// A Vue or Svelte file, whose code is in `<script>` blocks.
+pub fn is_component(path: &str) -> bool {
+    is_one_of(split_extension(path).1, &["vue", "svelte"])
+}
+
 pub fn is_declaration(path: &str) -> bool {
     [".d.ts", ".d.mts", ".d.cts", ".pyi"].iter().any(|suffix| path.ends_with(suffix))
 }
@@ -153,8 +158,28 @@ pub fn is_test_name(path: &str) -> bool {
 /// A source file that is named or placed like a test. It may well be a helper or a fixture.
 pub fn is_test_like(path: &str) -> bool {
     language(path) != Language::Unknown
-        && !is_declaration(path)
         && (is_test_dir(parent(path)) || is_test_name(path))
+        && !is_declaration(path)
+        && !is_component(path)
+        && !has_part(path, &["__snapshots__"])
+}
+
+/// The test that a snapshot belongs to, by the rules of Jest, Vitest, AVA, node:test and syrupy.
+pub fn snapshot_owner(path: &str) -> Option<String> {
+    if !path.contains("snapshot") {
+        return None;
+    }
+    let (dir, (rest, extension)) = (parent(path), split_extension(path));
+    let beside = |dir, test: &str| Some(join(parent(dir), test));
+    match (name(dir), extension) {
+        ("__snapshots__" | "snapshots", "snap") => beside(dir, name(rest)),
+        ("__snapshots__", "ambr") => beside(dir, &format!("{}.py", name(rest))),
+        (module, _) if name(parent(dir)) == "__snapshots__" => {
+            beside(parent(dir), &format!("{module}.py"))
+        }
+        (_, "snapshot") => Some(rest.to_owned()),
+        _ => None,
+    }
 }
 
 /// Written for people. A document among the tests is taken for a fixture.
@@ -204,6 +229,21 @@ pub fn manifest_of(path: &str) -> Option<Language> {
     }
 }
 
+/// A package manager's record of the versions that it chose, for any language.
+pub fn is_lock_file(path: &str) -> bool {
+    const ENDINGS: &[&str] =
+        &[".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json"];
+    ENDINGS.iter().any(|it| path.ends_with(it))
+        || ["npm-shrinkwrap.json", "go.sum", "pylock.toml", "Package.resolved"]
+            .contains(&name(path))
+}
+
+/// A configuration that Vite, Vitest, Jest or mocha finds by its name.
+pub fn is_js_runner_config(path: &str) -> bool {
+    ["vite.config", "vitest.config", "vitest.workspace", "jest.config", ".mocharc"]
+        .contains(&stem(path))
+}
+
 /// In pytest's order of precedence.
 pub const PYTEST_CONFIGS: [&str; 7] = [
     "pytest.toml",
@@ -224,6 +264,7 @@ pub fn configures(path: &str) -> Option<Language> {
         "vitest.config.",
         "vitest.workspace.",
         "vite.config.",
+        ".mocharc.",
         "babel.config.",
         ".babelrc",
         "eslint.config.",

@@ -87,6 +87,7 @@ fn is_metadata(path: &str) -> bool {
     let (name, extension) = (paths::name(path), paths::split_extension(path).1);
     ["package.json", "pnpm-workspace.yaml", ".npmrc", "deps.edn", "bb.edn"].contains(&name)
         || paths::PYTEST_CONFIGS.contains(&name)
+        || paths::is_js_runner_config(path)
         || extension == "json" && (name.contains("tsconfig") || name.starts_with("jsconfig"))
 }
 

@@ -67,15 +67,18 @@ impl Side {
         LineRange { start: self.line(start), end: self.line(end.saturating_sub(1).max(start)) }
     }
 
-    /// The owner of each line in `lines`. A blank line between definitions belongs to nothing.
+    /// The owner of each line in `lines`. A blank line between definitions belongs to nothing,
+    /// and so does a comment between the members of a class.
     fn touched(&self, lines: Range<u32>) -> impl Iterator<Item = (u32, Option<usize>)> {
         lines.filter_map(|line| {
             let start = *self.line_starts.get((line as usize).checked_sub(1)?)?;
             let owner = self.owners[line as usize];
             let is_leaf =
                 owner.is_some_and(|it| self.facts.definitions[it].kind != SymbolKind::Class);
-            let is_blank = self.text[start..].lines().next().is_none_or(|it| it.trim().is_empty());
-            (is_leaf || !is_blank).then_some((line, owner))
+            let text = self.text[start..].lines().next().unwrap_or_default().trim();
+            let is_comment = ["#", "//", "/*", "*"].iter().any(|it| text.starts_with(it));
+            let is_between = text.is_empty() || is_comment && owner.is_some();
+            (is_leaf || !is_between).then_some((line, owner))
         })
     }
 
@@ -90,16 +93,16 @@ impl Side {
         self.nesting(at).take(4).map(|it| it.name.as_str()).collect()
     }
 
-    /// Nobody calls a local function or a constructor by name, so what holds it stands for it.
-    fn public_name(&self, at: usize) -> &str {
+    /// A local function is part of the one that holds it. A constructor or another special member
+    /// has no name that a test would write, and its class's name says nothing about it.
+    fn public_name(&self, at: usize) -> Option<String> {
         let nesting: Vec<_> = self.nesting(at).collect();
         let is_code =
             |it: &&Definition| matches!(it.kind, SymbolKind::Function | SymbolKind::Method);
         let outermost = nesting.iter().rposition(is_code).unwrap_or(0);
-        let is_implicit =
-            |name: &str| name == "constructor" || name.starts_with("__") && name.ends_with("__");
-        let named = nesting[outermost..].iter().find(|it| !is_implicit(&it.name));
-        &named.unwrap_or(&nesting[outermost]).name
+        let name = &nesting[outermost].name;
+        let is_special = name == "constructor" || name.starts_with("__") && name.ends_with("__");
+        (!is_special || outermost + 1 == nesting.len()).then(|| name.clone())
     }
 }
 
@@ -143,7 +146,7 @@ impl Outline {
                     };
                 }
             }
-            outline.names.extend(deleted.iter().map(|&at| old.public_name(at).to_owned()));
+            outline.names.extend(deleted.iter().filter_map(|&at| old.public_name(at)));
             outline.deleted =
                 deleted.iter().map(|&at| old.facts.definitions[at].name.clone()).collect();
         }
@@ -166,7 +169,7 @@ impl Outline {
             let (name, range) = (definition.name.clone(), new.lines(definition));
             let Definition { kind, exported, .. } = *definition;
             self.symbols.push(Symbol { name, kind, range, exported, confidence });
-            self.names.insert(new.public_name(at).to_owned());
+            self.names.extend(new.public_name(at));
         }
         if let (Some(&start), Some(&end)) = (loose_lines.first(), loose_lines.last()) {
             let (name, range) = ("(module scope)".into(), LineRange { start, end });

@@ -8,6 +8,8 @@ use crate::report::{ChangeKind, Language, Status};
 use crate::text::{count, some_of};
 
 const BASE: u32 = 10;
+const FAILED: u32 = 70;
+const FAILED_REASON: &str = "A check that concerns it failed.";
 const SENSITIVE: &[&str] =
     &["access", "auth", "crypto", "security", "permission", "permissions", "payment", "payments"];
 
@@ -17,12 +19,20 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         return (0, vec!["Only documentation changed.".into()]);
     }
     let Subject { file, outline, .. } = subject;
+    if paths::is_lock_file(&file.path) {
+        // A tool wrote it, so its size means nothing. It comes after source code of the same status.
+        let reason = "It is a lock file: review the dependencies that changed.".into();
+        return match status {
+            Status::VerificationFailed => (FAILED, vec![FAILED_REASON.into(), reason]),
+            _ => (BASE / 2, vec![reason]),
+        };
+    }
     let lines = file.additions + file.deletions;
     let dependents = subject.impacted.len();
     let names = Vec::from_iter(&outline.names);
     let stale = some_of(&subject.stale_importers, 3);
     let (points, standing) = match status {
-        Status::VerificationFailed => (70, "A check that concerns it failed."),
+        Status::VerificationFailed => (FAILED, FAILED_REASON),
         Status::Unverified => (30, "No check that ran gave evidence for it."),
         Status::Unknown => (22, "No check was run."),
         Status::PartiallyVerified => {

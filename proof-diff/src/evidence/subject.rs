@@ -47,7 +47,10 @@ impl Subject {
             related.extend(map.tests_of(path).iter().map(|&id| (id, true)));
         }
         let impacted = dependents.files[ids.len()..].to_vec();
-        let is_written = |link| !matches!(link, Link::ParentPackage | Link::Fixture);
+        let is_written = |link| {
+            use Link::{Fixture, Glob, ParentPackage, Setup, Snapshot};
+            !matches!(link, ParentPackage | Fixture | Setup | Glob | Snapshot)
+        };
         let stale =
             gone.iter().flat_map(|&id| graph.importers(id)).filter(|(_, link)| is_written(*link));
         let mut subject = Self {
@@ -86,7 +89,7 @@ impl Subject {
         self.related.contains_key(&id) || self.ids.contains(&id) || self.impacted.contains(&id)
     }
 
-    /// Those that name a changed symbol come first, tests before helpers, and near before far.
+    /// Those that name a changed symbol come first, then those named like tests, and near before far.
     pub fn relationships(&self, project: &Project, graph: &Graph) -> Vec<Relationship> {
         let dependents = graph.dependents(&self.ids);
         let mut declared = self.related.clone();

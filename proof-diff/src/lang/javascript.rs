@@ -10,7 +10,7 @@ use oxc_ast_visit::Visit;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
 
-use super::{Adapter, Facts, Style};
+use super::{Adapter, Facts, Style, component};
 use crate::paths;
 use crate::report::{Language, Link, SymbolKind};
 
@@ -18,32 +18,50 @@ pub struct JavaScript;
 
 impl Adapter for JavaScript {
     fn parse(&self, path: &str, text: &str, facts: &mut Facts) {
-        let mut source_type =
-            SourceType::from_path(path.to_ascii_lowercase()).unwrap_or(SourceType::tsx());
-        if paths::language(path) == Language::Javascript {
-            source_type = source_type.with_jsx(true);
+        if !paths::is_component(path) {
+            return parse(path, text, facts);
         }
-        let allocator = Allocator::default();
-        let options = ParseOptions { allow_return_outside_function: true, ..Default::default() };
-        let parse = |text, kind| Parser::new(&allocator, text, kind).with_options(options).parse();
-        let mut parsed = parse(text, source_type);
-        let error = parsed.diagnostics.iter().next().map(|error| {
-            let offset = error.labels.iter().next().map_or(0, |label| label.offset() as usize);
-            (error.message.to_string(), offset)
-        });
-        if parsed.panicked && source_type.is_javascript() {
-            // Most of Flow's annotations are TypeScript's too.
-            parsed = parse(text, SourceType::tsx());
+        for script in component::scripts(text) {
+            if let Some(source) = script.attribute("src") {
+                facts.import(source, Style::Plain, Link::Import);
+            }
+            let name = match script.attribute("lang") {
+                Some("ts" | "typescript") => "script.ts",
+                Some("tsx") => "script.tsx",
+                _ => "script.js",
+            };
+            // The padding keeps every offset that of the whole file.
+            parse(name, &(" ".repeat(script.code.start) + &text[script.code]), facts);
         }
-        if parsed.panicked {
-            // oxc keeps nothing after a fatal error, so the imports above it are parsed alone.
-            facts.abandoned = true;
-            let above = error.as_ref().and_then(|(_, offset)| text.get(..*offset));
-            parsed = parse(leading_imports(above.unwrap_or_default()), SourceType::tsx());
-        }
-        facts.error = error;
-        Walk { facts, functions: 0, export: None }.visit_program(&parsed.program);
     }
+}
+
+fn parse(path: &str, text: &str, facts: &mut Facts) {
+    let mut source_type =
+        SourceType::from_path(path.to_ascii_lowercase()).unwrap_or(SourceType::tsx());
+    if paths::language(path) == Language::Javascript {
+        source_type = source_type.with_jsx(true);
+    }
+    let allocator = Allocator::default();
+    let options = ParseOptions { allow_return_outside_function: true, ..Default::default() };
+    let parse = |text, kind| Parser::new(&allocator, text, kind).with_options(options).parse();
+    let mut parsed = parse(text, source_type);
+    let error = parsed.diagnostics.iter().next().map(|error| {
+        let offset = error.labels.iter().next().map_or(0, |label| label.offset() as usize);
+        (error.message.to_string(), offset)
+    });
+    if parsed.panicked && source_type.is_javascript() {
+        // Most of Flow's annotations are TypeScript's too.
+        parsed = parse(text, SourceType::tsx());
+    }
+    if parsed.panicked {
+        // oxc keeps nothing after a fatal error, so the imports above it are parsed alone.
+        facts.abandoned = true;
+        let above = error.as_ref().and_then(|(_, offset)| text.get(..*offset));
+        parsed = parse(leading_imports(above.unwrap_or_default()), SourceType::tsx());
+    }
+    facts.error = facts.error.take().or(error);
+    Walk { facts, functions: 0, export: None }.visit_program(&parsed.program);
 }
 
 /// The text up to the end of the last line that ends an `import` or a top-level `require`.
@@ -77,9 +95,9 @@ impl Walk<'_> {
         self.facts.define(name, kind, span.start as usize..span.end as usize, exported);
     }
 
-    fn member(&mut self, key: &PropertyKey, span: Span) {
+    fn member(&mut self, key: &PropertyKey, kind: SymbolKind, span: Span) {
         if let Some(name) = key.name() {
-            self.define(&name, SymbolKind::Method, span);
+            self.define(&name, kind, span);
         }
     }
 
@@ -90,6 +108,13 @@ impl Walk<'_> {
 
     fn call(&mut self, call: &CallExpression) {
         self.facts.call(|| dotted_name(&call.callee), call.span.start as usize);
+        self.facts.declares_tests |= self.functions == 0 && is_test_function(&call.callee);
+        if let Expression::StaticMemberExpression(callee) = &call.callee
+            && matches!(callee.object, Expression::ImportMeta(_))
+            && ["glob", "globEager"].contains(&callee.property.name.as_str())
+        {
+            return self.glob(call);
+        }
         let Some(specifier) = call.arguments.first().and_then(|a| literal(a.as_expression()?))
         else {
             return;
@@ -100,6 +125,31 @@ impl Walk<'_> {
             self.facts.import(specifier, Style::Require, Link::Import);
         } else if call.callee.is_specific_member_access("vi", "importActual") {
             self.facts.import(specifier, Style::Plain, Link::DynamicImport);
+        }
+    }
+
+    fn glob(&mut self, call: &CallExpression) {
+        let argument = |at: usize| call.arguments.get(at).and_then(|it| it.as_expression());
+        let patterns: Option<Vec<_>> = match argument(0) {
+            Some(Expression::ArrayExpression(list)) => {
+                list.elements.iter().map(|it| literal(it.as_expression()?)).collect()
+            }
+            one => one.and_then(literal).map(|it| vec![it]),
+        };
+        let mut base = None;
+        if let Some(Expression::ObjectExpression(options)) = argument(1) {
+            let mut options = options.properties.iter().filter_map(|it| it.as_property());
+            base = options.find(|it| it.key.is_specific_static_name("base")).map(|it| &it.value);
+        }
+        let (Some(patterns), Some(base)) = (patterns, base.map_or(Some("."), literal)) else {
+            return;
+        };
+        let placed =
+            |it: &str| if it.starts_with('.') { format!("{base}/{it}") } else { it.to_owned() };
+        let excluded: Vec<_> =
+            patterns.iter().filter_map(|it| it.strip_prefix('!')).map(placed).collect();
+        for pattern in patterns.iter().filter(|it| !it.starts_with('!')) {
+            self.facts.import(&placed(pattern), Style::Glob(excluded.clone()), Link::Glob);
         }
     }
 
@@ -131,14 +181,14 @@ impl Walk<'_> {
             AstKind::TSInterfaceDeclaration(it) => (Some(it.id.name.as_str()), SymbolKind::Type),
             AstKind::TSTypeAliasDeclaration(it) => (Some(it.id.name.as_str()), SymbolKind::Type),
             AstKind::TSEnumDeclaration(it) => (Some(it.id.name.as_str()), SymbolKind::Type),
-            AstKind::MethodDefinition(it) => return self.member(&it.key, span),
+            AstKind::MethodDefinition(it) => return self.member(&it.key, SymbolKind::Method, span),
             AstKind::ObjectProperty(it) if self.functions == 0 && it.value.is_function() => {
-                return self.member(&it.key, span);
+                return self.member(&it.key, SymbolKind::Method, span);
             }
-            AstKind::PropertyDefinition(it)
-                if it.value.as_ref().is_some_and(|v| v.is_function()) =>
-            {
-                return self.member(&it.key, span);
+            AstKind::PropertyDefinition(it) => {
+                let is_method = it.value.as_ref().is_some_and(|v| v.is_function());
+                let kind = if is_method { SymbolKind::Method } else { SymbolKind::Variable };
+                return self.member(&it.key, kind, span);
             }
             _ => return,
         };
@@ -190,6 +240,17 @@ fn import_kind(import: &ImportDeclaration) -> ImportOrExportKind {
     match &import.specifiers {
         Some(all) if !all.is_empty() && all.iter().all(is_type) => ImportOrExportKind::Type,
         _ => import.import_kind,
+    }
+}
+
+/// `test`, `describe.each` and the like.
+fn is_test_function(callee: &Expression) -> bool {
+    match callee {
+        Expression::Identifier(it) => ["test", "it", "describe", "suite"].contains(&&*it.name),
+        Expression::StaticMemberExpression(it) => {
+            it.property.name != "extend" && is_test_function(&it.object)
+        }
+        _ => false,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Language adapters: each parses one file and says what it found. None looks at another file.
 
 pub mod clojure;
+mod component;
 mod javascript;
 mod python;
 
@@ -32,12 +33,21 @@ pub struct Import {
     pub link: Link,
 }
 
+impl Import {
+    /// The same kind of import, of something else.
+    pub fn of(&self, specifier: &str) -> Self {
+        Self { specifier: specifier.into(), style: self.style.clone(), link: self.link }
+    }
+}
+
 /// How an import is written, where that changes what it resolves to.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Style {
     Plain,
     /// CommonJS
     Require,
+    /// Vite's `import.meta.glob`, with the patterns that it leaves out.
+    Glob(Vec<String>),
     /// Python's `from m import a, b`, where each name may be a module.
     From(Vec<String>),
     /// ClojureScript's macros, which come from a Clojure file.
@@ -60,6 +70,8 @@ pub struct Facts {
     pub namespace: Option<String>,
     /// It has Python tests that unittest would not find.
     pub needs_pytest: bool,
+    /// Its top level calls JavaScript's `test`, `describe` or the like.
+    pub declares_tests: bool,
     pub definitions: Vec<Definition>,
     /// Names and byte offsets.
     pub calls: Vec<(String, usize)>,
@@ -127,7 +139,7 @@ impl Facts {
 }
 
 /// Runs something that recurses over `text`, unless it is nested too deeply.
-fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Limit> {
+pub fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Limit> {
     if is_too_deep(text) {
         return Err(Limit::Nesting);
     }

@@ -40,7 +40,10 @@ impl Walk<'_> {
     }
 
     fn assign(&mut self, target: &Expr, value: Option<&Expr>, statement: &Stmt) {
-        let (Expr::Name(target), SymbolKind::Module) = (target, self.scope) else { return };
+        let (Expr::Name(target), SymbolKind::Module | SymbolKind::Class) = (target, self.scope)
+        else {
+            return;
+        };
         self.define(&target.id, SymbolKind::Variable, statement);
         let plugins = match value.filter(|_| target.id == "pytest_plugins") {
             Some(Expr::List(list)) => &list.elts[..],

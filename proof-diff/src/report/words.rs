@@ -42,6 +42,12 @@ words! {
         ParentPackage,
         /// From the test map.
         Declared,
+        /// A file that a JavaScript runner loads before the test.
+        Setup,
+        /// A match of `import.meta.glob`.
+        Glob,
+        /// The test's stored output.
+        Snapshot,
         /// An import of what is built from the file.
         BuildOutput,
         TypeImport,

@@ -1,10 +1,16 @@
 //! From an import to a file of the repository. An import in doubt resolves to nothing.
 
+mod alias;
 mod clojure;
+mod helpers;
 mod javascript;
+mod js_config;
+mod js_value;
 mod python;
 mod virtual_fs;
 mod workspace;
+
+pub use helpers::is_helper;
 
 use crate::git::FileId;
 use crate::lang::Facts;
@@ -49,6 +55,19 @@ impl<'a> Resolver<'a> {
         edges.sort_unstable();
         edges.dedup_by_key(|&mut (target, _)| target);
         edges
+    }
+
+    /// Every file that a JavaScript runner loads before tests.
+    pub fn setup_files(&self) -> impl Iterator<Item = FileId> {
+        self.javascript.setup_files()
+    }
+
+    /// Those that it loads before this test.
+    pub fn setup_of(&self, test: &str) -> Vec<FileId> {
+        match paths::language(test).family() {
+            Language::Javascript => self.javascript.setup_of(test),
+            _ => Vec::new(),
+        }
     }
 }
 

@@ -1,3 +1,6 @@
+mod components;
+mod runner_config;
+
 use crate::repo::{NONE, Repo, from_windows, strings};
 
 const ALIASES: &str = r#""compilerOptions": {"paths": {"@/*": ["./src/*"]}}"#;

@@ -176,3 +176,25 @@ fn many_tests_of_one_file_starve_no_other() {
         ["test_z.py"]
     );
 }
+
+#[test]
+fn helpers_carry_edges_and_are_not_related_tests() {
+    let repo = Repo::new(&[
+        ("m.py", ""),
+        ("tests/conftest.py", "import factories\n"),
+        ("tests/factories.py", "import m\n"),
+        ("tests/apps/demo.py", "import m\n"),
+        ("tests/test_a.py", ""),
+    ]);
+    assert_eq!(repo.related("m.py"), ["tests/test_a.py"]);
+    assert_eq!(repo.related("tests/conftest.py"), ["tests/test_a.py"]);
+}
+
+#[test]
+fn a_syrupy_snapshot_belongs_to_its_test() {
+    let snapshot = "t/__snapshots__/test_a.ambr";
+    let repo = Repo::new(&[("t/test_a.py", ""), ("t/test_b.py", ""), (snapshot, "")]);
+    repo.write("t/__snapshots__/test_a/page.json", "");
+    assert_eq!(repo.related(snapshot), ["t/test_a.py"]);
+    assert_eq!(repo.related("t/__snapshots__/test_a/page.json"), ["t/test_a.py"]);
+}

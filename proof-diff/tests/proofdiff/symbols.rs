@@ -1,3 +1,5 @@
+mod risk;
+
 use crate::repo::{Repo, Report, from_windows, pluck, stdout, strings};
 
 fn edit(path: &str, before: &str, after: &str) -> Report {
@@ -97,4 +99,24 @@ fn deep_nesting_overflows_no_stack() {
         ["beyond.clj", "beyond.py", "beyond.ts", "generic.ts", "minus.py"]
     );
     assert_eq!(report.json["summary"]["filesAnalyzed"], 10);
+}
+
+#[test]
+fn a_class_is_not_named_for_a_change_to_its_members() {
+    let python = "class App(Base):\n    limit = 1\n    def __init__(self):\n        a(1)\n\
+                  \x20   # Step 1\n    def run(self):\n        b(1)\n";
+    let typescript = "export class App extends Base {\n  limit = 1\n  constructor() {\n    a(1)\n  }\n\
+                      /** Step 1 */\n  run() {\n    b(1)\n  }\n}\n";
+    for (path, source, test, uses) in [
+        ("m.py", python, "test_m.py", "from m import App\nApp().run()\n"),
+        ("m.ts", typescript, "m.test.ts", "import { App } from './m'\nnew App().run()\n"),
+    ] {
+        let repo = Repo::new(&[(path, source), (test, uses)]);
+        let named = |edited: String| {
+            repo.write(path, edited);
+            strings(&repo.report(&[]).file(path)["relationships"][0]["namedSymbols"])
+        };
+        assert_eq!(named(source.replace('1', "2")), ["run"], "{path}");
+        assert_eq!(named(source.replace("Base", "Other")), ["App"], "{path}");
+    }
 }
