@@ -9,19 +9,21 @@ use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 
-use crate::checks::{Check, Execution, Survey, not_run};
+use crate::checks::{Check, Environment, Execution, Survey, not_run};
+use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::evidence::{self, Run, Subject};
+use crate::evidence::{self, Run, Subject, verdict};
 use crate::git::{self, Change, Comparison, FileId, Git, Selection, Snapshot, Target};
 use crate::graph::Graph;
 use crate::inputs::{Coverage, TestMap};
 use crate::lang::{Facts, THREAD_STACK};
-use crate::limits::Notes;
+use crate::limits::{LISTED_FAILURES, Limit, Notes};
 use crate::paths;
 use crate::project::Project;
 use crate::pytest_config::PytestConfigs;
 use crate::report::{
-    Assessment, CheckResult, CheckStatus, Language, Report, SCHEMA_VERSION, Status, Summary, Trust,
+    Assessment, ChangeKind, CheckKind, CheckResult, CheckStatus, Language, Report, Repository,
+    SCHEMA_VERSION, Status, Summary, Trust,
 };
 use crate::symbols::{Outline, Side};
 use crate::text::some_of;
@@ -38,6 +40,12 @@ pub struct Options {
     pub run_checks: bool,
     /// Ids and kinds of the checks to run. Empty for all.
     pub checks: Vec<String>,
+    /// Variables that look like secrets, and that the checks get all the same.
+    pub pass_env: Vec<String>,
+    /// Collect which of the changed lines run.
+    pub lines: bool,
+    /// Also run the tests without each file's change.
+    pub probe: bool,
     /// For each check.
     pub timeout: Duration,
     /// Absolute, or from the repository's root.
@@ -57,6 +65,9 @@ impl Default for Options {
             selection: Selection::default(),
             run_checks: false,
             checks: Vec::new(),
+            pass_env: Vec::new(),
+            lines: true,
+            probe: false,
             timeout: Duration::from_secs(120),
             test_map: None,
             coverage: None,
@@ -68,31 +79,72 @@ impl Default for Options {
 
 /// Runs none of the repository's code unless [`Options::run_checks`] is set.
 pub fn analyze(options: &Options) -> Result<Report> {
+    study(options, report)
+}
+
+/// The test files worth running for the change, as absolute paths. If any changed file can't be
+/// traced to its tests, that is all of them. It runs none of the repository's code.
+pub fn list_tests(options: &Options) -> Result<Vec<PathBuf>> {
+    study(options, |_, Study { project, graph, subjects, survey, .. }| {
+        let is_traced = |it: &Subject| {
+            it.prose || !it.related.is_empty() && paths::configures(&it.file.path).is_none()
+        };
+        let all = project.snapshot.files().filter(|&(id, _)| graph.is_test(id));
+        let mut all: Vec<_> = all.map(|(_, path)| &**path).collect();
+        all.sort_unstable();
+        let batches = Survey { related: &all, ..*survey }.discover()?;
+        let targets = batches.iter().flat_map(|it| &it.definition.target_qualifications);
+        let runnable: BTreeMap<_, _> = targets.map(|it| (&*it.path, &*it.runner_path)).collect();
+        let family = |path: &str| paths::language(path).family();
+        let with_a_runner: BTreeSet<_> = runnable.keys().map(|path| family(path)).collect();
+        // Where no runner is known, a test is known by its name.
+        let by_name = |test| {
+            (paths::is_test_name(test) && !with_a_runner.contains(&family(test))).then_some(test)
+        };
+        let tests = if subjects.iter().all(is_traced) { survey.related } else { &all };
+        let tests = tests.iter().filter_map(|&test| runnable.get(test).copied().or(by_name(test)));
+        Ok(tests.map(|test| project.snapshot.root().join(test)).collect())
+    })
+}
+
+/// All that is known of a change before any of its code runs.
+struct Study<'a> {
+    git: &'a Git,
+    comparison: &'a Comparison,
+    repository: Repository,
+    project: &'a Project<'a>,
+    graph: &'a Graph,
+    survey: &'a Survey<'a>,
+    subjects: Vec<Subject>,
+    coverage: Option<Coverage>,
+}
+
+fn study<T: Send>(options: &Options, finish: fn(&Options, Study) -> Result<T>) -> Result<T> {
     let threads =
         std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK).build();
     let pool = pool.map_err(|error| Error::io("start threads")(std::io::Error::other(error)))?;
-    pool.install(|| {
-        let git = Git::open(&options.repo)?;
-        let comparison = git.compare(&options.selection)?;
-        report(options, &git, comparison)
-    })
+    pool.install(|| study_in(options, &Git::open(&options.repo)?, finish))
 }
 
-fn report(options: &Options, git: &Git, comparison: Comparison) -> Result<Report> {
+fn study_in<T>(
+    options: &Options,
+    git: &Git,
+    finish: fn(&Options, Study) -> Result<T>,
+) -> Result<T> {
+    let comparison = &git.compare(&options.selection)?;
     let (notes, target) = (Notes::default(), &comparison.target);
     let (repository, listed) = rayon::join(
         || git.describe(),
         || -> Result<_> {
             let untracked = untracked(options, git, target, &notes)?;
             let snapshot = Snapshot::list(git, target, &untracked)?;
-            Ok((git::changes(git, &comparison, &snapshot, &untracked)?, snapshot))
+            Ok((git::changes(git, comparison, &snapshot, &untracked)?, snapshot))
         },
     );
     let (repository, (changes, snapshot)) = (repository?, listed?);
-    let will_run = options.run_checks && !changes.is_empty();
-    if will_run {
+    if options.run_checks && !changes.is_empty() {
         git::require_aligned(git, target)?;
     }
 
@@ -107,7 +159,13 @@ fn report(options: &Options, git: &Git, comparison: Comparison) -> Result<Report
     let changed: Vec<_> = changes.iter().map(|change| change.file.path.as_str()).collect();
     let map =
         options.test_map.as_ref().map(|it| TestMap::load(it, &project, &graph, target, &changed));
-    let map = map.transpose()?.unwrap_or_default();
+    let mut map = map.transpose()?.unwrap_or_default();
+    let old_text = |blob: &str| {
+        let text = git.blobs(&[Some(blob)], |_, content| content?.text().ok())?.pop();
+        Ok(text.flatten().unwrap_or_default())
+    };
+    let config = Config::load(&project, &changes, old_text)?;
+    map.add_rules(&config, &project, &changed);
     let coverage = options.coverage.as_ref();
     let coverage = coverage
         .map(|(path, commit)| Coverage::load(path, commit, git, &project, target, &changed))
@@ -120,8 +178,10 @@ fn report(options: &Options, git: &Git, comparison: Comparison) -> Result<Report
     let subjects: Vec<_> = changes.par_iter().zip(outlines).map(subject).collect();
 
     let related: BTreeSet<_> = subjects.iter().flat_map(|it| it.related.keys()).collect();
-    let related: Vec<_> = related.into_iter().map(|&id| &**project.path(id)).collect();
-    let survey = Survey {
+    let mut related: Vec<_> = related.into_iter().map(|&id| &**project.path(id)).collect();
+    related.sort_unstable();
+    let survey = &Survey {
+        config: &config,
         project: &project,
         graph: &graph,
         pytest: &pytest,
@@ -129,39 +189,68 @@ fn report(options: &Options, git: &Git, comparison: Comparison) -> Result<Report
         related: &related,
         selected: &options.checks,
     };
-    let checks = survey.discover()?;
+    let (project, graph) = (&project, &graph);
+    finish(
+        options,
+        Study { git, comparison, repository, project, graph, survey, subjects, coverage },
+    )
+}
+
+fn report(options: &Options, study: Study) -> Result<Report> {
+    let Study { git, comparison, repository, project, graph, survey, subjects, coverage } = study;
+    let (checks, notes, trusted) = (survey.discover()?, project.notes, &survey.config.trusted);
+    let will_run = options.run_checks && !subjects.is_empty();
+    let files: Vec<_> = subjects.iter().map(|it| &it.file).collect();
+    let watched = files.iter().filter(|it| {
+        options.lines && it.language != Language::Unknown && it.change != ChangeKind::Deleted
+    });
+    let environment = Environment::new(&options.pass_env, trusted);
     let execution = Execution {
-        project: &project,
-        changed: &changed,
+        project,
+        git,
+        base: &comparison.base,
+        changed: survey.changed,
+        watched: &Vec::from_iter(watched.map(|it| it.path.as_str())),
+        environment: &environment,
+        has_own_tests: trusted.checks.iter().any(|it| it.kind == CheckKind::Test),
         timeout: options.timeout,
         interrupt: &options.interrupt,
     };
-    let result = |check: &Check| match (options.run_checks, will_run) {
-        (false, _) => Ok(not_run(check, "Running it needs --run-checks.")),
-        (_, false) => Ok(not_run(check, "Nothing changed.")),
-        _ if !check.is_selected(&options.checks) => {
-            Ok(not_run(check, "--check did not select it."))
-        }
-        _ => execution.run(check),
+    let why_not =
+        if options.run_checks { "Nothing changed." } else { "Running it needs --run-checks." };
+    let ran = match will_run {
+        true => execution.run_all(&checks, &options.checks)?,
+        false => checks.iter().map(|check| not_run(check, why_not)).collect(),
     };
-    let results = checks.iter().map(result).collect::<Result<Vec<_>>>()?;
+    let is_source = |it: &&Subject| {
+        let id = project.id(&it.file.path);
+        options.probe && will_run && !it.prose && !id.is_some_and(|id| graph.is_test(id))
+    };
+    let sources: Vec<_> = subjects.iter().filter(is_source).map(|it| &it.file).collect();
+    let mut probes = execution.probe(&checks, &files, &sources)?;
 
-    let run = Run { checks: &checks, results: &results, attempted: will_run && !checks.is_empty() };
-    let assess = |subject| evidence::assess(subject, &run, &project, &graph, coverage.as_ref());
-    let mut assessments: Vec<_> = subjects.into_par_iter().map(assess).collect();
+    let run = Run::new(&checks, &ran, will_run, &subjects, project);
+    let assess = |subject| evidence::assess(subject, &run, project, graph, coverage.as_ref());
+    let mut assessments: Vec<_> = subjects.into_par_iter().enumerate().map(assess).collect();
+    assessments.iter_mut().for_each(|it| it.probe = probes.remove(&it.file.path));
     assessments.sort_by_key(|it| (Reverse(it.risk_score), it.status));
-    note_stray_failures(&results, &assessments, &notes);
-    let summary = summarize(&assessments, &results, &graph);
+    let verdict = verdict::of(&run, &ran, &assessments, wants_tests(&checks, &options.checks));
+    let mut results: Vec<_> = ran.into_iter().map(|it| it.result).collect();
+    for CheckResult { failures, definition, .. } in &mut results {
+        failures.sort_by_key(|failure| failure.old);
+        notes.cap(failures, LISTED_FAILURES, Limit::Failures, &definition.id);
+    }
+    let summary = summarize(&assessments, &results, graph);
     // A check that turned out to lack a tool had started all the same.
     let trust = trust(summary.checks_run > 0 || results.iter().any(|it| !it.output.is_empty()));
-    drop(project);
     let (limits_reached, notes) = notes.finish();
     Ok(Report {
         schema_version: SCHEMA_VERSION,
         proofdiff_version: env!("CARGO_PKG_VERSION"),
         generated_at: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
         repository,
-        selection: comparison.summary,
+        selection: comparison.summary.clone(),
+        verdict,
         summary,
         assessments,
         checks: results,
@@ -169,8 +258,18 @@ fn report(options: &Options, git: &Git, comparison: Comparison) -> Result<Report
         limits_reached,
         notes,
         coverage: coverage.map(|coverage| coverage.artifact),
+        withheld: if trust.repository_code_executed { environment.withheld } else { Vec::new() },
         trust,
     })
+}
+
+/// False only if each value of `--check` names a linter or a type checker.
+fn wants_tests(checks: &[Check], selected: &[String]) -> bool {
+    let names_another_kind = |name: &String| {
+        let is_named = |check: &&Check| check.is_selected(std::slice::from_ref(name));
+        checks.iter().find(is_named).is_some_and(|it| it.definition.kind != CheckKind::Test)
+    };
+    selected.is_empty() || !selected.iter().all(names_another_kind)
 }
 
 /// The untracked files that belong to the change.
@@ -229,20 +328,6 @@ fn outline(git: &Git, project: &Project, changes: &[Change]) -> Result<(Vec<Outl
     Ok((outlines, gone))
 }
 
-/// A failure that counts against no file must still be seen.
-fn note_stray_failures(results: &[CheckResult], assessments: &[Assessment], notes: &Notes) {
-    if assessments.iter().all(|it| it.status != Status::VerificationFailed) {
-        let failed = results.iter().filter(|it| it.went_wrong());
-        for result in failed.filter(|it| it.failing_files.as_ref().is_none_or(|it| !it.is_empty()))
-        {
-            let id = &result.definition.id;
-            notes.add(format!(
-                "{id} did not pass, but nothing that proofdiff can see ties that to the change."
-            ));
-        }
-    }
-}
-
 fn summarize(assessments: &[Assessment], results: &[CheckResult], graph: &Graph) -> Summary {
     let statuses: BTreeSet<_> =
         assessments.iter().filter(|it| !it.prose).map(|it| it.status).collect();
@@ -261,6 +346,7 @@ fn summarize(assessments: &[Assessment], results: &[CheckResult], graph: &Graph)
             Some(_) => Status::PartiallyVerified,
         },
         highest_risk: assessments.iter().map(|it| it.risk).max(),
+        lines: verdict::line_totals(assessments),
     }
 }
 

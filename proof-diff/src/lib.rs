@@ -23,7 +23,7 @@ mod resolve;
 mod symbols;
 mod text;
 
-pub use analyze::{Options, analyze};
+pub use analyze::{Options, analyze, list_tests};
 pub use error::Error;
 pub use git::Selection;
 pub use limits::{Limit, LimitReached};

@@ -16,6 +16,9 @@ pub const LISTED_DEPENDENTS: usize = 250;
 pub const LISTED_CHAINS: usize = 1_000;
 pub const LISTED_CALLS: usize = 100;
 pub const LISTED_LINES: usize = 50;
+pub const LISTED_FAILURES: usize = 100;
+/// Each takes a run of the tests.
+pub const PROBED_FILES: usize = 20;
 /// More targets make more batches, so that a command line stays short enough for every system.
 pub const BATCH_TARGETS: usize = 100;
 pub const OUTPUT_BYTES: usize = 256 << 10;
@@ -35,6 +38,8 @@ pub enum Limit {
     Chains,
     Calls,
     Lines,
+    Failures,
+    Probes,
     Output,
     Timeout,
 }
@@ -50,6 +55,8 @@ impl fmt::Display for Limit {
             Self::Chains => write!(f, "Only the first {LISTED_CHAINS} import chains listed"),
             Self::Calls => write!(f, "Only the first {LISTED_CALLS} changed calls listed"),
             Self::Lines => write!(f, "Only the first {LISTED_LINES} lines without hits listed"),
+            Self::Failures => write!(f, "Only the first {LISTED_FAILURES} failures listed"),
+            Self::Probes => write!(f, "Not probed, beyond the first {PROBED_FILES} files"),
             Self::Output => write!(f, "Output cut to {} KiB", OUTPUT_BYTES >> 10),
             Self::Timeout => write!(f, "Stopped at the timeout"),
         }
@@ -95,11 +102,11 @@ impl Notes {
     }
 
     /// The limits, and all notes with those on limits first.
-    pub fn finish(self) -> (Vec<LimitReached>, Vec<String>) {
-        let limits: Vec<_> = (self.limits.into_inner().expect("no holder panics").into_iter())
+    pub fn finish(&self) -> (Vec<LimitReached>, Vec<String>) {
+        let limits: Vec<_> = (self.limits.lock().expect("no holder panics").clone().into_iter())
             .map(|(limit, subjects)| LimitReached { limit, subjects: Vec::from_iter(subjects) })
             .collect();
-        let notes = self.notes.into_inner().expect("no holder panics");
+        let notes = self.notes.lock().expect("no holder panics").clone();
         let notes = limits.iter().map(ToString::to_string).chain(notes).collect();
         (limits, notes)
     }

@@ -1,21 +1,33 @@
 //! The repository's own checks: finding them, choosing their targets and, with consent, running them.
 //!
 //! Three things are kept apart. The graph says that a file is *related*. A runner's rules say that
-//! it *qualifies* as a target. Only the runner's own report says what it was *observed* to do.
+//! it *qualifies* as a target. Only an observer, or JUnit XML, says what it was *seen* to do.
 
+mod base;
+mod checkout;
 mod clojure;
+mod configured;
+mod environment;
 mod javascript;
-mod observe;
+mod junit;
+mod observed;
+mod observers;
+mod probe;
 mod process;
 mod python;
 mod redact;
 mod run;
 mod script;
+mod spawn;
+mod targets;
 
 use rustc_hash::FxHashMap;
 
-pub use run::{Execution, not_run};
+pub use environment::Environment;
+pub use observed::Source;
+pub use run::{Execution, Ran, not_run};
 
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::limits::BATCH_TARGETS;
@@ -54,22 +66,28 @@ pub struct Check {
     pub role: Role,
     /// `None` if it may concern any file beneath its directory.
     pub language: Option<Language>,
+    /// The change itself adds it to `proofdiff.toml`.
+    pub is_proposed: bool,
     invocation: Invocation,
     /// The ids that select it, besides its own.
     aliases: Vec<String>,
 }
 
 pub enum Role {
-    /// A command of which only the exit status and output are known.
+    /// A command that may do anything. Any runner that it starts is observed.
     Opaque,
-    /// A whole suite that is observed as it runs.
+    /// A runner on its whole suite.
     Suite(Launch),
-    /// A script that runs a whole suite. If it fails, the runner is asked which files did.
+    /// A script that ends by running a whole suite.
     Script(Launch),
     /// Related tests, observed one by one. `nested` if they have a configuration of their own.
     Batch {
         launch: Launch,
         nested: bool,
+    },
+    /// From `proofdiff.toml`, with the file that it writes JUnit XML to.
+    Configured {
+        junit: Option<String>,
     },
     Proof,
 }
@@ -101,7 +119,7 @@ impl Check {
     ) -> Self {
         let launch = match &role {
             Role::Suite(launch) | Role::Script(launch) | Role::Batch { launch, .. } => Some(launch),
-            Role::Opaque | Role::Proof => None,
+            Role::Opaque | Role::Configured { .. } | Role::Proof => None,
         };
         let redacted =
             |args: &[String]| args.iter().map(|it| redact::secrets(it)).collect::<Vec<_>>();
@@ -129,13 +147,24 @@ impl Check {
             target_files: Vec::new(),
             target_qualifications: Vec::new(),
         };
-        Self { definition, role, language, invocation, aliases: Vec::new() }
+        Self { definition, role, language, is_proposed: false, invocation, aliases: Vec::new() }
     }
 
     fn answers_to(&self, name: &str) -> bool {
         self.definition.id == name
             || self.definition.kind.to_string() == name
             || self.aliases.iter().any(|alias| alias == name)
+    }
+
+    /// Whether nothing is left undone when its tests fail.
+    fn ends_with_its_runner(&self) -> bool {
+        const RUNNERS: &[&str] = &["pytest", "jest", "vitest", "mocha", "--test"];
+        let mut words = [&self.invocation.program].into_iter().chain(&self.invocation.args);
+        match self.role {
+            Role::Configured { .. } => words.any(|word| RUNNERS.contains(&paths::name(word))),
+            Role::Opaque | Role::Proof => false,
+            Role::Suite(_) | Role::Script(_) | Role::Batch { .. } => true,
+        }
     }
 
     pub fn is_selected(&self, selected: &[String]) -> bool {
@@ -195,6 +224,7 @@ impl Targets {
 pub struct Survey<'a> {
     pub project: &'a Project<'a>,
     pub graph: &'a Graph,
+    pub config: &'a Config,
     pub pytest: &'a PytestConfigs,
     pub changed: &'a [&'a str],
     /// The tests that are related to any changed file, sorted.
@@ -210,6 +240,7 @@ impl Survey<'_> {
         let mut targets = javascript::discover(self, &mut checks);
         targets.extend(python::discover(self, &mut checks));
         clojure::discover(self, &mut checks);
+        configured::discover(self, &mut checks);
         let mut taken = FxHashMap::default();
         checks.extend(targets.into_iter().flat_map(|targets| targets.batches(&mut taken)));
 

@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use crate::limits::OUTPUT_BYTES;
 use crate::text;
@@ -59,8 +61,11 @@ pub fn run(
 ) -> io::Result<Finished> {
     let (mut reader, writer) = io::pipe()?;
     command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let mut command = CommandWrap::from(command);
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.wrap(process_wrap::std::ProcessGroup::leader());
+    #[cfg(windows)]
+    command.wrap(process_wrap::std::JobObject);
     let mut child = command.spawn()?;
     // It holds the pipe's writing end.
     drop(command);
@@ -75,8 +80,8 @@ pub fn run(
         drop(closed);
     });
 
-    let status = wait(&mut child, timeout, || interrupt.load(Ordering::Relaxed));
-    end_tree(&mut child, matches!(status, Ok(Some(_))));
+    let status = wait(child.as_mut(), timeout, || interrupt.load(Ordering::Relaxed));
+    end_tree(child.as_mut(), matches!(status, Ok(Some(_))));
     // A daemon that got away may hold the pipe open for ever.
     let _ = wait_for_close.recv_timeout(GRACE);
     let mut capture = capture.lock().expect("no holder panics");
@@ -84,13 +89,14 @@ pub fn run(
 }
 
 fn wait(
-    child: &mut Child,
+    child: &mut dyn ChildWrapper,
     timeout: Duration,
     stop: impl Fn() -> bool,
 ) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
     loop {
-        let status = child.try_wait()?;
+        // The wrapper would wait for the whole group.
+        let status = child.inner_mut().try_wait()?;
         if status.is_some() || stop() || started.elapsed() >= timeout {
             return Ok(status);
         }
@@ -100,23 +106,22 @@ fn wait(
 
 /// Errors are ignored: they say that a process has ended already.
 #[cfg(unix)]
-fn end_tree(child: &mut Child, exited: bool) {
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+fn end_tree(child: &mut dyn ChildWrapper, exited: bool) {
+    use rustix::process::{Pid, Signal, kill_process};
 
-    let leader = Pid::from_child(child);
     let strays = if exited { Vec::new() } else { descendants(child.id()) };
-    let signal = |signal| {
-        let _ = kill_process_group(leader, signal);
+    let signal = |child: &dyn ChildWrapper, signal: Signal| {
+        let _ = child.signal(signal.as_raw());
         for pid in strays.iter().filter_map(|&pid| Pid::from_raw(pid as i32)) {
             let _ = kill_process(pid, signal);
         }
     };
     if !exited {
-        signal(Signal::TERM);
+        signal(child, Signal::TERM);
         let _ = wait(child, GRACE, || false);
     }
-    signal(Signal::KILL);
-    let _ = child.wait();
+    signal(child, Signal::KILL);
+    let _ = child.inner_mut().wait();
 }
 
 /// Finds also those that left the process group. Empty where there is no Linux `/proc`.
@@ -140,11 +145,6 @@ fn descendants(root: u32) -> Vec<u32> {
 }
 
 #[cfg(windows)]
-fn end_tree(child: &mut Child, exited: bool) {
-    if !exited {
-        let _ =
-            Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
-        let _ = child.kill();
-    }
-    let _ = child.wait();
+fn end_tree(child: &mut dyn ChildWrapper, _exited: bool) {
+    let _ = child.kill();
 }

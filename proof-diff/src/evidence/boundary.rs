@@ -1,23 +1,35 @@
 //! Where the evidence for a file stops, and what would take it further.
 
 use super::{Findings, Run, Subject};
+use crate::paths;
 use crate::report::{
     ActionKind as Action, Boundary, Language, NextAction, Outcome, Stage, Status,
     StopReason as Reason, Strongest,
 };
 
+const NAME_THE_COMMAND: &str =
+    "Name the test command in proofdiff.toml, with the JUnit XML that it writes.";
+
 pub fn of(subject: &Subject, findings: &Findings, run: &Run, status: Status) -> Boundary {
     let reason = reason(subject, findings, run, status);
     let (stage, mut detail, mut action) = explain(reason);
-    if subject.prose {
+    if subject.prose && status != Status::VerificationFailed {
         (detail, action) = ("It is documentation, which no test is expected to check.", None);
-    } else if reason == Reason::ChangedCodeExecutionUnobserved && status != Status::Verified {
-        detail = "A related test passed, but it reaches only this file's types or build output.";
+    } else if reason == Reason::UnsupportedSemantics
+        && paths::unsupported_language(&subject.file.path).is_some()
+    {
+        detail =
+            "proofdiff can't read this language, so it doesn't know which tests reach the file.";
+        action = (!findings.check_passed).then_some((Action::AddSupportedCheck, NAME_THE_COMMAND));
     }
     Boundary {
         strongest_evidence: match status {
             Status::VerificationFailed => Strongest::VerificationFailure,
-            Status::Verified => Strongest::RelatedTestFilePassed,
+            _ if findings.lines.as_ref().is_some_and(|it| it.ran() > 0) => {
+                Strongest::ChangedLinesRan
+            }
+            _ if !findings.passed.is_empty() => Strongest::RelatedTestFilePassed,
+            Status::Verified => Strongest::PassingCheck,
             Status::PartiallyVerified => Strongest::PassingCheck,
             _ if subject.related.is_empty() => Strongest::ChangeObserved,
             _ => Strongest::StaticRelationship,
@@ -47,15 +59,17 @@ fn reason(subject: &Subject, findings: &Findings, run: &Run, status: Status) -> 
     let file = &subject.file;
     let unparsed =
         file.language == Language::Unknown || file.binary || subject.outline.unparsed.is_some();
+    let lines = findings.lines.as_ref().filter(|lines| lines.has_code);
+    let ran_a_test = findings.check_passed || !findings.passed.is_empty();
     let unrelated = subject.related.is_empty();
     [
-        (saw(Outcome::Failed), Reason::TargetFailed),
+        (findings.test_failed, Reason::TargetFailed),
         (findings.unattributed, Reason::FailureUnattributed),
         (findings.check_failed, Reason::CheckFailed),
-        (
-            status == Status::Verified || findings.passed_at_a_remove,
-            Reason::ChangedCodeExecutionUnobserved,
-        ),
+        (status == Status::Verified, Reason::ChangedLinesRan),
+        (lines.is_some_and(|it| it.loaded), Reason::ChangedLinesNotRun),
+        (lines.is_some() && ran_a_test, Reason::NotLoaded),
+        (!findings.passed.is_empty(), Reason::ChangedCodeExecutionUnobserved),
         (saw(Outcome::NotObserved), Reason::ObserverInconclusive),
         (saw(Outcome::ZeroTests), Reason::ZeroTests),
         (saw(Outcome::Skipped), Reason::AllSkipped),
@@ -74,8 +88,7 @@ fn reason(subject: &Subject, findings: &Findings, run: &Run, status: Status) -> 
 type Advice = Option<(Action, &'static str)>;
 
 fn explain(reason: Reason) -> (Stage, &'static str, Advice) {
-    let declare = "Add a test, or declare one that exists with --test-map.";
-    let qualify = "Run the test through node:test, Jest, Vitest, pytest or unittest, where that runner looks for tests.";
+    let declare = "Add a test, or name one that exists under [[files]] in proofdiff.toml.";
     let read_output =
         Some((Action::InspectFailure, "Read the check's output, in the HTML or JSON report."));
     let look_at_filters = Some((
@@ -96,12 +109,12 @@ fn explain(reason: Reason) -> (Stage, &'static str, Advice) {
         Reason::RunnerUnqualified => (
             Stage::RunnerQualification,
             "Test-like files are related, but no recognised runner takes them.",
-            Some((Action::QualifyRelatedTest, qualify)),
+            Some((Action::QualifyRelatedTest, NAME_THE_COMMAND)),
         ),
         Reason::OpaquePassingCheck => (
             Stage::RunnerQualification,
             "A command passed, but which tests it ran is unknown.",
-            Some((Action::QualifyRelatedTest, qualify)),
+            Some((Action::QualifyRelatedTest, NAME_THE_COMMAND)),
         ),
         Reason::ChecksNotRun => (
             Stage::TargetInvocation,
@@ -118,12 +131,12 @@ fn explain(reason: Reason) -> (Stage, &'static str, Advice) {
             "Checks ran, but none of them concerns this file.",
             Some((Action::AddSupportedCheck, "Add or select a check for this file.")),
         ),
-        Reason::CheckFailed => (
-            Stage::TargetInvocation,
-            "A check that concerns this file failed or did not finish.",
-            read_output,
-        ),
-        Reason::TargetFailed => (Stage::RuntimeObservation, "A related test failed.", read_output),
+        Reason::CheckFailed => {
+            (Stage::TargetInvocation, "A check failed or did not finish.", read_output)
+        }
+        Reason::TargetFailed => {
+            (Stage::RuntimeObservation, "A test that reaches it failed.", read_output)
+        }
         Reason::ZeroTests => {
             (Stage::RuntimeObservation, "A related file was run and had no tests.", look_at_filters)
         }
@@ -140,12 +153,30 @@ fn explain(reason: Reason) -> (Stage, &'static str, Advice) {
         ),
         Reason::FailureUnattributed => (
             Stage::FailureAttribution,
-            "A run of related tests failed, and no file accounts for it.",
+            "A test failed, and nothing ties that to one changed file rather than another.",
             read_output,
         ),
         Reason::ChangedCodeExecutionUnobserved => (
             Stage::ChangedCodeExecution,
-            "A related test file passed. Whether it ran the changed code was not observed.",
+            "A related test file passed, but there is no evidence of which lines it ran.",
+            None,
+        ),
+        Reason::NotLoaded => (
+            Stage::ChangedCodeExecution,
+            "No passing test loaded this file.",
+            Some((
+                Action::AddTest,
+                "Add a test that runs it. If there is one, see that it doesn't load a built or installed copy.",
+            )),
+        ),
+        Reason::ChangedLinesNotRun => (
+            Stage::ChangedCodeExecution,
+            "The file was loaded, but not all its changed lines ran in a passing test.",
+            Some((Action::AddTest, "Add a test that reaches the lines that were not run.")),
+        ),
+        Reason::ChangedLinesRan => (
+            Stage::ChangedCodeExecution,
+            "Passing tests loaded the file, and ran every changed line that is executable.",
             None,
         ),
     }

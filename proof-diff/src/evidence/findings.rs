@@ -1,73 +1,116 @@
 //! What each check's result means for one changed file.
 
-use super::Subject;
-use crate::checks::{Check, Role};
-use crate::graph::Graph;
+use super::blame::{self, Blame};
+use super::{Subject, lines};
+use crate::checks::{Check, Ran};
 use crate::paths;
 use crate::project::Project;
 use crate::report::{
-    CheckKind, CheckResult, CheckStatus, Confidence, Evidence, EvidenceKind, Outcome, Status,
-    TestExecution,
+    CheckKind, CheckResult, CheckStatus, Confidence, CoverageState, Evidence, EvidenceKind,
+    FileCoverage, Lines, Outcome, Status, TestExecution,
 };
-use crate::text::some_of;
 
-/// Every check with its result.
+/// Every check with what came of it.
 pub struct Run<'a> {
-    pub checks: &'a [Check],
-    pub results: &'a [CheckResult],
-    /// `--run-checks` was given, and there was a check to try.
+    checks: &'a [Check],
+    ran: &'a [Ran],
+    /// For each check, and then for each subject.
+    blames: Vec<Vec<Blame>>,
+    /// `--run-checks` was given.
     pub attempted: bool,
 }
 
 #[derive(Default)]
 pub struct Findings {
-    /// The related tests that would load the file, and passed.
+    /// The related tests that passed.
     pub passed: Vec<String>,
-    /// What happened to the related targets, but for passes that prove too little.
+    /// What happened to the related tests, but for old failures.
     pub outcomes: Vec<Outcome>,
     /// A runner takes at least one related test as it stands.
     pub qualified: bool,
     /// Such a test was not run.
     pub uninvoked: bool,
-    /// A test passed that reaches only the file's types or build output.
-    pub passed_at_a_remove: bool,
+    /// A test command that may concern the file passed.
     pub check_passed: bool,
+    /// A test that reaches the file has a new failure.
+    pub test_failed: bool,
+    /// A check failed without naming a test.
     pub check_failed: bool,
-    /// A batch failed, and no file accounts for it.
+    /// A test failed that nothing ties to any one changed file.
     pub unattributed: bool,
-    /// A check failed in files that no import connects to this one.
+    /// A check failed, and that is tied to other changed files.
     pub failed_elsewhere: bool,
+    pub lines: Option<Lines>,
     pub executions: Vec<TestExecution>,
     pub evidence: Vec<Evidence>,
 }
 
+impl<'a> Run<'a> {
+    pub fn new(
+        checks: &'a [Check],
+        ran: &'a [Ran],
+        attempted: bool,
+        subjects: &[Subject],
+        project: &Project,
+    ) -> Self {
+        let blames = ran.iter().map(|ran| blame::of(ran, subjects, project)).collect();
+        Self { checks, ran, blames, attempted }
+    }
+
+    /// Those whose passes count. A check that the change itself adds can only fail, if there
+    /// are tests without it.
+    pub fn vouching(&self) -> impl Iterator<Item = (&'a Check, &'a Ran)> {
+        let is_test = |check: &Check| check.definition.kind == CheckKind::Test;
+        let has_own = self.checks.iter().any(|check| is_test(check) && !check.is_proposed);
+        let all = self.checks.iter().zip(self.ran);
+        all.filter(move |(check, _)| is_test(check) && !(check.is_proposed && has_own))
+    }
+}
+
 impl Findings {
-    pub fn of(subject: &Subject, run: &Run, project: &Project, graph: &Graph) -> Self {
+    /// `place` is the subject's among all.
+    pub fn of(subject: &Subject, place: usize, run: &Run, project: &Project) -> Self {
         let mut findings = Self::default();
-        for (check, result) in run.checks.iter().zip(run.results).filter(|_| !subject.prose) {
-            if matches!(check.role, Role::Batch { .. }) {
-                findings.read_batch(subject, result, project);
-            } else if result.status != CheckStatus::NotRun && applies(check, subject, project) {
-                let is_ours =
-                    |path: &String| is_to_blame(subject, check, path, run, project, graph);
-                findings.read_whole(subject, result, is_ours);
+        for (ran, blames) in run.ran.iter().zip(&run.blames) {
+            findings.read_failure(&ran.result, blames[place]);
+        }
+        if subject.prose {
+            return findings;
+        }
+        for (check, ran) in run.vouching() {
+            findings.read_tests(subject, ran, project);
+            let result = &ran.result;
+            if result.ran_a_test() && !result.counts_against() && applies(check, subject, project) {
+                findings.check_passed = true;
+                let label = format!("{}: passed", result.definition.id);
+                let detail = "That says nothing about any one file.";
+                findings.cite(EvidenceKind::PassingCheck, result, label, detail);
             }
         }
+        let runs: Vec<_> = run.vouching().map(|(_, ran)| ran).collect();
+        findings.lines = lines::of(&subject.file, &runs, project);
         findings.passed.sort();
+        findings.passed.dedup();
         findings
     }
 
-    pub fn status(&self, subject: &Subject, run: &Run) -> Status {
-        if self.check_failed || self.unattributed || self.outcomes.contains(&Outcome::Failed) {
-            Status::VerificationFailed
-        } else if !run.attempted || subject.prose {
-            Status::Unknown
-        } else if !self.passed.is_empty() {
-            Status::Verified
-        } else if self.check_passed || self.passed_at_a_remove {
-            Status::PartiallyVerified
-        } else {
-            Status::Unverified
+    /// `supplied` coverage can lower a status. It was not seen, so it raises none.
+    pub fn status(&self, subject: &Subject, run: &Run, supplied: Option<&FileCoverage>) -> Status {
+        let is_unhit = supplied.is_some_and(|it| it.state == CoverageState::Uncovered);
+        match &self.lines {
+            _ if self.test_failed || self.check_failed || self.unattributed => {
+                Status::VerificationFailed
+            }
+            _ if !run.attempted || subject.prose => Status::Unknown,
+            Some(lines) if lines.has_code => match lines.ran() {
+                ran if lines.loaded && ran == lines.changed.len() => Status::Verified,
+                0 => Status::Unverified,
+                _ => Status::PartiallyVerified,
+            },
+            _ if !is_unhit && (self.check_passed || !self.passed.is_empty()) => {
+                Status::PartiallyVerified
+            }
+            _ => Status::Unverified,
         }
     }
 
@@ -76,119 +119,55 @@ impl Findings {
         self.evidence.push(Evidence { check_id, ..Evidence::new(kind, label, detail.to_owned()) });
     }
 
-    fn cite_failure(&mut self, result: &CheckResult) {
+    fn read_failure(&mut self, result: &CheckResult, blame: Blame) {
+        match (blame, result.failures.iter().any(|it| !it.old)) {
+            (Blame::None, _) => return self.failed_elsewhere |= result.counts_against(),
+            (Blame::Own, true) => self.test_failed = true,
+            (Blame::Shared, true) => self.unattributed = true,
+            (_, false) => self.check_failed = true,
+        }
         let label = format!("{}: {}", result.definition.id, result.status);
         self.cite(EvidenceKind::FailingCheck, result, label, &result.explanation);
     }
 
-    fn read_batch(&mut self, subject: &Subject, result: &CheckResult, project: &Project) {
-        let mut applies = false;
-        for target in &result.definition.target_qualifications {
-            let Some(&loads) = project.id(&target.path).and_then(|id| subject.related.get(&id))
-            else {
-                continue;
-            };
-            let exact = target.confidence == Confidence::High;
-            applies = true;
+    fn read_tests(&mut self, subject: &Subject, ran: &Ran, project: &Project) {
+        let is_related =
+            |path: &str| project.id(path).is_some_and(|id| subject.related.contains_key(&id));
+        let result = &ran.result;
+        for target in
+            result.definition.target_qualifications.iter().filter(|it| is_related(&it.path))
+        {
+            let (exact, seen) =
+                (target.confidence == Confidence::High, result.observation_of(target));
             self.qualified |= exact;
-            self.uninvoked |= exact && result.status == CheckStatus::NotRun;
-            let Some(seen) = result.observation_of(target) else { continue };
-            let (kind, status) = match seen.outcome {
-                Outcome::Passed if !(exact && loads) => {
-                    self.passed_at_a_remove = true;
-                    let label = format!("{} passed, but may not load this source", seen.path);
-                    self.cite(EvidenceKind::PassingCheck, result, label, &seen.detail);
-                    continue;
-                }
-                Outcome::Passed => (EvidenceKind::ExecutedTest, Some(CheckStatus::Passed)),
-                Outcome::Failed => (EvidenceKind::FailingCheck, Some(CheckStatus::Failed)),
-                _ => (EvidenceKind::Limitation, None),
+            self.uninvoked |= exact && seen.is_none();
+            self.outcomes.extend(seen.map(|seen| seen.outcome));
+        }
+        for (path, counts) in ran.observed.files.iter().filter(|(path, _)| is_related(path)) {
+            let has_failed = result.failures.iter().any(|it| it.file == *path && !it.old);
+            let (kind, status) = match counts.passed {
+                _ if has_failed => (EvidenceKind::FailingCheck, CheckStatus::Failed),
+                1.. => (EvidenceKind::ExecutedTest, CheckStatus::Passed),
+                0 => continue,
             };
-            self.outcomes.push(seen.outcome);
-            self.passed.extend((seen.outcome == Outcome::Passed).then(|| seen.path.clone()));
-            self.cite(kind, result, format!("{}: {}", seen.path, seen.outcome), &seen.detail);
-            let (path, check_id) = (seen.path.clone(), result.definition.id.clone());
-            self.executions.extend(status.map(|status| TestExecution { path, status, check_id }));
-        }
-        match result.status {
-            CheckStatus::Error | CheckStatus::TimedOut if applies => self.check_failed = true,
-            CheckStatus::Failed if applies && result.failing_files.is_none() => {
-                self.unattributed = true
-            }
-            _ => return,
-        }
-        self.cite_failure(result);
-    }
-
-    fn read_whole(
-        &mut self,
-        subject: &Subject,
-        result: &CheckResult,
-        is_ours: impl Fn(&String) -> bool,
-    ) {
-        let (id, path) = (&result.definition.id, &subject.file.path);
-        // Configuration and ambient types reach every file without being imported.
-        let reaches_all = paths::configures(path).is_some()
-            || result.definition.kind == CheckKind::Typecheck && paths::is_declaration(path);
-        match (result.status, result.failing_files.as_deref()) {
-            (CheckStatus::Passed, _) => {
-                self.check_passed = true;
-                let detail = "That says nothing about any one file.";
-                self.cite(EvidenceKind::PassingCheck, result, format!("{id}: passed"), detail);
-            }
-            (CheckStatus::Failed, Some([])) => {}
-            (CheckStatus::Failed, Some(files)) if !reaches_all && !files.iter().any(is_ours) => {
-                self.failed_elsewhere = true;
-                let detail = format!("No import connects this file to {}.", some_of(files, 5));
-                self.cite(
-                    EvidenceKind::Limitation,
-                    result,
-                    format!("{id}: failed elsewhere"),
-                    &detail,
-                );
-            }
-            _ => {
-                self.check_failed = true;
-                self.cite_failure(result);
-            }
+            self.passed.extend((!has_failed).then(|| path.clone()));
+            self.cite(kind, result, format!("{path}: {status}"), &format!("{counts}."));
+            let (path, check_id) = (path.clone(), result.definition.id.clone());
+            self.executions.push(TestExecution { path, status, check_id });
         }
     }
 }
 
+/// Whether a pass of this check says anything at all about the file.
 fn applies(check: &Check, subject: &Subject, project: &Project) -> bool {
     let file = &subject.file;
     let Some(language) = check.language else {
         return paths::below(&check.definition.directory, &file.path).is_some();
     };
     let speaks = |path: &str| paths::language(path).family() == language;
-    speaks(&file.path)
-        || paths::configures(&file.path) == Some(language)
-        || subject.related.keys().chain(&subject.impacted).any(|&id| speaks(project.path(id)))
-}
-
-/// Whether a failure that a whole-repository check found in `path` counts against `subject`.
-fn is_to_blame(
-    subject: &Subject,
-    check: &Check,
-    path: &str,
-    run: &Run,
-    project: &Project,
-    graph: &Graph,
-) -> bool {
-    let Some(id) = project.id(path) else { return true };
-    // The root's runner also collects nested projects' tests, without their configuration.
-    let has_own_runner = |(other, result): (&Check, &CheckResult)| {
-        matches!(other.role, Role::Batch { nested: true, .. })
-            && result
-                .target_observations
-                .iter()
-                .any(|it| it.path == path && it.outcome != Outcome::NotObserved)
-    };
-    if check.definition.kind == CheckKind::Test
-        && run.checks.iter().zip(run.results).any(has_own_runner)
-    {
-        return false;
-    }
-    // Of a file whose imports are unknown, nobody can say that it is unrelated.
-    subject.is_or_impacts(id) || graph.facts(id).is_none_or(|facts| facts.abandoned)
+    let is_whole = check.definition.target_files.is_empty();
+    is_whole
+        && (speaks(&file.path)
+            || paths::configures(&file.path) == Some(language)
+            || subject.related.keys().chain(&subject.impacted).any(|&id| speaks(project.path(id))))
 }

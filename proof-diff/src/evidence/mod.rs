@@ -1,9 +1,12 @@
 //! From relationships and check results to each changed file's status, boundary and risk.
 
+mod blame;
 mod boundary;
 mod findings;
+mod lines;
 mod risk;
 mod subject;
+pub mod verdict;
 
 use findings::Findings;
 pub use findings::Run;
@@ -13,7 +16,7 @@ use crate::graph::Graph;
 use crate::inputs::Coverage;
 use crate::limits::{LISTED_CALLS, LISTED_DEPENDENTS, Limit};
 use crate::project::Project;
-use crate::report::{Assessment, Confidence, Evidence, EvidenceKind, Language, Risk};
+use crate::report::{Assessment, Confidence, Evidence, EvidenceKind, Language, Risk, Status};
 use crate::text::{count, some_of};
 
 impl Evidence {
@@ -23,22 +26,22 @@ impl Evidence {
 }
 
 pub fn assess(
-    subject: Subject,
+    (place, subject): (usize, Subject),
     run: &Run,
     project: &Project,
     graph: &Graph,
     coverage: Option<&Coverage>,
 ) -> Assessment {
-    let findings = Findings::of(&subject, run, project, graph);
-    let status = findings.status(&subject, run);
+    let (path, notes) = (&subject.file.path, project.notes);
+    let coverage = coverage.filter(|_| !subject.prose).and_then(|it| it.of(&subject.file, notes));
+    let findings = Findings::of(&subject, place, run, project);
+    let status = findings.status(&subject, run, coverage.as_ref());
     let (risk_score, reasons) = risk::score(&subject, &findings, status);
     let evidence_boundary = boundary::of(&subject, &findings, run, status);
     let limitations = limitations(&subject, &findings);
     let relationships = subject.relationships(project, graph);
 
-    let Findings { mut evidence, executions, .. } = findings;
-    let (path, notes) = (&subject.file.path, project.notes);
-    let coverage = coverage.filter(|_| !subject.prose).and_then(|it| it.of(&subject.file, notes));
+    let Findings { mut evidence, executions, lines, .. } = findings;
     evidence.extend(coverage.iter().map(|it| Evidence {
         confidence: Confidence::Medium,
         ..Evidence::new(
@@ -69,7 +72,8 @@ pub fn assess(
 
     Assessment {
         file: subject.file,
-        prose: subject.prose,
+        // Documentation that fails a check, as a doctest can, is more than prose.
+        prose: subject.prose && status != Status::VerificationFailed,
         changed_symbols: subject.outline.symbols,
         changed_calls,
         impacted_files,
@@ -90,6 +94,8 @@ pub fn assess(
         evidence,
         limitations,
         coverage,
+        lines,
+        probe: None,
         evidence_boundary,
     }
 }
@@ -101,7 +107,7 @@ fn limitations(subject: &Subject, findings: &Findings) -> Vec<String> {
     if subject.file.language == Language::Unknown && !subject.prose {
         all.push("No parser reads this kind of file, so its symbols are unknown.".into());
     }
-    if subject.named == Some(false) {
+    if subject.named == Some(false) && findings.lines.is_none() {
         all.push(
             "The related tests may reach the change through other code, or not at all.".into(),
         );
@@ -109,7 +115,7 @@ fn limitations(subject: &Subject, findings: &Findings) -> Vec<String> {
     if subject.related.values().any(|&loads| !loads) {
         all.push("A test that imports only types or build output can't verify the source.".into());
     }
-    if !findings.passed.is_empty() {
+    if !findings.passed.is_empty() && findings.lines.is_none() {
         all.push("Whether the passing tests ran the changed lines was not observed.".into());
     }
     all

@@ -143,6 +143,16 @@ impl Git {
         Ok(found)
     }
 
+    /// Writes the files of `tree` into `dir`, by way of a new index at `index`.
+    pub fn export(&self, tree: &str, dir: &Path, index: &Path) -> Result<()> {
+        let mut env = self.env.clone();
+        env.push(("GIT_INDEX_FILE".into(), index.into()));
+        let git = Self { program: self.program.clone(), root: self.root.clone(), env };
+        // A split index would be written into the repository.
+        git.line(&["-c", "core.splitIndex=false", "read-tree", "--no-sparse-checkout", tree])?;
+        git.line(&["checkout-index", "--all", &format!("--prefix={}/", dir.display())]).map(drop)
+    }
+
     /// Feeds git `input` and hands its output to `read`. `None` is git's silent "no": status 1.
     fn stream<T>(
         &self,

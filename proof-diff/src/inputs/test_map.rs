@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::config::{self, Config, Glob};
 use crate::error::{Error, Result};
 use crate::git::{FileId, Target};
 use crate::graph::Graph;
@@ -88,6 +89,26 @@ impl TestMap {
             }
         }
         Ok(Self(map))
+    }
+
+    /// Adds what the rules of `proofdiff.toml` say of the changed files.
+    pub fn add_rules(&mut self, config: &Config, project: &Project, changed: &[&str]) {
+        let matches = |globs: &[Glob], path: &str| globs.iter().any(|glob| glob.0.is_match(path));
+        for rule in config.rules() {
+            let tests = project.snapshot.files().filter(|(_, path)| matches(&rule.tests, path));
+            let tests: Vec<_> = tests.map(|(id, _)| id).collect();
+            if tests.is_empty() {
+                let globs: Vec<_> = rule.tests.iter().map(|glob| glob.0.glob().glob()).collect();
+                let globs = text::some_of(&globs, 3);
+                project.notes.add(format!(
+                    "No file matches {globs}, the tests of a rule in {}.",
+                    config::FILE
+                ));
+            }
+            for &path in changed.iter().filter(|path| matches(&rule.sources, path)) {
+                self.0.entry(path.to_owned()).or_default().extend(&tests);
+            }
+        }
     }
 
     pub fn tests_of(&self, source: &str) -> &[FileId] {

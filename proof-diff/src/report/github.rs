@@ -26,16 +26,23 @@ pub fn github(report: &Report) -> String {
         format!("## proofdiff: {}", report.headline()),
         format!("{}. {}", report.tally(), report.trust.statement),
     ];
+    blocks.extend(report.line_tally().map(|tally| format!("{tally}.")));
     blocks.extend(report.assessments.iter().take(FILES).map(file));
     if let more @ 1.. = report.assessments.len().saturating_sub(FILES) {
         blocks.push(format!("The full report has {} of no higher risk.", count(more, "more file")));
     }
     let failed = report.checks.iter().filter(|it| it.went_wrong());
-    blocks.extend(
-        failed
-            .take(FILES)
-            .map(|it| format!("**Check {}:** {}", it.status, code(&it.definition.id))),
-    );
+    blocks.extend(failed.take(FILES).map(|it| {
+        let age = if it.old { " as on the base" } else { "" };
+        let files =
+            it.failing_files.iter().flatten().take(TESTS).map(|file| format!("\n- {}", code(file)));
+        format!(
+            "**Check {}{age}:** {}{}",
+            it.status,
+            code(&it.definition.id),
+            files.collect::<String>()
+        )
+    }));
     for check in report.checks.iter().filter(|check| !check.verdicts.is_empty()).take(FILES) {
         let verdicts = check.notable_verdicts().take(VERDICTS);
         let verdicts: String =
@@ -52,7 +59,8 @@ pub fn github(report: &Report) -> String {
         blocks.push(format!("The full report has {}.", count(notes.len(), "note")));
     }
     let next = report.assessments.iter().find_map(|it| it.evidence_boundary.next_action.as_ref());
-    blocks.extend(next.map(|action| format!("**Next:** {}", action.detail)));
+    let next = report.advice().or(next.map(|action| action.detail));
+    blocks.extend(next.map(|advice| format!("**Next:** {advice}")));
     blocks.join("\n\n") + "\n"
 }
 
@@ -62,7 +70,9 @@ fn file(it: &Assessment) -> String {
         lines[0] += &format!(", {} risk ({})", it.risk, it.risk_score);
         lines.push(it.evidence_boundary.detail.to_owned());
     }
-    if it.changed_symbol_named == Some(false) {
+    lines.extend(it.lines.iter().map(|lines| format!("Changed lines: {}.", lines.tally())));
+    lines.extend(it.probe.iter().map(|probe| format!("Probe: {}.", probe.outcome)));
+    if it.changed_symbol_named == Some(false) && it.lines.is_none() {
         lines.push("**No related test names a changed symbol.**".into());
     }
     let telling = it.telling_relationships(TESTS);

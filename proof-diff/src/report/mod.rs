@@ -7,8 +7,8 @@ mod terminal;
 mod words;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Write};
 
 pub use github::github;
 pub use html::html;
@@ -37,6 +37,8 @@ impl Report {
     fn headline(&self) -> &'static str {
         match &self.assessments[..] {
             [] => "No changes",
+            _ if self.verdict == Overall::Failed => Status::VerificationFailed.label(),
+            _ if self.verdict == Overall::NoTestRan => "No test was run",
             files if files.iter().all(|file| file.prose) => "Only documentation changed",
             _ if !self.trust.repository_code_executed
                 && self.summary.overall_status == Status::Unknown =>
@@ -57,6 +59,23 @@ impl Report {
             count(summary.checks_discovered, "check"),
             count(summary.files_analyzed, "source"),
         )
+    }
+
+    /// What to do about a verdict that no file or check explains.
+    fn advice(&self) -> Option<&'static str> {
+        (self.verdict == Overall::NoTestRan).then_some(
+            "Install the project's test runner, widen --check, or name the command in proofdiff.toml.",
+        )
+    }
+
+    fn line_tally(&self) -> Option<String> {
+        let LineTotals { executable, ran, files_unmeasured } = self.summary.lines;
+        let unmeasured = match files_unmeasured {
+            0 => String::new(),
+            files => format!("; no line evidence for {}", count(files, "source")),
+        };
+        let lines = count(executable, "changed executable line");
+        (executable > 0).then(|| format!("{ran} of {lines} ran{unmeasured}"))
     }
 
     /// Documentation has no status of its own.
@@ -139,6 +158,18 @@ impl CheckResult {
         !matches!(self.status, CheckStatus::Passed | CheckStatus::NotRun)
     }
 
+    /// It went wrong, and not only as it does on the base.
+    pub(crate) fn counts_against(&self) -> bool {
+        self.went_wrong() && !self.old
+    }
+
+    /// Of a command that could not be observed, that is taken on trust.
+    pub(crate) fn ran_a_test(&self) -> bool {
+        self.definition.kind == CheckKind::Test
+            && self.status != CheckStatus::NotRun
+            && self.tests.is_none_or(|tests| tests.passed + tests.failed > 0)
+    }
+
     /// `40 pass, 2 warn`
     fn verdict_tally(&self) -> String {
         let mut counts = BTreeMap::<_, usize>::new();
@@ -154,6 +185,49 @@ impl CheckResult {
         self.verdicts
             .iter()
             .filter(|it| it.stale || !["pass", "skip"].contains(&it.verdict.as_str()))
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
+    }
+}
+
+impl Failure {
+    /// `tests/test_a.py: test_sum`
+    fn place(&self) -> String {
+        match (&*self.file, &*self.test) {
+            ("", _) => "outside any test".into(),
+            (file, "") => file.into(),
+            (file, test) => format!("{file}: {test}"),
+        }
+    }
+}
+
+impl Lines {
+    pub fn ran(&self) -> usize {
+        self.changed.iter().filter(|line| line.ran).count()
+    }
+
+    /// `2 of 5 ran; not run: 7-9`
+    fn tally(&self) -> String {
+        let missed: Vec<_> = self.changed.iter().filter(|it| !it.ran).map(|it| it.number).collect();
+        let range = |run: &[u32]| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        };
+        let missed: Vec<_> = missed.chunk_by(|a, b| a + 1 == *b).map(range).collect();
+        match (self.changed.len(), &missed[..]) {
+            (0, _) => "no executable line was added".into(),
+            (all, []) => format!("{all} of {all} ran"),
+            (all, _) => format!("{} of {all} ran; not run: {}", self.ran(), some_of(&missed, 12)),
+        }
+    }
+
+    fn tests(&self) -> Vec<&String> {
+        let tests: BTreeSet<_> = self.changed.iter().flat_map(|line| &line.tests).collect();
+        tests.into_iter().collect()
     }
 }
 

@@ -30,6 +30,7 @@ records! {
         generated_at: String,
         repository: Repository,
         selection: SelectionSummary,
+        verdict: Overall,
         summary: Summary,
         /// Riskiest first.
         assessments: Vec<Assessment>,
@@ -40,6 +41,8 @@ records! {
         notes: Vec<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         coverage: Option<CoverageArtifact>,
+        /// The variables that the checks didn't get, since they look like secrets.
+        withheld: Vec<String>,
         trust: Trust,
     }
 
@@ -68,6 +71,16 @@ records! {
         counts: BTreeMap<Status, usize>,
         overall_status: Status,
         highest_risk: Option<Risk>,
+        lines: LineTotals,
+    }
+
+    /// Of the changed lines.
+    #[derive(Copy, Default)]
+    LineTotals {
+        executable: usize,
+        ran: usize,
+        /// Changed sources for which there is no line evidence.
+        files_unmeasured: usize,
     }
 
     Trust {
@@ -98,7 +111,36 @@ records! {
         limitations: Vec<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         coverage: Option<FileCoverage>,
+        /// `None` where there is no line evidence.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        lines: Option<Lines>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        probe: Option<Probe>,
         evidence_boundary: Boundary,
+    }
+
+    /// Only what ran in passing tests counts.
+    Lines {
+        /// Any line of the file ran.
+        loaded: bool,
+        /// Any line of the file is executable.
+        has_code: bool,
+        /// The executable lines that were added or changed. A statement counts as its first line.
+        changed: Vec<Line>,
+    }
+
+    Line {
+        number: u32,
+        ran: bool,
+        /// The test files that ran it, as far as that is known.
+        tests: Vec<String>,
+    }
+
+    /// What came of running the tests without one file's change.
+    Probe {
+        outcome: ProbeOutcome,
+        detail: String,
+        failures: Vec<Failure>,
     }
 
     ChangedFile {
@@ -230,9 +272,35 @@ records! {
         /// The files that account for the whole of a failure, where that is known.
         #[serde(skip_serializing_if = "Option::is_none")]
         failing_files: Option<Vec<String>>,
+        /// `None` if no runner was observed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tests: Option<Counts>,
+        /// New ones first.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        failures: Vec<Failure>,
+        /// It failed only as it does on the base, so it doesn't count against the change.
+        old: bool,
         /// What `proof` found.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         verdicts: Vec<Verdict>,
+    }
+
+    #[derive(Copy, Default, PartialEq)]
+    Counts {
+        passed: u32,
+        failed: u32,
+        skipped: u32,
+    }
+
+    #[derive(Default)]
+    Failure {
+        /// Empty if it belongs to no file.
+        file: String,
+        /// Empty if the file itself failed, as in loading.
+        test: String,
+        message: String,
+        /// The same test fails in the same way on the base.
+        old: bool,
     }
 
     Observation {

@@ -2,10 +2,12 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Assessment, CheckResult, CheckStatus, EvidenceKind, Report, Status};
+use super::{Assessment, CheckResult, CheckStatus, Overall, ProbeOutcome, Report, Status};
 use crate::text::{count, printable, some_of};
 
 const TESTS: usize = 4;
+const FAILURES: usize = 5;
+const MESSAGE_LINES: usize = 5;
 const NOTES: usize = 10;
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
@@ -50,12 +52,23 @@ fn colour(status: Status) -> Style {
 pub fn terminal(report: &Report) -> String {
     let mut page = Page::default();
     let about = format!("  {}, {}", report.repository.name, report.selection.description);
-    page.line(&[(colour(report.summary.overall_status), report.headline()), (DIM, &about)]);
-    page.line(&[(PLAIN, &report.tally())]);
+    let style = match report.verdict {
+        Overall::Failed | Overall::NoTestRan => RED.bold(),
+        Overall::Passed | Overall::NotRun => colour(report.summary.overall_status),
+    };
+    page.line(&[(style, report.headline()), (DIM, &about)]);
+    for line in [Some(report.tally()), report.line_tally(), report.advice().map(String::from)] {
+        line.inspect(|line| page.line(&[(PLAIN, line)]));
+    }
+    report.checks.iter().filter(|it| it.went_wrong()).for_each(|it| failures(&mut page, it));
     report.assessments.iter().for_each(|it| file(&mut page, it));
     if !report.checks.is_empty() && !report.assessments.is_empty() {
         page.heading("Checks");
-        report.checks.iter().for_each(|it| check(&mut page, it));
+        // Related tests that a suite has run are no check that was left out.
+        let is_covered = |it: &CheckResult| {
+            it.status == CheckStatus::NotRun && !it.target_observations.is_empty()
+        };
+        report.checks.iter().filter(|it| !is_covered(it)).for_each(|it| check(&mut page, it));
     }
     if !report.limits_reached.is_empty() {
         page.heading("Limits reached");
@@ -72,8 +85,45 @@ pub fn terminal(report: &Report) -> String {
         }
     }
     page.line(&[]);
+    if !report.withheld.is_empty() {
+        let names = some_of(&report.withheld, 20);
+        page.line(&[(DIM, &format!("Withheld as secrets: {names}. --env NAME passes one on."))]);
+    }
     page.line(&[(DIM, report.trust.statement)]);
     page.0
+}
+
+/// Each failed test with its assertion, or else the end of the output.
+fn failures(page: &mut Page, it: &CheckResult) {
+    let kind = |old| if old { (YELLOW.bold(), "old failure") } else { (RED.bold(), "FAILED") };
+    let mut show = |old, place: &str, lines: &[&str]| {
+        page.line(&[]);
+        page.line(&[kind(old), (BOLD, &format!(" {place}"))]);
+        lines.iter().for_each(|line| page.line(&[(PLAIN, &format!("  {line}"))]));
+    };
+    for failure in it.failures.iter().take(FAILURES) {
+        show(
+            failure.old,
+            &failure.place(),
+            &Vec::from_iter(failure.message.lines().take(MESSAGE_LINES)),
+        );
+    }
+    if it.failures.iter().all(|failure| failure.old) && (it.failures.is_empty() || !it.old) {
+        let lines: Vec<_> = it.output.lines().filter(|line| !line.trim().is_empty()).collect();
+        let end = &lines[lines.len().saturating_sub(2 * MESSAGE_LINES)..];
+        show(
+            it.old,
+            &it.definition.id,
+            &[if it.old { &[] } else { end }, &[&it.explanation]].concat(),
+        );
+    }
+    if let more @ 1.. = it.failures.len().saturating_sub(FAILURES) {
+        let more = count(more, "more failure");
+        page.line(&[(
+            DIM,
+            &format!("  {more} of {} in the HTML and JSON reports.", it.definition.id),
+        )]);
+    }
 }
 
 fn file(page: &mut Page, it: &Assessment) {
@@ -84,6 +134,20 @@ fn file(page: &mut Page, it: &Assessment) {
     }
     let risk = format!(", {} risk ({})", it.risk, it.risk_score);
     page.line(&[(DIM, "  status   "), (colour(it.status), it.label()), (PLAIN, &risk)]);
+    if let Some(lines) = &it.lines {
+        page.field(
+            "lines",
+            if lines.ran() < lines.changed.len() { YELLOW } else { PLAIN },
+            &lines.tally(),
+        );
+        page.field("run by", PLAIN, &some_of(&lines.tests(), TESTS));
+    }
+    if let Some(probe) = &it.probe {
+        let style = if probe.outcome == ProbeOutcome::Noticed { GREEN } else { YELLOW };
+        page.field("probe", style, &probe.detail);
+        let places: Vec<_> = probe.failures.iter().map(|failure| failure.place()).collect();
+        page.field("", PLAIN, &some_of(&places, 3));
+    }
     page.field("symbols", PLAIN, &some_of(&it.symbol_names(), 5));
     let mut calls: Vec<_> = it.changed_calls.iter().map(|call| &call.name).collect();
     calls.sort();
@@ -105,14 +169,11 @@ fn file(page: &mut Page, it: &Assessment) {
     if let more @ 1.. = it.related_tests.len().saturating_sub(telling.len()) {
         page.field("", DIM, &format!("and {}", count(more, "more related file")));
     }
-    if let Some(item) = it.evidence.first().filter(|it| it.kind <= EvidenceKind::PassingCheck) {
-        page.field("evidence", PLAIN, &format!("{}. {}", item.label, item.detail));
-    }
     if let Some(coverage) = &it.coverage {
         page.field("coverage", PLAIN, &format!("{}. {}", coverage.state, coverage.detail));
     }
     let boundary = &it.evidence_boundary;
-    page.field("stops at", PLAIN, &format!("{}: {}", boundary.reason, boundary.detail));
+    page.field("evidence", PLAIN, boundary.detail);
     page.field("next", PLAIN, boundary.next_action.as_ref().map_or("", |action| action.detail));
 }
 
@@ -120,13 +181,17 @@ fn check(page: &mut Page, it: &CheckResult) {
     let style = match it.status {
         CheckStatus::Passed => GREEN,
         CheckStatus::NotRun => DIM,
+        _ if it.old => YELLOW,
         _ => RED,
     };
     let (status, label) =
         (format!("  {:<10}", it.status.to_string()), format!("  {}", it.definition.label));
     page.line(&[(style, &status), (PLAIN, &it.definition.id), (DIM, &label)]);
     let mut detail = |style, text: &str| page.line(&[(style, &format!("{:12}{text}", ""))]);
-    if style == RED {
+    if let Some(tests) = it.tests {
+        detail(PLAIN, &tests.to_string());
+    }
+    if it.went_wrong() {
         detail(PLAIN, &it.explanation);
     }
     if !it.verdicts.is_empty() {

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 macro_rules! words {
     ($($(#[$meta:meta])* $name:ident { $($(#[$word_meta:meta])* $word:ident),* $(,)? })*) => {$(
-        $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        $(#[$meta])*
         #[serde(rename_all = "kebab-case")]
         pub enum $name { $($(#[$word_meta])* $word),* }
 
@@ -31,6 +31,17 @@ words! {
     SymbolKind { Function, Method, Class, Variable, Type, Module }
     /// Worst first.
     Status { VerificationFailed, Unverified, Unknown, PartiallyVerified, Verified }
+    /// What the checks say of the whole change.
+    Overall {
+        Passed,
+        /// A check failed, and not only as it does on the base.
+        Failed,
+        /// Code changed, and `--run-checks` could run no test.
+        NoTestRan,
+        /// There was no `--run-checks`, or no change.
+        NotRun,
+    }
+    ProbeOutcome { Noticed, Unnoticed, Inconclusive }
     Risk { Low, Medium, High, Critical }
     /// How one file depends on another, strongest first.
     Link {
@@ -52,6 +63,7 @@ words! {
         BuildOutput,
         TypeImport,
     }
+    #[derive(serde::Deserialize)]
     CheckKind { Test, Typecheck, Lint }
     CheckStatus { Passed, Failed, Error, TimedOut, NotRun }
     Runner { NodeTest, Jest, Vitest, Pytest, Unittest }
@@ -62,7 +74,8 @@ words! {
         Limitation,
     }
     Strongest {
-        ChangeObserved, StaticRelationship, PassingCheck, RelatedTestFilePassed, VerificationFailure,
+        ChangeObserved, StaticRelationship, PassingCheck, RelatedTestFilePassed, ChangedLinesRan,
+        VerificationFailure,
     }
     Stage {
         StaticRelationship, RunnerQualification, TargetInvocation, RuntimeObservation,
@@ -71,25 +84,25 @@ words! {
     StopReason {
         UnsupportedSemantics, NoRelatedTest, RunnerUnqualified, OpaquePassingCheck, ChecksNotRun,
         TargetNotInvoked, NoApplicableCheck, CheckFailed, TargetFailed, ZeroTests, AllSkipped,
-        ObserverInconclusive, FailureUnattributed, ChangedCodeExecutionUnobserved,
+        ObserverInconclusive, FailureUnattributed, ChangedCodeExecutionUnobserved, NotLoaded,
+        ChangedLinesNotRun, ChangedLinesRan,
     }
     ActionKind {
         InspectStaticLimitations, ReviewRunChecks, AddSupportedCheck, QualifyRelatedTest,
-        InspectTargetSelection, InspectObserver, InspectFailure,
+        InspectTargetSelection, InspectObserver, InspectFailure, AddTest,
     }
     Binding { DeclaredCommitMatched, CommitMismatch, UncommittedSelection }
     CoverageState { AllCovered, PartiallyCovered, Uncovered, Unmeasured, NotApplicable }
 }
 
 impl Status {
-    /// `verified` promises more than was seen, so people are told what it means.
     pub fn label(self) -> &'static str {
         match self {
             Self::VerificationFailed => "Verification failed",
             Self::Unverified => "Unverified",
             Self::Unknown => "Unknown",
             Self::PartiallyVerified => "Partially verified",
-            Self::Verified => "Related test file passed",
+            Self::Verified => "Verified",
         }
     }
 }

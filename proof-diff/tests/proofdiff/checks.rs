@@ -2,61 +2,10 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::repo::{PROOFDIFF, Repo, pluck, stdout};
 use crate::trust::scripted;
-
-/// Both sources are changed, and `jest` writes `report` and exits with `code`.
-fn jest_says(report: &str, code: u8) -> Repo {
-    let repo = Repo::new(&[
-        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
-        ("a.ts", ""),
-        ("b.ts", ""),
-        ("types.ts", ""),
-        ("a.test.ts", "import './a'; import type { T } from './types'"),
-        ("b.test.ts", "import './b'"),
-    ]);
-    repo.write("../report", report.replace("ROOT", &repo.root.to_string_lossy()));
-    repo.stand_in("npm", &format!("exit {code}"));
-    let copy = r#"for arg; do case $arg in --outputFile=*) cp ../report "${arg#*=}";; esac; done"#;
-    repo.stand_in("jest", &format!("{copy}; exit {code}"));
-    repo.touch(&["a.ts", "b.ts", "types.ts"]);
-    repo
-}
-
-fn results(files: &[(&str, &str)]) -> String {
-    let file = |(name, status): &(&str, &str)| -> Value {
-        json!({"name": format!("ROOT/{name}.test.ts"), "status": status, "assertionResults": [{"status": status}]})
-    };
-    json!({"testResults": files.iter().map(file).collect::<Vec<_>>()}).to_string()
-}
-
-#[test]
-fn a_failing_test_does_not_blame_its_neighbour() {
-    let report = jest_says(&results(&[("a", "passed"), ("b", "failed")]), 1).checked();
-    report.expect("a.ts", "verified", "changed-code-execution-unobserved");
-    report.expect("b.ts", "verification-failed", "target-failed");
-    assert_eq!(report.code, 1);
-}
-
-#[test]
-fn one_file_lends_no_evidence_to_another() {
-    let report =
-        jest_says(&results(&[("a", "passed")]), 0).report(&["--run-checks", "--check", "targeted"]);
-    assert_eq!(report.check("js:test:test")["status"], "not-run");
-    report.expect("b.ts", "unverified", "observer-inconclusive");
-    report.expect("types.ts", "partially-verified", "changed-code-execution-unobserved");
-}
-
-#[test]
-fn no_pass_is_believed_after_an_unexplained_failure() {
-    for said in [&results(&[("a", "passed"), ("b", "passed")]), "{\"testResults\": [", ""] {
-        let report = jest_says(said, 1).checked();
-        report.expect("a.ts", "verification-failed", "failure-unattributed");
-        assert_eq!(report.file("a.ts")["executedTests"], json!([]));
-    }
-}
 
 #[test]
 fn each_policy_trips_on_its_own_statuses() {
@@ -67,7 +16,7 @@ fn each_policy_trips_on_its_own_statuses() {
     assert_eq!(codes(&scripted("exit 1"), &[]), [0, 0, 0, 1, 0]);
     assert_eq!(codes(&scripted("exit 1"), &["--run-checks"]), [0, 1, 1, 1, 1]);
     assert_eq!(codes(&scripted("exit 0"), &["--run-checks"]), [0, 0, 0, 1, 0]);
-    assert_eq!(codes(&scripted("exit 127"), &["--run-checks"]), [0, 0, 1, 1, 1]);
+    assert_eq!(codes(&scripted("exit 127"), &["--run-checks"]), [0, 1, 1, 1, 1]);
     scripted("")
         .refuses(&["--run-checks", "--check", "lnit"], "matches no check; found: js:test:test");
 }
@@ -88,10 +37,10 @@ fn prose_ranks_below_code_and_trips_no_policy() {
 }
 
 #[test]
-fn an_absent_tool_fails_nothing() {
+fn an_absent_linter_fails_nothing() {
     let repo = Repo::new(&[("pyproject.toml", "[tool.ruff]\n"), ("m.py", "")]).without_tools();
     repo.stand_in("python3", "echo '/usr/bin/python3: No module named ruff' >&2; exit 1");
-    let report = repo.touch(&["m.py"]).checked();
+    let report = repo.touch(&["m.py"]).report(&["--run-checks", "--check", "lint"]);
     report.expect("m.py", "unverified", "no-related-test");
     assert_eq!(
         (report.notes().as_str(), report.code),
@@ -99,33 +48,6 @@ fn an_absent_tool_fails_nothing() {
     );
     repo.stand_in("python3", "echo 'pyenv: python3: command not found' >&2; exit 127");
     assert_eq!(repo.checked().check("python:lint:ruff")["status"], "not-run");
-}
-
-#[test]
-fn a_linter_fails_only_the_files_that_it_may_mean() {
-    let repo = Repo::new(&[
-        ("package.json", r#"{"scripts": {"lint": "x"}}"#),
-        ("my m.js", ""),
-        ("old.js", ""),
-    ]);
-    repo.touch(&["my m.js"]);
-    for (output, code) in [
-        ("old.js:1:1 bad", 0),
-        ("$PWD/old.js", 0),
-        ("my m.js(1,1) old.js(1,1)", 1),
-        ("crashed on old.js", 1),
-    ] {
-        repo.stand_in("npm", &format!("echo \"{output}\"; exit 1"));
-        let report = repo.checked();
-        assert_eq!(report.code, code, "{output}");
-        assert_eq!(report.notes().contains("js:lint:lint did not pass"), code == 0);
-    }
-    repo.stand_in("npm", "echo old.js:1:1 bad; exit 1");
-    repo.touch(&["package.json"]).checked().expect(
-        "package.json",
-        "verification-failed",
-        "check-failed",
-    );
 }
 
 #[test]

@@ -4,6 +4,8 @@
 mod action;
 mod checks;
 mod clojure;
+mod config;
+mod gate;
 mod inputs;
 mod javascript;
 mod python;

@@ -90,12 +90,19 @@ fn links_are_not_followed() {
 }
 
 #[test]
-fn a_check_gets_a_minimal_environment() {
-    let repo = scripted("env >../seen");
-    repo.command(PROOFDIFF).arg("--run-checks").env("CLOUD_CREDENTIAL", "x").output().unwrap();
-    let seen = repo.read("../seen");
-    assert!(seen.contains("CI=true") && !seen.contains("CLOUD_CREDENTIAL"), "{seen}");
-    assert!(!seen.contains(&format!("HOME={}\n", repo.outside.path().display())), "{seen}");
+fn a_check_gets_the_environment_less_its_secrets() {
+    let repo = scripted("env | tee ../seen");
+    let mut command = repo.command(PROOFDIFF);
+    command.args(["--run-checks", "--json", "--env", "DB_PASS"]);
+    command.envs([("CLOUD_CREDENTIAL", "x"), ("RUN_DB_TESTS", "1"), ("DB_PASS", "hunter2")]);
+    let report: serde_json::Value =
+        serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+    let (seen, home) = (repo.read("../seen"), format!("HOME={}", repo.outside.path().display()));
+    for line in ["RUN_DB_TESTS=1", "DB_PASS=hunter2", &home] {
+        assert!(seen.lines().any(|it| it == line), "{line} is not in {seen}");
+    }
+    assert!(!seen.contains("CLOUD_CREDENTIAL") && !report.to_string().contains("hunter2"));
+    assert_eq!(report["withheld"], serde_json::json!(["CLOUD_CREDENTIAL"]));
 }
 
 #[test]
