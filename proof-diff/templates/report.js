@@ -11,11 +11,12 @@ function control(id) {
 /** @returns {void} */
 function filter() {
   const files = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-status]"));
-  const wanted = control("text").value.toLowerCase();
+  const words = control("text").value.toLowerCase().split(/\s+/);
   let shown = 0;
   for (const file of files) {
+    const text = file.dataset.text?.toLowerCase() ?? "";
     file.hidden =
-      !file.dataset.text?.toLowerCase().includes(wanted) ||
+      !words.every((word) => text.includes(word)) ||
       ["status", "risk"].some((id) => control(id).value && control(id).value !== file.dataset[id]);
     if (!file.hidden) shown += 1;
   }

@@ -7,7 +7,7 @@ use askama::filters::{Escaper, Html};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::{CheckStatus, Report, Risk, Status};
+use super::{CheckStatus, Link, Outcome, Report, Risk, Status};
 use crate::text::is_unprintable;
 
 const SCRIPT: &str = include_str!("../../templates/report.js");
@@ -21,6 +21,48 @@ struct Page<'a> {
 
 pub fn html(report: &Report) -> String {
     Page { report }.to_string()
+}
+
+impl CheckStatus {
+    fn in_words(self) -> &'static str {
+        match self {
+            Self::Passed => "Passed",
+            Self::Failed => "Failed",
+            Self::Error => "Could not finish",
+            Self::TimedOut => "Timed out",
+            Self::NotRun => "Not run",
+        }
+    }
+}
+
+impl Outcome {
+    fn in_words(self) -> &'static str {
+        match self {
+            Self::Passed => "Passed",
+            Self::Failed => "Failed",
+            Self::ZeroTests => "Has no tests",
+            Self::Skipped => "Skipped",
+            Self::NotObserved => "No result",
+        }
+    }
+}
+
+impl Link {
+    /// What a file does to the next one in a chain.
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Import => "imports",
+            Self::DynamicImport => "imports at run time",
+            Self::Fixture => "uses the fixtures of",
+            Self::ParentPackage => "is in the package of",
+            Self::Declared => "is declared to test",
+            Self::Setup => "is set up by",
+            Self::Glob => "imports by pattern",
+            Self::Snapshot => "has the snapshot",
+            Self::BuildOutput => "imports what is built from",
+            Self::TypeImport => "imports types from",
+        }
+    }
 }
 
 /// Browsers turn CRLF into LF before they hash, and a checkout may have given these files CRLF.
