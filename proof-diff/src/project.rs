@@ -88,6 +88,8 @@ fn is_metadata(path: &str) -> bool {
     ["package.json", "pnpm-workspace.yaml", ".npmrc", "deps.edn", "bb.edn"].contains(&name)
         || paths::PYTEST_CONFIGS.contains(&name)
         || paths::is_js_runner_config(path)
+        // Those that a script names or a configuration imports would each cost a git process later.
+        || ["vitest.", "jest.", "jest-e2e."].iter().any(|it| name.starts_with(it))
         || extension == "json" && (name.contains("tsconfig") || name.starts_with("jsconfig"))
 }
 

@@ -50,6 +50,8 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         Some(language) => format!("proofdiff has no {language} parser, so its tests are unknown."),
         None => "No test imports it, even indirectly.".into(),
     };
+    // Hardly any data file is imported, so that would put each of them above the source code.
+    let is_data = file.language == Language::Unknown && unsupported.is_none();
     let mut factors = vec![
         (points, standing.to_owned()),
         (when(!stale.is_empty(), 25), format!("Its old path is still imported by {stale}.")),
@@ -57,17 +59,14 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
             when(subject.named == Some(false), unnamed),
             format!("No related test names a changed symbol ({}).", some_of(&names, 3)),
         ),
-        (when(!subject.reached_by_test, 18), untraced),
+        (when(!subject.reached_by_test && !is_data, 18), untraced),
         (
             when(findings.failed_elsewhere, 10),
             "A check failed, in files that don't import it.".into(),
         ),
         (when(file.change == ChangeKind::Deleted, 12), "It was deleted.".into()),
         (when(file.binary, 25), "It is binary.".into()),
-        (
-            when(file.language == Language::Unknown && unsupported.is_none(), 10),
-            "No parser reads this kind of file.".into(),
-        ),
+        (when(is_data, 10), "No parser reads this kind of file.".into()),
         (
             when(outline.abandoned || outline.unparsed.is_some(), 12),
             "It could not be parsed.".into(),

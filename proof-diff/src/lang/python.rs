@@ -104,6 +104,13 @@ impl<'a> Visitor<'a> for Walk<'_> {
                     .iter()
                     .for_each(|target| self.assign(target, Some(&it.value), statement));
             }
+            // Were a docstring part of its class, editing it would make every user of the class
+            // seem to name the change.
+            Stmt::Expr(it)
+                if self.scope == SymbolKind::Class && it.value.is_string_literal_expr() =>
+            {
+                self.define("__doc__", SymbolKind::Variable, statement);
+            }
             Stmt::AnnAssign(it) => self.assign(&it.target, it.value.as_deref(), statement),
             _ => {}
         }

@@ -59,6 +59,8 @@ impl<'a> Reader<'a> {
 
     fn export(&self, path: &str, name: &str, cwd: &str) -> Option<Value> {
         let text = self.text(path)?;
+        // Parsing is work too, and files can import each other in a circle.
+        self.steps.set(self.steps.get() + text.len() / 256);
         let kind = match (paths::split_extension(path).1, paths::language(path)) {
             ("yml" | "yaml", _) => return serde_saphyr::from_str(&text).ok(),
             (_, Language::Typescript) => SourceType::ts(),
@@ -166,7 +168,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         self.reader.export(found, name, self.cwd)
     }
 
-    /// What a function returns, unless that depends on a condition.
+    /// What a function returns at its top level.
     fn apply(
         &self,
         parameters: &FormalParameters<'a>,

@@ -103,7 +103,7 @@ fn deep_nesting_overflows_no_stack() {
 
 #[test]
 fn a_class_is_not_named_for_a_change_to_its_members() {
-    let python = "class App(Base):\n    limit = 1\n    def __init__(self):\n        a(1)\n\
+    let python = "class App(Base):\n    'Version 1'\n    limit = 1\n    def __init__(self):\n        a(1)\n\
                   \x20   # Step 1\n    def run(self):\n        b(1)\n";
     let typescript = "export class App extends Base {\n  limit = 1\n  constructor() {\n    a(1)\n  }\n\
                       /** Step 1 */\n  run() {\n    b(1)\n  }\n}\n";

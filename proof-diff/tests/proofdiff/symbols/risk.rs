@@ -20,3 +20,9 @@ fn nothing_is_claimed_of_the_imports_of_an_unsupported_language() {
     let of_go = reasons("m.go");
     assert!(of_go.contains("no Go parser") && !of_go.contains("No test imports it"), "{of_go}");
 }
+
+#[test]
+fn a_data_file_ranks_below_source_that_no_test_imports() {
+    let report = Repo::new(&[("ci.yml", ""), ("m.py", "")]).touch(&["ci.yml", "m.py"]).report(&[]);
+    assert_eq!(report.json["assessments"][0]["file"]["path"], "m.py");
+}
