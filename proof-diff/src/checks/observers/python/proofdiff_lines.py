@@ -1,0 +1,195 @@
+"""Which lines of the watched files ran, and for which test file.
+
+A runner's lines are held until the test's outcome is known. Any other process writes each line at
+once, since it may be killed or leave through `os._exit`.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+from os import getpid, replace, stat, unlink
+
+import proofdiff_records as records
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+# Tells a child process which test file started it.
+TEST_VARIABLE = "PROOFDIFF_PYTHON_TEST"
+
+test_file = os.environ.get(TEST_VARIABLE) if records.is_under_runner() else None
+is_holding = False
+# Called between tests, to have lines reported again that have been reported once.
+on_reset: list[Callable[[], None]] = []
+
+
+def exists(path: str) -> bool:
+    try:
+        stat(path)
+    except OSError:
+        return False
+    return True
+
+
+class Source:
+    """A watched file. All processes share its records, so that any of them can withdraw them."""
+
+    def __init__(self, index: int, path: str) -> None:
+        self.path = path
+        self.stem = f"{records.FOLDER}/python-source-{index}"
+        self.held: set[int] = set()
+        self.written: dict[tuple[str | None, bool | None], set[int]] = {}
+        self.statements: dict[int, int] | None = None
+
+    def cached(self, name: str, build: Callable[[], object]) -> Any:
+        """Builds a value once for all processes."""
+        path = f"{self.stem}.{name}.{sys.implementation.cache_tag}.{sys.flags.optimize}"
+        if exists(path):
+            return marshal.loads(records.read(path))
+        value: Any = build()
+        draft = f"{path}.{getpid()}.{id(value)}"
+        records.append(draft, marshal.dumps(value))
+        replace(draft, path)
+        return value
+
+    def describe(self) -> dict[int, int]:
+        """Records what can run. Maps each line of a statement to the statement's first."""
+
+        def build() -> dict[int, int]:
+            from proofdiff_statements import statements
+
+            found = statements(records.read(self.path))
+            continued = {line: first for line, first in found.items() if line != first}
+            executable = sorted(set(found.values()))
+            self.write(executable=executable, continued=continued, ran=[], test=None)
+            return found
+
+        if self.statements is None:
+            try:
+                self.statements = self.cached("statements", build)
+            except Exception:
+                self.statements = {}
+                self.withdraw()
+        return self.statements
+
+    def hit(self, line: int) -> None:
+        if is_holding:
+            self.held.add(line)
+            return
+        try:
+            self.write_at_once(line)
+        except Exception:
+            self.withdraw()
+
+    def write_at_once(self, line: int) -> None:
+        first = self.describe().get(line)
+        if first is None:
+            return
+        # A test file may start the same program hundreds of times.
+        shared, prefix = f"{self.stem}.written", f"{records.encode(test_file)} "
+        written = self.written.get((test_file, None))
+        if written is None:
+            entries = records.read(shared).decode().split("\n")[:-1] if exists(shared) else []
+            written = {int(it[len(prefix) :]) for it in entries if it.startswith(prefix)}
+            self.written[test_file, None] = written
+        if first not in written:
+            written.add(first)
+            self.write(ran=[first], test=test_file)
+            records.append(shared, f"{prefix}{first}\n".encode())
+
+    def flush(self, failed: bool | None) -> None:
+        # Other threads may be adding lines.
+        held = [self.held.pop() for _ in range(len(self.held))]
+        statements = self.describe()
+        written = self.written.setdefault((test_file, failed), set())
+        new = {statements[it] for it in held if it in statements} - written
+        if new:
+            written |= new
+            outcome = {} if failed is None else {"failed": failed}
+            self.write(ran=sorted(new), test=test_file, **outcome)
+
+    def write(self, **fields: object) -> None:
+        records.write_to(f"{self.stem}.jsonl", "lines", source=self.path, **fields)
+        # Checked afterwards, so that it holds in whichever order two processes get here.
+        if exists(f"{self.stem}.withdrawn"):
+            self.withdraw()
+
+    def withdraw(self) -> None:
+        """Leaves no evidence for this file, because some of its lines may have run unseen."""
+        try:
+            records.append(f"{self.stem}.withdrawn", b"")
+            unlink(f"{self.stem}.jsonl")
+        except OSError:
+            pass
+
+
+def identity(path: str) -> tuple[int, int] | None:
+    try:
+        status = stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+SOURCES = {
+    key: Source(index, path)
+    for index, path in enumerate(records.WATCHED)
+    if path.endswith(".py") and (key := identity(path))
+}
+by_name: dict[str, Source | None] = {}
+
+
+def source_of(filename: str) -> Source | None:
+    """The watched file that a code object's file name leads to, through any links."""
+    if filename not in by_name:
+        key = identity(filename)
+        by_name[filename] = SOURCES.get(key) if key else None
+    return by_name[filename]
+
+
+def hold() -> None:
+    """Called as a runner starts."""
+    global is_holding
+    is_holding = True
+    for source in SOURCES.values():
+        source.describe()
+
+
+def release() -> None:
+    """Called as a runner ends."""
+    global is_holding
+    is_holding = False
+    switch(None)
+
+
+def switch(file: str | None, failed: bool | None = None) -> None:
+    """Writes the lines so far, with their test's outcome if known. The next ones are `file`'s."""
+    global test_file
+    for source in SOURCES.values():
+        try:
+            if source.held:
+                source.flush(failed)
+        except Exception:
+            source.withdraw()
+    test_file = file
+    if file:
+        os.environ[TEST_VARIABLE] = file
+    else:
+        os.environ.pop(TEST_VARIABLE, None)
+    for reset in on_reset:
+        reset()
+
+
+def after_fork() -> None:
+    global is_holding
+    is_holding = False
+    for source in SOURCES.values():
+        source.held.clear()
+
+
+if SOURCES and hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=after_fork)
