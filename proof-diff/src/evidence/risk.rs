@@ -9,13 +9,13 @@ use crate::text::{count, some_of};
 
 const BASE: u32 = 10;
 const FAILED: u32 = 70;
-const FAILED_REASON: &str = "A check that concerns it failed.";
+const FAILED_REASON: &str = "A check failed, and this file may be the cause.";
 const SENSITIVE: &[&str] =
     &["access", "auth", "crypto", "security", "permission", "permissions", "payment", "payments"];
 
 /// The score and its reasons, weightiest first.
 pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Vec<String>) {
-    if subject.prose {
+    if subject.prose && status != Status::VerificationFailed {
         return (0, vec!["Only documentation changed.".into()]);
     }
     let Subject { file, outline, .. } = subject;
@@ -33,10 +33,10 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
     let stale = some_of(&subject.stale_importers, 3);
     let (points, standing) = match status {
         Status::VerificationFailed => (FAILED, FAILED_REASON),
-        Status::Unverified => (30, "No check that ran gave evidence for it."),
+        Status::Unverified => (30, "No passing test was seen to run its changed lines."),
         Status::Unknown => (22, "No check was run."),
         Status::PartiallyVerified => {
-            (12, "Checks passed, but no related test was seen to pass on this source.")
+            (12, "Checks passed, but not all its changed lines were seen to run.")
         }
         Status::Verified => (0, ""),
     };

@@ -1,5 +1,6 @@
 //! The HTML report: one file that loads nothing and may run only its own script.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use askama::Template;
@@ -7,11 +8,16 @@ use askama::filters::{Escaper, Html};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::{CheckStatus, Link, Outcome, Report, Risk, Status};
+use super::{
+    CheckResult, CheckStatus, Failure, Line, Lines, Link, Outcome, Overall, ProbeOutcome, Report,
+    Risk, Status,
+};
 use crate::text::is_unprintable;
 
 const SCRIPT: &str = include_str!("../../templates/report.js");
 const STYLE: &str = include_str!("../../templates/report.css");
+/// The rest are folded away, so that the files stay in reach.
+const FIRST_FAILURES: usize = 5;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -21,6 +27,53 @@ struct Page<'a> {
 
 pub fn html(report: &Report) -> String {
     Page { report }.to_string()
+}
+
+impl Report {
+    /// The status whose colour the headline has.
+    fn colour(&self) -> Status {
+        match self.verdict {
+            Overall::Failed | Overall::NoTestRan => Status::VerificationFailed,
+            Overall::Passed | Overall::NotRun => self.summary.overall_status,
+        }
+    }
+
+    /// Of all checks, new ones first.
+    fn failures(&self) -> Vec<&Failure> {
+        let mut all: Vec<_> = self.checks.iter().flat_map(|check| &check.failures).collect();
+        all.sort_by_key(|failure| failure.old);
+        all
+    }
+}
+
+impl CheckResult {
+    /// It went wrong in a way that its failed tests don't account for.
+    fn has_unlisted_failure(&self) -> bool {
+        self.went_wrong()
+            && (self.failures.is_empty() || !self.old && self.failures.iter().all(|it| it.old))
+    }
+}
+
+impl Lines {
+    /// `Lines 3-5, 9` and the first of them, for each set of tests. Lines that were not run come first.
+    fn groups(&self) -> Vec<(String, &Line)> {
+        let mut groups = BTreeMap::<_, Vec<&Line>>::new();
+        for line in &self.changed {
+            groups.entry((line.ran, &line.tests)).or_default().push(line);
+        }
+        let mut groups: Vec<_> = groups.into_values().collect();
+        groups.sort_by_key(|lines| (lines[0].ran, lines[0].number));
+        let range = |run: &[&Line]| match run {
+            [first, .., last] => format!("{}-{}", first.number, last.number),
+            _ => run[0].number.to_string(),
+        };
+        let label = |lines: &[&Line]| {
+            let ranges: Vec<_> =
+                lines.chunk_by(|a, b| a.number + 1 == b.number).map(range).collect();
+            format!("{} {}", if lines.len() == 1 { "Line" } else { "Lines" }, ranges.join(", "))
+        };
+        groups.iter().map(|lines| (label(lines), lines[0])).collect()
+    }
 }
 
 impl CheckStatus {

@@ -17,5 +17,7 @@ pub fn is_helper(path: &str, facts: Option<&Facts>, is_loaded: bool) -> bool {
     let has_suffix = paths::is_test_name(path) && !paths::stem(path).starts_with("test");
     let mut dirs = paths::parent(path).rsplit('/').take_while(|it| !paths::is_test_dir(it));
     let is_aside = !paths::is_test_name(path) && dirs.any(|it| SUPPORT_DIRS.contains(&it));
-    !has_suffix && (is_loaded || is_aside) && facts.is_some_and(|it| !it.declares_tests)
+    !has_suffix
+        && (is_loaded || is_aside || paths::configures(path).is_some())
+        && facts.is_some_and(|it| !it.declares_tests)
 }

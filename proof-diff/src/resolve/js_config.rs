@@ -171,13 +171,20 @@ impl Loader<'_> {
         let aliases = json!([test["alias"], config["resolve"]["alias"], of_kit]);
         let setup_files = if has_tests { &test["setupFiles"] } else { &Value::Null };
         let dir = test["dir"].as_str().and_then(|it| locate(&root, it)).unwrap_or(root.clone());
-        let globs = |key: &str| strings(&[&test[key]]).into_iter().map(|it| glob(&dir, &it));
+        let setup = strings(&[setup_files, &test["globalSetup"]]);
+        // Compiling them is slow, and only setup files need them.
+        let globs = |key: &str| {
+            strings(&[&test[key]])
+                .into_iter()
+                .filter(|_| !setup.is_empty())
+                .map(|it| glob(&dir, &it))
+        };
         self.configs.push(Config {
             aliases: Alias::of_vite(&aliases),
-            setup: strings(&[setup_files, &test["globalSetup"]]),
             include: globs("include").collect::<Option<_>>().unwrap_or_default(),
             exclude: globs("exclude").flatten().collect(),
             only_builds: config.get("test").is_none(),
+            setup,
             root,
         });
     }

@@ -1,3 +1,4 @@
+mod page;
 mod risk;
 
 use crate::repo::{Repo, Report, from_windows, pluck, stdout, strings};

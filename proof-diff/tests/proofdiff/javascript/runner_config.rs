@@ -199,6 +199,7 @@ fn helpers_carry_edges_and_are_not_related_tests() {
     let repo = Repo::new(&[
         ("m.js", ""),
         ("test-utils.js", "import './m.js'\nexport const it = test.extend({})"),
+        ("test/vitest.config.js", "import '../m.js'"),
         ("test/fixtures/app.js", "import '../../m.js'"),
         ("test/shared.js", "import '../test-utils.js'\nexport const suite = () => it('a', f)"),
         ("test/a.js", "import './shared.js'\ndescribe.each([])('a', f)"),

@@ -1,4 +1,5 @@
 use crate::repo::{Repo, strings};
+use crate::trust::scripted;
 
 #[test]
 fn a_lock_file_ranks_below_any_source() {
@@ -25,4 +26,12 @@ fn nothing_is_claimed_of_the_imports_of_an_unsupported_language() {
 fn a_data_file_ranks_below_source_that_no_test_imports() {
     let report = Repo::new(&[("ci.yml", ""), ("m.py", "")]).touch(&["ci.yml", "m.py"]).report(&[]);
     assert_eq!(report.json["assessments"][0]["file"]["path"], "m.py");
+}
+
+#[test]
+fn documentation_that_fails_a_check_is_a_risk() {
+    let repo = scripted("exit 1");
+    repo.commit();
+    repo.write("README.md", "An example that the tests run");
+    assert_eq!(repo.checked().file("README.md")["risk"], "critical");
 }
