@@ -1,5 +1,7 @@
 //! Python's checks, and which files pytest and unittest take for tests.
 
+mod tools;
+
 use std::collections::BTreeMap;
 
 use super::{Check, Invocation, Launch, Role, Survey, Targets};
@@ -11,7 +13,8 @@ use crate::report::{Basis, CheckKind, Qualification, Runner};
 const PYTEST: &[&str] = &["python3", "-m", "pytest", "-q"];
 const UNITTEST: &[&str] = &["python3", "-m", "unittest"];
 
-/// Only the root's suite is run whole. A nested project's runner gets just its related tests.
+/// A pytest configuration at the root says what the suite is, and a nested project's runner gets just
+/// its related tests. Without one, each project has a suite of its own.
 pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {
     let mut projects: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for (_, path) in survey.project.snapshot.files() {
@@ -19,18 +22,27 @@ pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {
             projects.entry(project_of(survey, path)).or_default().push(path);
         }
     }
-    if survey.pytest.at("").is_some() {
+    let is_configured = survey.pytest.at("").is_some();
+    if is_configured {
         projects.entry("").or_default();
     }
+    let has_root = projects.contains_key("");
+    let nested: Vec<_> =
+        projects.keys().copied().filter(|dir| !dir.is_empty() && !is_configured).collect();
     let mut targets = BTreeMap::new();
     for (dir, tests) in projects {
         let Some(runner) = runner_for(survey, &tests) else { continue };
         let id = format!("python:test:{runner}");
-        if dir.is_empty() {
-            let (launch, origin) = launch(survey, runner, "", "", &tests);
+        if dir.is_empty() || nested.contains(&dir) && (has_root || survey.changes_beneath(dir)) {
+            let (mut launch, origin) =
+                launch(survey, runner, dir, &paths::join(dir, "conftest.py"), &tests);
+            if runner == Runner::Pytest && dir.is_empty() {
+                // From here their imports would fail, and that would stop the whole run.
+                launch.invocation.args.extend(nested.iter().map(|it| format!("--ignore={it}")));
+            }
             let invocation = launch.invocation.clone();
             checks.push(Check::new(
-                id.clone(),
+                if dir.is_empty() { id.clone() } else { format!("{id}@{dir}") },
                 CheckKind::Test,
                 origin,
                 invocation,
@@ -48,7 +60,7 @@ pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {
             group.qualified.push(qualification);
         }
     }
-    tool_checks(survey, checks);
+    tools::discover(survey, checks);
     targets.into_values().collect()
 }
 
@@ -115,7 +127,8 @@ fn launch(
         Runner::Pytest => (PYTEST, Vec::new(), config.python_files.clone()),
         _ => {
             let suite = suite.iter().filter(|it| config.collects(it));
-            (UNITTEST, suite.map(|&it| it.to_owned()).collect(), vec!["test*.py".into()])
+            let suite = suite.filter_map(|it| paths::below(dir, it));
+            (UNITTEST, suite.map(str::to_owned).collect(), vec!["test*.py".into()])
         }
     };
     let origin = if config.path.is_empty() { "Python test files" } else { &config.path };
@@ -139,23 +152,4 @@ fn qualify(survey: &Survey, runner: Runner, dir: &str, test: &str) -> Option<Qua
         _ => (Basis::RunnerDefaultPattern, "Its name matches test_*.py or *_test.py.".into()),
     };
     Some(Qualification::exact(test, basis, detail))
-}
-
-fn tool_checks(survey: &Survey, checks: &mut Vec<Check>) {
-    let pyproject =
-        survey.project.config("", "pyproject.toml").and_then(|it| it.parse::<toml::Table>().ok());
-    let tools: [(_, _, &[&str]); 2] = [
-        (CheckKind::Typecheck, "mypy.ini", &["python3", "-m", "mypy", "."]),
-        (CheckKind::Lint, "ruff.toml", &["python3", "-m", "ruff", "check", "--no-fix", "."]),
-    ];
-    for (kind, own_file, words) in tools {
-        let tool = words[2];
-        let origin = match pyproject.as_ref().and_then(|it| it.get("tool")?.get(tool)) {
-            _ if survey.project.snapshot.has("", own_file) => own_file,
-            Some(_) => "pyproject.toml",
-            None => continue,
-        };
-        let id = format!("python:{kind}:{tool}");
-        checks.push(Check::new(id, kind, origin.into(), Invocation::new("", words), Role::Opaque));
-    }
 }

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # Tells a child process which test file started it.
 TEST_VARIABLE = "PROOFDIFF_PYTHON_TEST"
 
+# For what the processes share that is not a record.
+SHARED = f"{records.FOLDER}-python"
+
 test_file = os.environ.get(TEST_VARIABLE) if records.is_under_runner() else None
 is_holding = False
 # Called between tests, to have lines reported again that have been reported once.
@@ -40,10 +43,14 @@ class Source:
 
     def __init__(self, index: int, path: str) -> None:
         self.path = path
-        self.stem = f"{records.FOLDER}/python-source-{index}"
+        self.record_file = f"{records.FOLDER}/python-source-{index}.jsonl"
+        self.stem = f"{SHARED}/{index}"
         self.held: set[int] = set()
         self.written: dict[tuple[str | None, bool | None], set[int]] = {}
         self.statements: dict[int, int] | None = None
+        # The lines outside of functions, and those of them that have run in this process.
+        self.top_level: set[int] = set()
+        self.imported: set[int] = set()
 
     def cached(self, name: str, build: Callable[[], object]) -> Any:
         """Builds a value once for all processes."""
@@ -59,22 +66,22 @@ class Source:
     def describe(self) -> dict[int, int]:
         """Records what can run. Maps each line of a statement to the statement's first."""
 
-        def build() -> dict[int, int]:
+        def build() -> object:
             from proofdiff_statements import statements
 
-            found = statements(records.read(self.path))
+            found, top_level = statements(records.read(self.path))
             continued = {line: first for line, first in found.items() if line != first}
             executable = sorted(set(found.values()))
             self.write(executable=executable, continued=continued, ran=[], test=None)
-            return found
+            return found, top_level
 
         if self.statements is None:
             try:
-                self.statements = self.cached("statements", build)
+                self.statements, self.top_level = self.cached("statements", build)
             except Exception:
                 self.statements = {}
                 self.withdraw()
-        return self.statements
+        return self.statements or {}
 
     def hit(self, line: int) -> None:
         if is_holding:
@@ -101,19 +108,20 @@ class Source:
             self.write(ran=[first], test=test_file)
             records.append(shared, f"{prefix}{first}\n".encode())
 
-    def flush(self, failed: bool | None) -> None:
+    def flush(self, failed: bool) -> None:
         # Other threads may be adding lines.
         held = [self.held.pop() for _ in range(len(self.held))]
         statements = self.describe()
         written = self.written.setdefault((test_file, failed), set())
-        new = {statements[it] for it in held if it in statements} - written
-        if new:
+        ran = {statements[it] for it in held if it in statements}
+        # A module is imported once, but on behalf of every test that goes on to use it.
+        self.imported |= ran & self.top_level
+        if new := (ran | self.imported) - written:
             written |= new
-            outcome = {} if failed is None else {"failed": failed}
-            self.write(ran=sorted(new), test=test_file, **outcome)
+            self.write(ran=sorted(new), test=test_file, failed=failed)
 
     def write(self, **fields: object) -> None:
-        records.write_to(f"{self.stem}.jsonl", "lines", source=self.path, **fields)
+        records.write_to(self.record_file, "lines", source=self.path, **fields)
         # Checked afterwards, so that it holds in whichever order two processes get here.
         if exists(f"{self.stem}.withdrawn"):
             self.withdraw()
@@ -122,7 +130,7 @@ class Source:
         """Leaves no evidence for this file, because some of its lines may have run unseen."""
         try:
             records.append(f"{self.stem}.withdrawn", b"")
-            unlink(f"{self.stem}.jsonl")
+            unlink(self.record_file)
         except OSError:
             pass
 
@@ -151,6 +159,23 @@ def source_of(filename: str) -> Source | None:
     return by_name[filename]
 
 
+def add_imports(test_module: Any) -> None:
+    """Counts the top level of the files that a test file imports, even if another was first."""
+    if not any(source.imported for source in SOURCES.values()):
+        return
+    import re
+
+    modules: list[Any] = [it for it in vars(test_module).values() if type(it) is type(sys)]
+    text = records.read(test_module.__file__).decode(errors="replace")
+    for name in re.findall(r"^(?:from|import) (\w[\w.]*)", text, re.MULTILINE):
+        parts = name.split(".")
+        modules += [sys.modules.get(".".join(parts[: end + 1])) for end in range(len(parts))]
+    for module in modules:
+        # Reading from a lazy module, whose type is another, would load it.
+        if type(module) is type(sys) and (source := source_of(vars(module).get("__file__") or "")):
+            source.held |= source.imported
+
+
 def hold() -> None:
     """Called as a runner starts."""
     global is_holding
@@ -166,8 +191,8 @@ def release() -> None:
     switch(None)
 
 
-def switch(file: str | None, failed: bool | None = None) -> None:
-    """Writes the lines so far, with their test's outcome if known. The next ones are `file`'s."""
+def switch(file: str | None, failed: bool = False) -> None:
+    """Writes the lines so far, as `failed` if their test didn't pass. The next are `file`'s."""
     global test_file
     for source in SOURCES.values():
         try:
@@ -191,5 +216,7 @@ def after_fork() -> None:
         source.held.clear()
 
 
-if SOURCES and hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=after_fork)
+if SOURCES:
+    os.makedirs(SHARED, exist_ok=True)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=after_fork)

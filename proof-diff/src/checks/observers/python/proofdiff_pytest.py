@@ -123,9 +123,11 @@ class Run:
             lines.switch(file if is_test_file else None)
         outcome = yield
         with records.Guard():
-            lines.switch(None)
-            if file and not outcome.excinfo:
-                report = outcome.get_result()
+            report = None if outcome.excinfo else outcome.get_result()
+            if report and report.passed and is_test_file and isinstance(collector, pytest.Module):
+                lines.add_imports(collector.obj)
+            lines.switch(None, failed=not (report and report.passed))
+            if file and report:
                 report.proofdiff_file = file
                 if report.passed and is_test_file and isinstance(collector, pytest.File):
                     self.collected.add(file)
@@ -149,7 +151,7 @@ class Run:
             lines.switch(self.file_of(item))
         yield
         with records.Guard():
-            lines.switch(None, self.failed)
+            lines.switch(None, failed=self.failed is not False)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Wrapper:

@@ -30,8 +30,11 @@ class LogicalLine:
         self.code_lines: set[int] = set()
 
 
-def statements(data: bytes) -> dict[int, int]:
-    """Maps each line of code in a statement that can run to the statement's first line."""
+def statements(data: bytes) -> tuple[dict[int, int], set[int]]:
+    """Maps each line of code in a statement that can run to the statement's first line.
+
+    Also gives those first lines that are outside of any function's body.
+    """
     text = decode_source(data)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -39,16 +42,20 @@ def statements(data: bytes) -> dict[int, int]:
         compiled = set(compiled_lines(compile(text, "<source>", "exec", dont_inherit=True)))
         logical = list(logical_lines(text))
     left_out = excluded_lines(text, tree, logical, compiled)
+    in_functions: set[int] = set()
     for node in ast.walk(tree):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            in_functions.update(range(node.lineno + 1, span(node, node).stop))
         if docstring := docstring_of(node):
             left_out.update(span(docstring, docstring))
     compiled -= left_out
-    return {
+    found = {
         line: it.first
         for it in logical
         if it.first not in left_out and not compiled.isdisjoint(range(it.first, it.last + 1))
         for line in sorted(it.code_lines)
     }
+    return found, set(found.values()) - in_functions
 
 
 def span(first: Any, last: Any) -> range:

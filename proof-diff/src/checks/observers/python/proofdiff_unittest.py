@@ -41,8 +41,7 @@ class Result(unittest.TextTestResult):
             if issubclass(type(value), type) and value.__module__ != module.__name__
         ]
         self.names: dict[str, int] = {}
-        # Of the current test; None while it has neither passed nor failed.
-        self.failed: bool | None = None
+        self.has_passed = False
 
     def write(self, test: unittest.TestCase, outcome: str, error: Any = None) -> None:
         with records.Guard():
@@ -51,21 +50,19 @@ class Result(unittest.TextTestResult):
             count = self.names[name] = self.names.get(name, 0) + 1
             message = message_of(error[1]) if error else "It passed, but was expected to fail."
             records.test(self.file, name if count == 1 else f"{name} ({count})", outcome, message)
-        if outcome == "failed":
-            self.failed = True
 
     def startTest(self, test: unittest.TestCase) -> None:
         super().startTest(test)
-        self.failed = None
+        self.has_passed = False
         lines.switch(self.file)
 
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
-        lines.switch(self.file, self.failed)
+        lines.switch(self.file, failed=not self.has_passed)
 
     def addSuccess(self, test: unittest.TestCase) -> None:
         super().addSuccess(test)
-        self.failed = False
+        self.has_passed = True
         self.write(test, "skipped" if type(test) in self.imported else "passed")
 
     def addFailure(self, test: unittest.TestCase, err: Any) -> None:
@@ -87,7 +84,6 @@ class Result(unittest.TextTestResult):
 
     def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
         super().addExpectedFailure(test, err)
-        self.failed = True
         self.write(test, "skipped")
 
     def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
@@ -131,7 +127,10 @@ def run(path: Path) -> bool | None:
     except (Exception, SystemExit) as error:
         traceback.print_exc()
         records.test(file, "", "failed", message_of(error))
+        lines.switch(None, failed=True)
         return False
+    with records.Guard():
+        lines.add_imports(module)
     if not suite.countTestCases():
         records.write("empty", file=file)
         return None
