@@ -1,22 +1,19 @@
-//! Checks from `package.json`, and which files node:test, Jest and Vitest take for tests.
+//! Checks from `package.json`, and which files node:test, mocha, Jest and Vitest take for tests.
+
+mod mocha;
+mod root;
 
 use std::collections::BTreeMap;
 
 use globset::GlobMatcher;
 use regex::Regex;
-use serde_json::Value;
 
-use super::script::recognise;
-use super::{Check, Invocation, Role, Survey, Targets};
+use super::script::Script;
+use super::{Check, Launch, Survey, Targets};
 use crate::paths;
-use crate::report::{Basis, CheckKind, Confidence, Language, Qualification, Runner};
+use crate::report::{Basis, Confidence, Language, Qualification, Runner};
 
 const TEST_SCRIPTS: &[&str] = &["test", "test:unit", "test:ci", "test:all", "check:test"];
-const SCRIPTS: &[(CheckKind, &[&str])] = &[
-    (CheckKind::Test, TEST_SCRIPTS),
-    (CheckKind::Typecheck, &["typecheck", "type-check", "check:types", "types"]),
-    (CheckKind::Lint, &["lint", "lint:ci", "check:lint"]),
-];
 const NODE_DEFAULTS: &[&str] = &[
     "**/{*.test,*-test,*_test,test-*,test}.{js,cjs,mjs,ts,cts,mts}",
     "**/test/**/*.{js,cjs,mjs,ts,cts,mts}",
@@ -25,7 +22,7 @@ const NODE_DEFAULTS: &[&str] = &[
 /// Only the root's scripts are run whole. A nested package's runner gets just its related tests.
 pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {
     if let Some(package) = survey.project.packages.get("") {
-        root_checks(survey, package, checks);
+        root::add_checks(survey, package, checks);
     }
     let mut runners: BTreeMap<&str, Vec<Selector>> = BTreeMap::new();
     for &test in
@@ -41,45 +38,6 @@ pub fn discover(survey: &Survey, checks: &mut Vec<Check>) -> Vec<Targets> {
     runners.into_values().flatten().map(|selector| selector.targets).collect()
 }
 
-fn root_checks(survey: &Survey, package: &Value, checks: &mut Vec<Check>) {
-    let declared = package["packageManager"].as_str().and_then(|it| it.split('@').next());
-    let manager = declared.filter(|it| ["pnpm", "yarn", "bun"].contains(it)).unwrap_or("npm");
-    for &(kind, names) in SCRIPTS {
-        for name in names {
-            // `npm init` writes a test script that only fails.
-            if package["scripts"][name].as_str().is_none_or(|it| it.contains("no test specified")) {
-                continue;
-            }
-            let role = match recognise(package, "", name) {
-                Some(found) if found.alone && kind == CheckKind::Test => Role::Script(found.launch),
-                _ => Role::Opaque,
-            };
-            let (id, origin) = (format!("js:{kind}:{name}"), format!("package.json script {name}"));
-            checks.push(Check::new(
-                id,
-                kind,
-                origin,
-                Invocation::new("", &[manager, "run", name]),
-                role,
-            ));
-        }
-    }
-    let kind = CheckKind::Typecheck;
-    if ["dependencies", "devDependencies"].iter().any(|it| package[it]["typescript"].is_string())
-        && survey.project.snapshot.has("", "tsconfig.json")
-        && checks.iter().all(|check| check.definition.kind != kind)
-    {
-        let tsc = Invocation::new("", &["tsc", "--noEmit"]);
-        checks.push(Check::new(
-            "js:typecheck:tsc".into(),
-            kind,
-            "tsconfig.json".into(),
-            tsc,
-            Role::Opaque,
-        ));
-    }
-}
-
 /// One script's runner and its choice of files.
 struct Selector {
     targets: Targets,
@@ -92,17 +50,26 @@ enum Filter {
     Glob(GlobMatcher),
     Regex(Regex),
     Substring(String),
+    Mocha(mocha::Files),
 }
 
 fn selectors(survey: &Survey, dir: &str) -> Vec<Selector> {
-    let selector = |name: &&str| {
-        let launch = recognise(survey.project.packages.get(dir)?, dir, name)?.launch;
+    let launches = |name: &'static &str| {
+        let script = survey.project.packages.get(dir).and_then(|it| Script::read(it, name));
+        script.map(|it| it.launches(dir)).unwrap_or_default().into_iter().map(move |it| (name, it))
+    };
+    let selector = |(name, mut launch): (&&str, Launch)| {
         let node = |pattern: &str| {
             let globs = [pattern.to_owned(), format!("{}/**", pattern.trim_end_matches('/'))];
             globs.into_iter().filter_map(|it| paths::glob(&it)).map(Filter::Glob)
         };
         let given = launch.suite.iter().map(|it| it.trim_start_matches("./"));
         let filters = match launch.runner {
+            Runner::Mocha => {
+                let files = mocha::Files::of(survey.project, &launch);
+                launch.invocation.args.extend(files.setup(survey.project, dir));
+                vec![Filter::Mocha(files)]
+            }
             Runner::Jest => given
                 .map(|it| Regex::new(&format!("(?i){it}")).ok().map(Filter::Regex))
                 .collect::<Option<_>>()?,
@@ -127,7 +94,8 @@ fn selectors(survey: &Survey, dir: &str) -> Vec<Selector> {
         let names_its_tests = survey.project.snapshot.files().any(|(_, path)| is_own_test(path));
         Some(Selector { targets, filters, names_its_tests })
     };
-    let mut selectors: Vec<_> = TEST_SCRIPTS.iter().filter_map(selector).collect();
+    let mut selectors: Vec<_> =
+        TEST_SCRIPTS.iter().flat_map(launches).filter_map(selector).collect();
     // A test goes to the first script that takes it, so those that were asked for come first.
     selectors.sort_by_key(|it| {
         !survey.selected.iter().any(|name| name.split(":targeted").next() == Some(&it.targets.base))
@@ -143,6 +111,7 @@ impl Selector {
                 Filter::Regex(regex) => {
                     regex.is_match(relative) || regex.is_match(&format!("/{relative}"))
                 }
+                Filter::Mocha(files) => files.has(relative),
                 Filter::Substring(part) => relative.to_lowercase().contains(part),
             })
     }
@@ -151,7 +120,7 @@ impl Selector {
         let launch = &self.targets.launch;
         let relative = paths::below(&launch.invocation.dir, test).unwrap_or(test);
         let runner = launch.runner;
-        let takes_any_name = runner == Runner::NodeTest
+        let takes_any_name = matches!(runner, Runner::NodeTest | Runner::Mocha)
             || runner == Runner::Jest && paths::has_part(relative, &["__tests__"]);
         let qualification = if self.names_its_tests && !takes_any_name && !paths::is_test_name(test)
         {

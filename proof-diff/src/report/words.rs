@@ -66,7 +66,7 @@ words! {
     #[derive(serde::Deserialize)]
     CheckKind { Test, Typecheck, Lint }
     CheckStatus { Passed, Failed, Error, TimedOut, NotRun }
-    Runner { NodeTest, Jest, Vitest, Pytest, Unittest }
+    Runner { NodeTest, Jest, Vitest, Pytest, Unittest, Mocha }
     Basis { RunnerDefaultPattern, RunnerConfigPattern, RunnerExplicitPath, CompiledSourceMap }
     Outcome { Passed, Failed, ZeroTests, Skipped, NotObserved }
     EvidenceKind {
