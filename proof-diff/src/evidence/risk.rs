@@ -35,9 +35,7 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         Status::VerificationFailed => (FAILED, FAILED_REASON),
         Status::Unverified => (30, "No passing test was seen to run its changed lines."),
         Status::Unknown => (22, "No check was run."),
-        Status::PartiallyVerified => {
-            (12, "Checks passed, but not all its changed lines were seen to run.")
-        }
+        Status::PartiallyVerified => (12, "Not all its changed lines were seen to run."),
         Status::Verified => (0, ""),
     };
     // It matters most where a passing test would otherwise put the reader at ease.
