@@ -9,10 +9,15 @@ use crate::checks::{Check, Invocation, Role, Survey};
 use crate::paths;
 use crate::report::CheckKind;
 
+/// Each tool is made to print one line for each finding and nothing else, since quoted code and
+/// totals would make an old finding look new. Ruff must not edit files, whatever its settings say.
+const RUFF_FLAGS: &[&str] = &["--output-format=concise", "--quiet", "--no-fix", "--no-fix-only"];
+const MYPY_FLAGS: &[&str] = &["--no-pretty", "--no-error-summary"];
+
 pub fn discover(survey: &Survey, checks: &mut Vec<Check>) {
-    let mut add = |kind, tool: &str, origin: &str, args: Vec<String>| {
+    let mut add = |kind, tool: &str, origin: &str, args: Vec<String>, flags: &[&str]| {
         let mut invocation = Invocation::new("", &["python3", "-m", tool]);
-        invocation.args.extend(args);
+        invocation.args.extend(args.into_iter().chain(flags.iter().map(|&it| it.into())));
         let id = format!("python:{kind}:{tool}");
         checks.push(Check::new(id, kind, origin.into(), invocation, Role::Opaque));
     };
@@ -20,15 +25,14 @@ pub fn discover(survey: &Survey, checks: &mut Vec<Check>) {
         // Any path that mypy is given replaces those of its configuration.
         let names_code = keys.iter().any(|it| ["files", "packages", "modules"].contains(&&**it));
         let args = if names_code { Vec::new() } else { mypy_arguments(survey) };
-        add(CheckKind::Typecheck, "mypy", origin, args);
+        add(CheckKind::Typecheck, "mypy", origin, args, MYPY_FLAGS);
     }
     if let Some((origin, _)) = tool_settings(survey, "ruff", &[".ruff.toml", "ruff.toml"]) {
-        // Either setting would have it edit files.
-        let mut args = ["check", "--no-fix", "--no-fix-only"].map(String::from).to_vec();
+        let mut args = vec!["check".to_owned()];
         let own = own_commands(survey, "ruff check").into_iter().next().unwrap_or_default();
         let values = own.iter().take_while(|it| !it.starts_with('-'));
         args.extend(values.filter(|it| exists(survey, it)).cloned());
-        add(CheckKind::Lint, "ruff", origin, args);
+        add(CheckKind::Lint, "ruff", origin, args, RUFF_FLAGS);
     }
 }
 

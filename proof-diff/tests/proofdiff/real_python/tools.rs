@@ -31,6 +31,18 @@ fn ruff_edits_nothing_whatever_its_configuration_says() {
 }
 
 #[test]
+#[ignore = "needs mypy and Ruff"]
+fn an_old_finding_stays_old_when_the_code_around_it_changes() {
+    let config = "[tool.mypy]\npretty = true\n[tool.ruff]\nlint.select = ['F821']\n";
+    let repo = project(&[("pyproject.toml", config), ("m.py", "a = missing\nb = absent\n")]);
+    let code = |kind| repo.report(&["--run-checks", "--check", kind]).code;
+    repo.write("m.py", "renamed = missing\nb = 1\n");
+    assert_eq!([code("lint"), code("typecheck")], [0, 0]);
+    repo.write("m.py", "a = missing\nb = another\n");
+    assert_eq!([code("lint"), code("typecheck")], [1, 1]);
+}
+
+#[test]
 fn the_arguments_are_the_projects_own() {
     let (mypy, ruff) = ("python:typecheck:mypy", "python:lint:ruff");
     let workflow = ".github/workflows/ci.yml";
@@ -42,10 +54,13 @@ fn the_arguments_are_the_projects_own() {
         (mypy, ("Makefile", "types:\n\t@python -m mypy --strict -p lib\n"), "--strict -p lib"),
         (mypy, ("Makefile", "types:\n\tmypy $(FLAGS) lib\n"), "."),
         (mypy, (workflow, "  - run: uv run mypy --install-types --non-interactive lib\n"), "lib"),
-        (ruff, ("Makefile", "lint:\n\truff check lib --fix\n"), "check --no-fix --no-fix-only lib"),
+        (ruff, ("Makefile", "lint:\n\truff check lib --fix\n"), "check lib"),
     ] {
         let config = ("pyproject.toml", "[tool.mypy]\n[tool.ruff]\n");
         let report = Repo::new(&[config, ("lib/m.py", ""), file]).touch(&["lib/m.py"]).report(&[]);
-        assert_eq!(strings(&report.check(id)["args"])[2..].join(" "), expected, "{file:?}");
+        let args = strings(&report.check(id)["args"]);
+        let added = |it: &str| it.starts_with("--no-pretty") || it.starts_with("--output-format");
+        let own: Vec<_> = args.into_iter().skip(2).take_while(|it| !added(it)).collect();
+        assert_eq!(own.join(" "), expected, "{file:?}");
     }
 }
