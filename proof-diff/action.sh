@@ -25,11 +25,13 @@ elif [[ -z $base && $GITHUB_EVENT_NAME == pull_request_target ]]; then
 fi
 option --base "$base"
 option --fail-on "${INPUT_FAIL_ON:-}"
+option --fail-under "${INPUT_FAIL_UNDER:-}"
 option --test-map "${INPUT_TEST_MAP:-}"
 option --coverage-lcov "${INPUT_COVERAGE_LCOV:-}"
 option --coverage-commit "${INPUT_COVERAGE_COMMIT:-}"
 option --html "${INPUT_HTML:-}"
 if is_on run-checks "$INPUT_RUN_CHECKS"; then args+=(--run-checks); fi
+if is_on probe "${INPUT_PROBE:-false}"; then args+=(--probe); fi
 
 # In a container job, the checkout belongs to another user, and git would refuse it.
 settings=${GIT_CONFIG_COUNT:-0}

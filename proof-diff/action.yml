@@ -1,5 +1,5 @@
 name: proofdiff
-description: Reports which tests relate to a change and what they were seen to do.
+description: Reports whether a change breaks a test, and which of its lines the tests ran.
 branding:
   icon: git-pull-request
   color: green
@@ -14,6 +14,11 @@ inputs:
   fail-on:
     description: failed, unverified, partial, high-risk or never.
     default: failed
+  fail-under:
+    description: The least share of changed lines that must run, in percent.
+  probe:
+    description: Ask whether the tests would notice each file's change (true or false). Needs run-checks.
+    default: "false"
   test-map:
     description: A JSON file of source-to-test relationships that no import shows.
   coverage-lcov:
@@ -44,6 +49,8 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_RUN_CHECKS: ${{ inputs.run-checks }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_FAIL_UNDER: ${{ inputs.fail-under }}
+        INPUT_PROBE: ${{ inputs.probe }}
         INPUT_TEST_MAP: ${{ inputs.test-map }}
         INPUT_COVERAGE_LCOV: ${{ inputs.coverage-lcov }}
         INPUT_COVERAGE_COMMIT: ${{ inputs.coverage-commit }}

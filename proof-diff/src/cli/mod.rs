@@ -19,7 +19,7 @@ const POLICY_TRIPPED: u8 = 1;
 const NO_REPORT: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
-/// Reports which tests relate to a git change, and what they were seen to do.
+/// Reports whether a git change breaks a test, and which of its lines the tests ran.
 ///
 /// By default it compares the work tree, with untracked files, to HEAD, and runs none of the
 /// repository's code.
