@@ -38,8 +38,8 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         Status::PartiallyVerified => (12, "Not all its changed lines were seen to run."),
         Status::Verified => (0, ""),
     };
-    // It matters most where a passing test would otherwise put the reader at ease.
-    let unnamed = if status == Status::Verified { 20 } else { 5 };
+    // What was seen to run outweighs what imports and names suggest.
+    let is_loaded = findings.lines.as_ref().is_some_and(|lines| lines.loaded);
     let when = |holds: bool, points: u32| if holds { points } else { 0 };
     let steps =
         |value: usize, low, high, points| when(value >= low, points) + when(value >= high, points);
@@ -54,10 +54,10 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         (points, standing.to_owned()),
         (when(!stale.is_empty(), 25), format!("Its old path is still imported by {stale}.")),
         (
-            when(subject.named == Some(false), unnamed),
+            when(subject.named == Some(false) && !is_loaded, 5),
             format!("No related test names a changed symbol ({}).", some_of(&names, 3)),
         ),
-        (when(!subject.reached_by_test && !is_data, 18), untraced),
+        (when(!subject.reached_by_test && !is_data && !is_loaded, 18), untraced),
         (
             when(findings.failed_elsewhere, 10),
             "A check failed, in files that don't import it.".into(),

@@ -71,7 +71,12 @@ impl TestMap {
         let mut map = BTreeMap::new();
         for Entry { source, tests } in file.relationships {
             let test = |test: &String| match find(project, test)? {
-                (_, Some(id)) if graph.is_test(id) => Ok(id),
+                (path, Some(id))
+                    if graph.is_test(id)
+                        || paths::is_test_like(&path) && id < project.snapshot.len() =>
+                {
+                    Ok(id)
+                }
                 (_, Some(id)) if id < project.snapshot.len() => {
                     Err(format!("{test:?} is not named or placed like a test"))
                 }

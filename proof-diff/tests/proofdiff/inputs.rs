@@ -109,3 +109,11 @@ fn a_defect_in_coverage_is_placed() {
         repo.refuses(&COVERED, cause);
     }
 }
+
+#[test]
+fn a_map_may_name_a_helper_among_the_tests() {
+    let map = r#"{"version": 1, "relationships": [{"source": "a.sql", "tests": ["tests/db.py"]}]}"#;
+    let repo = Repo::new(&[("map.json", map), ("a.sql", ""), ("tests/db.py", "")]);
+    let report = repo.touch(&["a.sql"]).report(&["--test-map", "map.json"]);
+    assert_eq!(strings(&report.file("a.sql")["relatedTests"]), ["tests/db.py"]);
+}
