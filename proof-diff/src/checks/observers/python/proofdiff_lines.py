@@ -9,7 +9,6 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from os import getpid, replace, stat, unlink
 
 import proofdiff_records as records
 
@@ -32,7 +31,7 @@ on_reset: list[Callable[[], None]] = []
 
 def exists(path: str) -> bool:
     try:
-        stat(path)
+        records.System.stat(path)
     except OSError:
         return False
     return True
@@ -58,9 +57,9 @@ class Source:
         if exists(path):
             return marshal.loads(records.read(path))
         value: Any = build()
-        draft = f"{path}.{getpid()}.{id(value)}"
+        draft = f"{path}.{records.System.getpid()}.{id(value)}"
         records.append(draft, marshal.dumps(value))
-        replace(draft, path)
+        records.System.replace(draft, path)
         return value
 
     def describe(self) -> dict[int, int]:
@@ -130,14 +129,14 @@ class Source:
         """Leaves no evidence for this file, because some of its lines may have run unseen."""
         try:
             records.append(f"{self.stem}.withdrawn", b"")
-            unlink(self.record_file)
+            records.System.unlink(self.record_file)
         except OSError:
             pass
 
 
 def identity(path: str) -> tuple[int, int] | None:
     try:
-        status = stat(path)
+        status = records.System.stat(path)
     except (OSError, ValueError):
         return None
     return status.st_dev, status.st_ino

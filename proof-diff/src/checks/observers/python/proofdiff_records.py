@@ -1,17 +1,12 @@
 """The settings that proofdiff gives, and the records that it gets back.
 
-Functions of `os` are bound here once, since tests replace them. `json` is not imported, as that
-would double the time that Python takes to start.
+`json` is not imported, as that would slow down the start of every Python process.
 """
 
 from __future__ import annotations
 
 import os
 from _json import encode_basestring_ascii, make_scanner
-from os import close, fstat, getpid
-from os import open as open_file
-from os import read as read_file
-from os import write as write_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,21 +18,28 @@ MESSAGE_LINES = 5
 MESSAGE_WIDTH = 300
 
 
+class System:
+    """The real functions. Tests replace them in `os`, and pyfakefs in every module's globals."""
+
+    open, close, read, write = os.open, os.close, os.read, os.write
+    stat, fstat, replace, unlink, getpid = os.stat, os.fstat, os.replace, os.unlink, os.getpid
+
+
 def read(path: str) -> bytes:
-    file = open_file(path, os.O_RDONLY)
+    file = System.open(path, os.O_RDONLY)
     try:
-        return read_file(file, fstat(file).st_size)
+        return System.read(file, System.fstat(file).st_size)
     finally:
-        close(file)
+        System.close(file)
 
 
 def append(path: str, data: bytes) -> None:
     """Appends in one step. No file is kept open, since tests count and close descriptors."""
-    file = open_file(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    file = System.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
     try:
-        write_file(file, data)
+        System.write(file, data)
     finally:
-        close(file)
+        System.close(file)
 
 
 class JsonOptions:
@@ -81,7 +83,7 @@ def write_to(path: str, kind: str, **fields: object) -> None:
 
 def write(kind: str, **fields: object) -> None:
     with Guard():
-        write_to(f"{FOLDER}/python-{getpid()}-{TOKEN}.jsonl", kind, **fields)
+        write_to(f"{FOLDER}/python-{System.getpid()}-{TOKEN}.jsonl", kind, **fields)
 
 
 class Guard:
