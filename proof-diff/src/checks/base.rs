@@ -21,6 +21,7 @@ impl Execution<'_> {
     /// Whether a run on the base could excuse anything.
     pub(super) fn may_be_old(check: &Check, ran: &Ran) -> bool {
         ran.result.status == CheckStatus::Failed
+            && !ran.observed.is_from_junit
             && match check.definition.kind {
                 CheckKind::Test => ran.result.failures.iter().any(|it| !it.file.is_empty()),
                 CheckKind::Typecheck | CheckKind::Lint => !ran.result.output_truncated,

@@ -23,7 +23,7 @@ impl Observed {
         if !["testsuites", "testsuite"].contains(&root) {
             return Err(io::Error::other(format!("its root is <{root}>, want <testsuites>")));
         }
-        (self.started, self.completed) = (1, 1);
+        (self.started, self.completed, self.is_from_junit) = (1, 1, true);
         let mut files = std::collections::BTreeMap::new();
         for case in document.descendants().filter(|it| it.has_tag_name("testcase")) {
             let child =

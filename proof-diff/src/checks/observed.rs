@@ -66,6 +66,8 @@ pub struct Observed {
     /// How many runners began, and how many of those got through all their tests.
     pub(super) started: usize,
     pub(super) completed: usize,
+    /// It comes from JUnit XML, which doesn't say what was loaded.
+    pub(super) is_from_junit: bool,
     pub files: BTreeMap<String, Counts>,
     pub failures: Vec<Failure>,
     pub sources: BTreeMap<String, Source>,
