@@ -67,6 +67,7 @@ fn reason(subject: &Subject, findings: &Findings, run: &Run, status: Status) -> 
         (findings.unattributed, Reason::FailureUnattributed),
         (findings.check_failed, Reason::CheckFailed),
         (status == Status::Verified, Reason::ChangedLinesRan),
+        (lines.is_some_and(|it| it.loaded && it.changed.is_empty()), Reason::NoExecutableLine),
         (lines.is_some_and(|it| it.loaded), Reason::ChangedLinesNotRun),
         (lines.is_some() && ran_a_test, Reason::NotLoaded),
         (!findings.passed.is_empty(), Reason::ChangedCodeExecutionUnobserved),
@@ -173,6 +174,11 @@ fn explain(reason: Reason) -> (Stage, &'static str, Advice) {
             Stage::ChangedCodeExecution,
             "The file was loaded, but not all its changed lines ran in a passing test.",
             Some((Action::AddTest, "Add a test that reaches the lines that were not run.")),
+        ),
+        Reason::NoExecutableLine => (
+            Stage::ChangedCodeExecution,
+            "Passing tests loaded the file, but the change has no line that they could run.",
+            None,
         ),
         Reason::ChangedLinesRan => (
             Stage::ChangedCodeExecution,

@@ -41,6 +41,8 @@ pub struct Findings {
     /// A check failed, and that is tied to other changed files.
     pub failed_elsewhere: bool,
     pub lines: Option<Lines>,
+    /// No changed line is executable, though code may have been removed or declared.
+    pub has_nothing_to_run: bool,
     pub executions: Vec<TestExecution>,
     pub evidence: Vec<Evidence>,
 }
@@ -89,6 +91,9 @@ impl Findings {
         }
         let runs: Vec<_> = run.vouching().map(|(_, ran)| ran).collect();
         findings.lines = lines::of(&subject.file, &runs, project);
+        findings.has_nothing_to_run =
+            findings.lines.as_ref().is_some_and(|it| it.changed.is_empty())
+                && !lines::is_only_comments(&subject.file, project);
         findings.passed.sort();
         findings.passed.dedup();
         findings
@@ -103,6 +108,7 @@ impl Findings {
             }
             _ if !run.attempted || subject.prose => Status::Unknown,
             Some(lines) if lines.has_code => match lines.ran() {
+                _ if lines.loaded && self.has_nothing_to_run => Status::PartiallyVerified,
                 ran if lines.loaded && ran == lines.changed.len() => Status::Verified,
                 0 => Status::Unverified,
                 _ => Status::PartiallyVerified,

@@ -36,6 +36,12 @@ pub fn of(file: &ChangedFile, runs: &[&Ran], project: &Project) -> Option<Lines>
     })
 }
 
+/// Whether the change only adds comments and blank lines.
+pub fn is_only_comments(file: &ChangedFile, project: &Project) -> bool {
+    let code = project.snapshot.text(&file.path).map(|text| lines_with_code(&text));
+    file.deletions == 0 && code.is_some_and(|code| file.added_lines().all(|it| !code.contains(&it)))
+}
+
 fn lines_with_code(source: &str) -> BTreeSet<u32> {
     let has_code =
         |line: &str| !line.is_empty() && !COMMENT_STARTS.iter().any(|it| line.starts_with(it));

@@ -35,6 +35,9 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         Status::VerificationFailed => (FAILED, FAILED_REASON),
         Status::Unverified => (30, "No passing test was seen to run its changed lines."),
         Status::Unknown => (22, "No check was run."),
+        Status::PartiallyVerified if findings.has_nothing_to_run => {
+            (12, "Running can't show what it removes or declares.")
+        }
         Status::PartiallyVerified => (12, "Not all its changed lines were seen to run."),
         Status::Verified => (0, ""),
     };

@@ -85,7 +85,7 @@ words! {
         UnsupportedSemantics, NoRelatedTest, RunnerUnqualified, OpaquePassingCheck, ChecksNotRun,
         TargetNotInvoked, NoApplicableCheck, CheckFailed, TargetFailed, ZeroTests, AllSkipped,
         ObserverInconclusive, FailureUnattributed, ChangedCodeExecutionUnobserved, NotLoaded,
-        ChangedLinesNotRun, ChangedLinesRan,
+        NoExecutableLine, ChangedLinesNotRun, ChangedLinesRan,
     }
     ActionKind {
         InspectStaticLimitations, ReviewRunChecks, AddSupportedCheck, QualifyRelatedTest,

@@ -158,6 +158,10 @@ fn the_changed_lines_decide_the_status() {
         repo.checked().expect("a.js", status, reason);
         assert_eq!(repo.report(&["--run-checks", "--fail-under", "50"]).code, code, "{status}");
     }
+    let repo = project(&[("a.js", "run\nremoved\n")], "");
+    repo.write("a.js", "run\n");
+    repo.checked().expect("a.js", "partially-verified", "no-executable-line");
+
     let repo = project(&[], "");
     repo.write("a.js", "run\nrun\nnot\n");
     let lines = json!([{"number": 2, "ran": true, "tests": ["a.test.js"]}, {"number": 3, "ran": false, "tests": []}]);
