@@ -1,152 +1,88 @@
-//! node:test, Jest and Vitest themselves.
+//! node:test, mocha, Jest and Vitest themselves.
 
-use crate::real_python::{PASSED, expect_each_outcome};
-use crate::repo::{Repo, strings};
+mod base;
+mod lines;
+mod results;
+mod scripts;
 
-const NODE: &str = "const { test, describe, after: afterAll } = require('node:test');";
-const VITEST: &str = "import { test, describe, afterAll } from 'vitest';";
-const TEST: &str = "test('a', () => {})";
-const KINDS: [(&str, &str); 6] = [
-    ("passing", "describe('d', () => { test('a', () => {}); test.skip('b', () => {}) })"),
-    ("failing", "test('a', () => {}); test('b', () => { throw new Error('no') })"),
-    ("crashing", "throw new Error('no')"),
-    (
-        "cleanup",
-        "describe('d', () => { afterAll(() => { throw new Error('no') }); test('a', () => {}) })",
-    ),
-    ("skipped", "test.skip('a', () => {}); test.todo('b')"),
-    ("empty", ""),
-];
+use serde_json::json;
 
-/// A changed `NAME.js` for each test, in a directory whose name is a trap for globs and patterns.
-fn pairs(node: &str, script: &str, prelude: &str, tests: &[(&str, &str)]) -> Repo {
-    let package = format!(r#"{{"scripts": {{"test": "{script}"}}}}"#);
-    let repo = Repo::new(&[("package.json", &package)]).using(node);
-    // Node itself takes a test whose path starts with a dash for an option.
-    let dash = if prelude == NODE { "" } else { "-" };
-    for (name, test) in tests {
-        let import = if prelude == VITEST {
-            format!("import '../{name}.js'")
+use crate::repo::{Repo, Report, text};
+
+#[derive(Clone, Copy, Debug)]
+struct Runner {
+    node: &'static str,
+    script: &'static str,
+    /// Gives a test file `it`, `describe`, `afterAll` and `assert`.
+    prelude: &'static str,
+}
+
+const NODE: Runner = Runner {
+    node: "node22",
+    script: "node --test",
+    prelude: "const { it, describe, after: afterAll } = require('node:test'), assert = require('assert');",
+};
+const NODE_20: Runner = Runner { node: "node20", ..NODE };
+const MOCHA: Runner = Runner {
+    node: "node22",
+    script: "mocha --check-leaks --recursive",
+    prelude: "const afterAll = after, assert = require('assert');",
+};
+const JEST: Runner =
+    Runner { node: "node22", script: "jest", prelude: "const assert = require('assert');" };
+const VITEST: Runner = Runner {
+    node: "node22",
+    script: "vitest",
+    prelude: "import { it, describe, afterAll } from 'vitest'; import assert from 'assert';",
+};
+const ALL: [Runner; 5] = [NODE, NODE_20, MOCHA, JEST, VITEST];
+
+impl Runner {
+    fn with(self, script: &'static str) -> Self {
+        Self { script, ..self }
+    }
+
+    fn is_esm(self) -> bool {
+        self.prelude.starts_with("import")
+    }
+
+    fn project(self, files: &[(&str, &str)]) -> Repo {
+        let package = json!({"scripts": {"test": self.script}}).to_string();
+        let usual = [("package.json", package.as_str()), (".gitignore", "coverage\ndist\n.nyc*\n")];
+        Repo::new(&[&usual, files].concat()).using(self.node)
+    }
+
+    /// A module that exports `f`, which `code` defines.
+    fn module(self, code: &str) -> String {
+        let export = if self.is_esm() { "export { f }" } else { "exports.f = f" };
+        format!("{code}\n{export}\n")
+    }
+
+    /// A test file that has the `f` of `module`.
+    fn test(self, module: &str, body: &str) -> String {
+        let import = if self.is_esm() {
+            format!("import {{ f }} from '{module}';")
         } else {
-            format!("require('../{name}.js')")
+            format!("const {{ f }} = require('{module}');")
         };
+        format!("{}\n{import}\n{body}\n", self.prelude)
+    }
+
+    /// Writes `NAME.js`, whose `f` returns `value`, and a test that expects 1 of it.
+    fn write_pair(self, repo: &Repo, name: &str, value: &str) {
         repo.write(
-            &format!("{dash}é [id] (x)/{name}.test.js"),
-            format!("{prelude}{import};\n{test}\n"),
+            &format!("{name}.js"),
+            self.module(&format!("function f() {{\n  return {value}\n}}")),
         );
-    }
-    repo.commit();
-    tests.iter().for_each(|(name, _)| repo.write(&format!("{name}.js"), ""));
-    repo
-}
-
-#[test]
-#[ignore = "needs Node"]
-fn node_is_observed_file_by_file() {
-    for node in ["node20", "node22"] {
-        expect_each_outcome(&pairs(node, "node --test", NODE, &KINDS).checked(), "js");
+        let body = "it('is one', () => assert.strictEqual(f(), 1))";
+        repo.write(&format!("test/{name}.test.js"), self.test(&format!("../{name}.js"), body));
     }
 }
 
-#[test]
-#[ignore = "needs Jest"]
-fn jest_is_observed_file_by_file() {
-    expect_each_outcome(&pairs("node22", "jest --bail --coverage", "", &KINDS).checked(), "js");
-}
-
-#[test]
-#[ignore = "needs Vitest"]
-fn vitest_is_observed_file_by_file() {
-    expect_each_outcome(&pairs("node22", "vitest run --silent", VITEST, &KINDS).checked(), "js");
-}
-
-#[test]
-#[ignore = "needs Node, Jest and Vitest"]
-fn an_unrelated_failure_does_not_fail_the_change() {
-    for (node, script, prelude) in [
-        ("node22", "node --test", NODE),
-        ("node20", "node --test *.test.js */*.test.js", NODE),
-        ("node22", "jest", ""),
-        ("node22", "vitest", VITEST),
-    ] {
-        let repo = pairs(node, script, prelude, &KINDS[..1]);
-        repo.write("o.test.js", format!("{prelude}{}", KINDS[1].1));
-        repo.write("__tests__/helper.js", "require('../passing.js')");
-        repo.git(&["add", "o.test.js", "__tests__"]);
-        repo.git(&["commit", "-qm", "Another test"]);
-        let report = repo.checked();
-        report.expect("passing.js", "verified", PASSED);
-        assert_eq!(strings(&report.check("js:test:test")["failingFiles"]), ["o.test.js"]);
-    }
-}
-
-#[test]
-#[ignore = "needs Vitest"]
-fn an_error_outside_of_any_test_is_not_excused_by_a_neighbour() {
-    let stray = "test('a', async () => { Promise.reject(new Error('no')); await new Promise(r => setTimeout(r, 20)) })";
-    let report = pairs("node22", "vitest", VITEST, &[("stray", stray), KINDS[1]]).checked();
-    report.expect("stray.js", "verification-failed", "failure-unattributed");
-}
-
-#[test]
-#[ignore = "needs Node"]
-fn a_test_that_a_helper_defines_belongs_to_the_file_that_ran() {
-    for (node, reason) in [("node22", "target-failed"), ("node20", "failure-unattributed")] {
-        let repo = pairs(node, "node --test", NODE, &[("m", "require('../shared.js')")]);
-        repo.write("shared.js", format!("{NODE}{}", KINDS[1].1));
-        repo.checked().expect("m.js", "verification-failed", reason);
-    }
-}
-
-#[test]
-#[ignore = "needs Node and tsx"]
-fn typescript_runs_where_node_can_run_it() {
-    for (node, script, status, reason) in [
-        ("node22", "node --test", "verified", PASSED),
-        ("node20", "node --import tsx --test *.test.ts", "verified", PASSED),
-        ("node20", "node --test", "partially-verified", "target-not-invoked"),
-    ] {
-        let repo = pairs(node, script, "", &[]);
-        repo.write("m.ts", "export const n: number = 1");
-        repo.write("m.test.ts", format!("import test from 'node:test'; import './m.ts'; {TEST}"));
-        repo.checked().expect("m.ts", status, reason);
-    }
-}
-
-#[test]
-#[ignore = "needs Node"]
-fn a_compiled_test_cannot_verify_its_source() {
-    let repo = pairs("node22", "node --test dist/*.test.js", "", &[]);
-    repo.write(".gitignore", "dist\n");
-    repo.write("src/m.ts", "");
-    repo.write("src/m.test.ts", "import './m'");
-    repo.write("dist/m.test.js", format!("{NODE}{TEST}"));
-    let report = repo.checked();
-    assert_eq!(report.check("js:test:test:targeted")["targetObservations"][0]["outcome"], "passed");
-    report.expect("src/m.ts", "partially-verified", PASSED);
-}
-
-#[test]
-#[ignore = "needs Vitest"]
-fn a_package_is_tested_under_its_own_configuration() {
-    let repo = Repo::new(&[
-        ("web/package.json", r#"{"scripts": {"test:unit": "MODE_OF_TEST=x vitest"}}"#),
-        ("web/vitest.config.mjs", "export default { test: { globals: true } }"),
-        ("web/m.ts", ""),
-        (
-            "web/m.test.ts",
-            "import './m'; test('a', () => expect(process.env.MODE_OF_TEST).toBe('x'))",
-        ),
-    ]);
-    repo.using("node22").touch(&["web/m.ts"]).checked().expect("web/m.ts", "verified", PASSED);
-}
-
-#[test]
-#[ignore = "needs Jest and Vitest"]
-fn a_test_that_is_meant_to_fail_verifies_nothing() {
-    for (script, prelude, modifier) in [("jest", "", "failing"), ("vitest", VITEST, "fails")] {
-        let test = format!("test.{modifier}('a', () => {{ throw new Error('no') }})");
-        let report = pairs("node22", script, prelude, &[("m", &test)]).checked();
-        report.expect("m.js", "partially-verified", "all-skipped");
-    }
+/// The failures of the check `js:test:test`, as `file: test`, with `(old)` after an old one.
+fn failures(report: &Report) -> Vec<String> {
+    let all = report.check("js:test:test")["failures"].as_array().into_iter().flatten();
+    let old = |is_old| if is_old { " (old)" } else { "" };
+    all.map(|it| format!("{}: {}{}", text(&it["file"]), text(&it["test"]), old(it["old"] == true)))
+        .collect()
 }

@@ -93,9 +93,12 @@ function layout(map, code, source, text) {
   for (const [codeLine, codeColumn, index, line, column] of segments(map.mappings)) {
     const [to, from] = [codeStarts[codeLine] + codeColumn, textStarts[line] + column];
     if (map.sources[index] !== source || !tokens.has(from) || !(to < code.length)) continue;
+    const [word, isSame] = [wordAt(text, from), wordAt(code, to) === wordAt(text, from)];
+    // esbuild places its helpers at the first word of the file, even if that begins a type.
+    if (!isSame && ["interface", "type", "declare"].includes(word ?? "")) continue;
     const offsets = found.get(line + 1) ?? { same: [], other: [] };
     found.set(line + 1, offsets);
-    (wordAt(code, to) === wordAt(text, from) ? offsets.same : offsets.other).push(to);
+    (isSame ? offsets.same : offsets.other).push(to);
   }
   const agreeing = [...found.values()].filter((it) => it.same.length > 0).length;
   if (agreeing < found.size * LEAST_AGREEMENT || (found.size === 0 && map.mappings.length > 20)) return undefined;
