@@ -113,7 +113,7 @@ fn typescript_is_given_in_its_own_lines() {
     for runner in [
         NODE,
         NODE_20.with("node --import tsx --test test/a.test.js"),
-        MOCHA.with("mocha --import tsx"),
+        MOCHA.with("mocha --node-option import=tsx"),
         JEST,
         VITEST,
     ] {

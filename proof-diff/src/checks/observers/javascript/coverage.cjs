@@ -161,7 +161,8 @@ function finish() {
 /** V8 keeps all that it has counters for, which in Jest is every earlier test file's heap. */
 function releaseMemory() {
   const heap = require("node:v8").getHeapStatistics();
-  if (isShared || run.watched.length === 0 || heap.used_heap_size < heap.heap_size_limit / 4) return;
+  if (isShared || run.watched.length === 0 || heap.used_heap_size < heap.heap_size_limit / 4)
+    return;
   ask("Profiler.stopPreciseCoverage");
   require("node:v8").setFlagsFromString("--expose-gc");
   require("node:vm").runInNewContext("gc")();

@@ -69,7 +69,8 @@ function onDispatcher({ prototype }) {
   before(prototype, "onRunComplete", (_, [, all]) => {
     if (!isOurs) return;
     if (all.runExecError) results.error(all.runExecError);
-    isComplete = !all.wasInterrupted && !all.runExecError && all.testResults.length >= all.numTotalTestSuites;
+    isComplete =
+      !all.wasInterrupted && !all.runExecError && all.testResults.length >= all.numTotalTestSuites;
   });
 }
 

@@ -7,7 +7,8 @@ const run = require("./run.cjs");
 
 /** @param {run.Note[]} notes */
 function write(notes) {
-  const all = (/** @type {keyof run.Note} */ key) => new Set(notes.map((it) => it[key]).filter(Boolean));
+  const all = (/** @type {keyof run.Note} */ key) =>
+    new Set(notes.map((it) => it[key]).filter(Boolean));
   const [ended, unmapped, maybeLoaded] = [all("ended"), all("unmapped"), all("maybeLoaded")];
   const sawEverything = ended.size > 0 && [...all("began")].every((it) => ended.has(it));
   const seen = new Set();
@@ -21,7 +22,13 @@ function write(notes) {
     // Only a compiler can tell types from code.
     const isPlain = /\.[cm]?js$/.test(source) && existsSync(source);
     const lines = isPlain ? require("./scan.cjs").scan(readFileSync(source, "utf8")) : undefined;
-    run.record({ kind: "lines", source, executable: lines?.map((it) => it.number), ran: [], test: null });
+    run.record({
+      kind: "lines",
+      source,
+      executable: lines?.map((it) => it.number),
+      ran: [],
+      test: null,
+    });
   }
 }
 

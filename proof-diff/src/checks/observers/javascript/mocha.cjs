@@ -13,6 +13,8 @@ let isOurs;
 let isComplete = true;
 /** Records what the active instance has seen so far. */
 let report = () => {};
+/** @type {(error: unknown) => void} */
+let onLoadError = () => {};
 
 function finish() {
   report();
@@ -39,9 +41,6 @@ function takeUp(mocha) {
   };
   return true;
 }
-
-/** @type {(error: unknown) => void} */
-let onLoadError = () => {};
 
 function release() {
   report();
@@ -70,9 +69,14 @@ function listen(mocha, runner) {
     seen.clear();
   };
   if (hasWorkers) {
-    on(runner, "fail", (test, error) => !test.file && !test.type?.match(/test|hook/) && results.error(error));
+    on(
+      runner,
+      "fail",
+      (test, error) => !test.file && !test.type?.match(/test|hook/) && results.error(error),
+    );
   } else {
     const unused = new Set(mocha.files.map(run.real));
+    const late = report;
     on(runner, "pass", see("passed"));
     on(runner, "pending", see("skipped"));
     on(runner, "fail", (test, error) => {
@@ -80,11 +84,12 @@ function listen(mocha, runner) {
       // It can come after the end, from a timer that a test left behind.
       if (active !== mocha) late();
     });
-    const late = report;
     for (const event of ["suite", "test", "hook"]) {
       on(runner, event, (it) => fileOf(it) && run.enter(run.real(fileOf(it) ?? "")));
     }
-    mocha.suite.eachTest((/** @type {any} */ test) => test.file && unused.delete(run.real(test.file)));
+    mocha.suite.eachTest(
+      (/** @type {any} */ test) => test.file && unused.delete(run.real(test.file)),
+    );
     on(runner, "end", () => {
       for (const { file } of seen.values()) if (file) unused.delete(run.real(file));
       unused.forEach(results.empty);
@@ -104,10 +109,10 @@ const fileOf = (runnable) => runnable && (runnable.file || fileOf(runnable.paren
 function observe(Mocha) {
   const { prototype } = Mocha;
   run.measure();
-  if (!run.parent) process.argv = process.argv.filter((it) => it !== "--watch" && it !== "-w");
   for (const method of ["loadFilesAsync", "run"]) before(prototype, method, takeUp);
   after(prototype, "loadFilesAsync", (mocha, _, loaded) => {
-    if (mocha === active) loaded.catch((/** @type {unknown} */ it) => attempt(() => onLoadError(it)));
+    if (mocha === active)
+      loaded.catch((/** @type {unknown} */ it) => attempt(() => onLoadError(it)));
   });
   after(prototype, "run", (mocha, _, runner) => mocha === active && listen(mocha, runner));
 }

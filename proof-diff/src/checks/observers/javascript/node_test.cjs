@@ -72,22 +72,22 @@ function recordTests(fileOf) {
 /** @type {(type: string, data: any) => boolean} */
 const isEnd = (type, data) => type === "test:plan" && data.nesting === 0;
 
+/** @param {string} file */
+const testsOf = (file) => `tests of ${run.real(file)}`;
+
 function observeChild() {
+  let isExiting = false;
+  run.atExit(() => (isExiting = true));
   run.enter(run.entry);
   onFirstEvent(() => {
     const record = recordTests(() => run.entry);
-    let hasEnded = false;
-    run.note({ began: `tests of ${run.entry}` });
+    run.note({ began: testsOf(run.entry) });
     run.save();
-    run.atExit(() => hasEnded && run.note({ ended: `tests of ${run.entry}` }));
+    // Node may report on the last tests only while the process exits.
     return (type, data) => {
-      hasEnded ||= isEnd(type, data);
       record(type, data);
-      // Node 20 reports on a test that left nothing to wait for only as the process exits.
-      if (hasEnded && /** @type {any} */ (process)._exiting) {
-        run.note({ ended: `tests of ${run.entry}` });
-        run.save();
-      }
+      if (isEnd(type, data)) run.note({ ended: testsOf(run.entry) });
+      if (isExiting) run.save();
     };
   });
 }
@@ -99,26 +99,22 @@ function observeMain() {
   /** @type {Map<string, { outcome?: string, cause?: unknown, output: string }>} */
   const files = new Map();
   let hasEnded = false;
-  const isolated = !process.execArgv.some((it, at, all) => /test-isolation[= ]none/.test(`${it} ${all[at + 1]}`));
+  const isolated = !process.execArgv.some((it, at, all) =>
+    /test-isolation[= ]none/.test(`${it} ${all[at + 1]}`),
+  );
 
   const finish = () => {
     const notes = run.readNotes();
     for (const [file, { outcome, cause, output }] of files) {
-      const key = `tests of ${run.real(file)}`;
-      if (outcome === "test:fail") {
-        // Node says only "test failed" of a crash. The exception is in what the file printed.
-        const thrown = /^\w*(Error|Exception)\b[^]*/m.exec(output);
-        results.test(file, [], "failed", thrown?.[0] ?? cause);
-      } else if (notes.some((it) => it.ended === key)) {
-        if (outcome === "test:pass") results.empty(file);
-      } else if (notes.some((it) => it.began === key)) {
-        // The rest of its tests are unknown, but Node fails the run only if one was seen to fail.
-        hasEnded = false;
-      } else if (outcome === "test:pass") {
-        results.empty(file);
-      } else {
-        hasEnded = false;
-      }
+      const has = (/** @type {"began" | "ended"} */ key) =>
+        notes.some((it) => it[key] === testsOf(file));
+      // A file that dies after a failed test gets no failure of its own from Node.
+      if (!has("ended") && (has("began") || !outcome)) hasEnded = false;
+      if (outcome === "test:pass") results.empty(file);
+      if (outcome !== "test:fail") continue;
+      // Node says only "test failed" of a crash. The exception is in what the file printed.
+      const thrown = /^\w*(Error|Exception)\b[^]*/m.exec(output);
+      results.test(file, [], "failed", thrown?.[0] ?? cause);
     }
     return hasEnded;
   };
@@ -128,7 +124,10 @@ function observeMain() {
     if (!type.startsWith("test:")) return;
     hasEnded ||= isEnd(type, data);
     const isFile =
-      isolated && data?.nesting === 0 && data.name && resolve(data.name) === data.file &&
+      isolated &&
+      data?.nesting === 0 &&
+      data.name &&
+      resolve(data.name) === data.file &&
       (isCli || data.file !== run.entry);
     if (isFile && !files.has(data.file)) files.set(data.file, { output: "" });
     const file = data?.file && files.get(resolve(data.file));
@@ -149,7 +148,8 @@ function observeMain() {
 function checkThresholds({ thresholds = {}, totals }) {
   for (const [what, least] of Object.entries(thresholds)) {
     const percent = totals[`covered${what[0].toUpperCase()}${what.slice(1)}Percent`];
-    if (percent < least) results.error(`${percent.toFixed(2)}% ${what} coverage is below ${least}%.`);
+    if (percent < least)
+      results.error(`${percent.toFixed(2)}% ${what} coverage is below ${least}%.`);
   }
 }
 

@@ -10,6 +10,7 @@ const { isMainThread } = require("node:worker_threads");
 const MOCHA = /\/mocha\/lib\/mocha\.c?js$/;
 const JEST = /\/(@jest\/core|jest-runtime)\/build\/(index|cli\/index|ReporterDispatcher)\.js$/;
 const VITEST = /^(.*\/vitest)\/(vitest\.mjs|dist\/cli\.js)$/;
+const WATCH = /^(-w|--watch)$/;
 
 function watchModules() {
   const { after, attempt } = require("./hooks.cjs");
@@ -32,11 +33,15 @@ function main() {
   if (run.parent) {
     run.measure();
     if (run.isChildOf("node-test")) require("./node_test.cjs").observe();
-    else if (run.isMeasured && run.parent.runner === "vitest") require("./vitest_worker.cjs").observe();
+    else if (run.isMeasured && run.parent.runner === "vitest")
+      require("./vitest_worker.cjs").observe();
     return;
   }
   if (!isMainThread) return;
   run.setShim(true);
+  // A check runs once.
+  if (run.entry.includes("/mocha/bin/"))
+    process.argv = process.argv.filter((it) => !WATCH.test(it));
   const vitest = VITEST.exec(run.entry);
   if (vitest) return require("./vitest.cjs").observe(path.join(vitest[1], "dist"));
   // A script of the project's may turn out to be a test, and by then its imports have run.

@@ -10,7 +10,8 @@ const run = require("./run.cjs");
 const MESSAGE_LINES = 5;
 const LINE_LENGTH = 300;
 /** Jest's headings and excerpts of code, and the legends of diffs. */
-const DECORATION = /^(●|>? *\d* *\||[-+] (Expected|Received|Snapshot|actual|expected)( +[-+] \w+)?$)/;
+const DECORATION =
+  /^(●|>? *\d* *\||[-+] (Expected|Received|Snapshot|actual|expected)( +[-+] \w+)?$)/;
 
 /** @type {Map<string, number>} */
 const uses = new Map();
@@ -43,7 +44,10 @@ function describe(error) {
 function test(path, titles, outcome, cause) {
   const file = run.real(path);
   // A title that holds a path must be the same in another checkout.
-  const title = titles.map((it) => it || "(no name)").join(" > ").replaceAll(run.settings.root, ".");
+  const title = titles
+    .map((it) => it || "(no name)")
+    .join(" > ")
+    .replaceAll(run.settings.root, ".");
   const key = `${file}\0${title}`;
   const use = (uses.get(key) ?? 0) + 1;
   uses.set(key, use);

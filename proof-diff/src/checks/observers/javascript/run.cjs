@@ -47,9 +47,14 @@ const notes = [];
 /** @type {(() => void)[]} */
 const lastSteps = [];
 
+/** @type {Map<string, string>} */
+const realPaths = new Map();
+
 /** @param {string} file */
 function real(file) {
-  return existsSync(file) ? realpathSync(file) : path.resolve(file);
+  const found = realPaths.get(file) ?? (existsSync(file) ? realpathSync(file) : path.resolve(file));
+  realPaths.set(file, found);
+  return found;
 }
 
 /** @param {string} file */
@@ -144,6 +149,22 @@ function enter(test) {
 const entry = process.argv[1] ? real(process.argv[1]) : "";
 
 module.exports = {
-  atExit, claim, enter, entry, id, isChildOf, isMeasured, isOwnFile, measure, note, parent,
-  readNotes, real, record, save, setShim, settings, watched,
+  atExit,
+  claim,
+  enter,
+  entry,
+  id,
+  isChildOf,
+  isMeasured,
+  isOwnFile,
+  measure,
+  note,
+  parent,
+  readNotes,
+  real,
+  record,
+  save,
+  setShim,
+  settings,
+  watched,
 };

@@ -17,7 +17,8 @@ const REGEX = /\/(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+\//y;
 const TEMPLATE_PART = /[`}](?:[^`\\$]|\\[^]|\$(?!\{))*(?:`|\$\{)/y;
 const WORD = /[\p{ID_Continue}$#]+/uy;
 /** After these a slash starts a regular expression. */
-const BEFORE_REGEX = /^(|[^\p{ID_Continue}$)\]<"'`]|return|typeof|case|in|of|void|yield|await|else)$/u;
+const BEFORE_REGEX =
+  /^(|[^\p{ID_Continue}$)\]<"'`]|return|typeof|case|in|of|void|yield|await|else)$/u;
 /** Lines that only give shape to the code around them. */
 const STRUCTURE = /^[\s{}()[\];,]*(else|try|do|finally|catch\s*(\([\w$\s:]*\))?)?[\s{}()[\];,]*$/;
 
@@ -31,7 +32,7 @@ function scan(text) {
   /** For each open brace, whether it is a template's. @type {boolean[]} */
   const braces = [];
   let previous = "";
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     const first = text[at];
     const match = (/** @type {RegExp} */ pattern) => {
       pattern.lastIndex = at;
@@ -40,10 +41,16 @@ function scan(text) {
     const isSpace = first <= " " || (first > "~" && /\s/.test(first));
     const comment = first === "/" || at === 0 ? match(COMMENT) : undefined;
     const isTemplate = first === "`" || (first === "}" && braces.pop());
-    const token = isSpace || comment ? undefined
-      : isTemplate ? match(TEMPLATE_PART)
-      : first === "/" ? (BEFORE_REGEX.test(previous) ? match(REGEX) : undefined)
-      : (match(WORD) ?? match(STRING));
+    const token =
+      isSpace || comment
+        ? undefined
+        : isTemplate
+          ? match(TEMPLATE_PART)
+          : first === "/"
+            ? BEFORE_REGEX.test(previous)
+              ? match(REGEX)
+              : undefined
+            : (match(WORD) ?? match(STRING));
     const piece = comment ?? token ?? first;
     const line = lines[lines.length - 1];
     if (!isSpace && !comment) {
@@ -55,7 +62,9 @@ function scan(text) {
     }
     for (let end = piece.indexOf("\n"); end >= 0; end = piece.indexOf("\n", end + 1)) {
       const start = at + end + 1;
-      const rest = token ? { tokens: [start], code: "`", continues: line.number } : { tokens: [], code: "" };
+      const rest = token
+        ? { tokens: [start], code: "`", continues: line.number }
+        : { tokens: [], code: "" };
       lines.push({ number: lines.length + 1, start, opens: false, ...rest });
     }
     at += piece.length;

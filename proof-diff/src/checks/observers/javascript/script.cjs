@@ -37,8 +37,11 @@ function mayBeBuiltFrom(built, source) {
   const inRoot = (/** @type {string} */ file) => file.slice(run.settings.root.length);
   const stem = (/** @type {string} */ file) => path.basename(file).split(".")[0];
   const isTest = /[._-](test|spec)\.|\/(tests?|__tests__)\//.test(inRoot(built));
-  const isCopy = stem(built) === stem(source) && !isTest &&
-    (path.extname(built) !== path.extname(source) || inRoot(source).includes("/src/") !== inRoot(built).includes("/src/"));
+  const isCopy =
+    stem(built) === stem(source) &&
+    !isTest &&
+    (path.extname(built) !== path.extname(source) ||
+      inRoot(source).includes("/src/") !== inRoot(built).includes("/src/"));
   const isFromSrc = inRoot(source).includes("/src/") && inRoot(built).startsWith("/lib/");
   return isCopy || isFromSrc || BUILD_FOLDER.test(inRoot(built));
 }
@@ -75,7 +78,9 @@ function place({ file, findMap }, code, source) {
       const lines = scan(isBlanked ? code.slice(0, text.length) : text);
       return {
         layout: new Map(lines.map((it) => [it.number, it.tokens.map((at) => at + shift)])),
-        indents: new Map(lines.filter((it) => it.opens).map((it) => [it.tokens[0] + shift, it.start + shift])),
+        indents: new Map(
+          lines.filter((it) => it.opens).map((it) => [it.tokens[0] + shift, it.start + shift]),
+        ),
       };
     }
   }
@@ -146,8 +151,11 @@ function note(script, functions, test) {
       continue;
     }
     // As in c8, the first line of an indented function runs when the function is defined.
-    const isDefined = (/** @type {number} */ at) => found.functions.has(at) && counts[indents?.get(at) ?? at];
-    const ran = [...layout].filter(([, offsets]) => offsets.some((at) => counts[at]) || isDefined(offsets[0]));
+    const isDefined = (/** @type {number} */ at) =>
+      found.functions.has(at) && counts[indents?.get(at) ?? at];
+    const ran = [...layout].filter(
+      ([, offsets]) => offsets.some((at) => counts[at]) || isDefined(offsets[0]),
+    );
     const executable = noted.has(layout) ? undefined : [...layout.keys()];
     noted.add(layout);
     run.note({ lines: { source, executable, ran: ran.map(([line]) => line), test } });

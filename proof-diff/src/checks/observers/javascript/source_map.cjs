@@ -12,7 +12,8 @@ const { scan } = require("./scan.cjs");
 
 const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 /** What Jest 29 and Vitest put before the first line, and their maps leave out. */
-const WRAPPER = /^(\(\{"Object\.<anonymous>":function\([^)]*\)\{|'use strict';async \([^)]*\)=>\{\{)/;
+const WRAPPER =
+  /^(\(\{"Object\.<anonymous>":function\([^)]*\)\{|'use strict';async \([^)]*\)=>\{\{)/;
 const STATEMENT = /^(export\s+)?(return|throw|if|for|while|switch|const|let|var)\b(?![:?(])/;
 /** A map is believed if this share of the source's lines has a word where the map says. */
 const LEAST_AGREEMENT = 0.5;
@@ -32,7 +33,10 @@ function parse(json, file) {
   };
   const sources = map.sources.map(locate);
   // Some tools name the file that they transformed from another folder, or not at all.
-  const isOwn = sources.length === 1 && !existsSync(sources[0]) && path.basename(sources[0]) === path.basename(file);
+  const isOwn =
+    sources.length === 1 &&
+    !existsSync(sources[0]) &&
+    path.basename(sources[0]) === path.basename(file);
   return { ...map, sources: isOwn ? [file] : sources };
 }
 
@@ -76,7 +80,8 @@ function* segments(mappings) {
 const lineStarts = (text) => [0, ...Array.from(text.matchAll(/\n/g), (it) => it.index + 1)];
 
 /** @type {(text: string, at: number) => string | undefined} */
-const wordAt = (text, at) => /^[\w$#]+|^["'`]/.exec(text.slice(at, at + 40))?.[0].replace(/['`]/, '"');
+const wordAt = (text, at) =>
+  /^[\w$#]+|^["'`]/.exec(text.slice(at, at + 40))?.[0].replace(/['`]/, '"');
 
 /**
  * For each executable line of `source`, its offsets in `code`. Nothing if the map doesn't fit.
@@ -101,7 +106,8 @@ function layout(map, code, source, text) {
     (isSame ? offsets.same : offsets.other).push(to);
   }
   const agreeing = [...found.values()].filter((it) => it.same.length > 0).length;
-  if (agreeing < found.size * LEAST_AGREEMENT || (found.size === 0 && map.mappings.length > 20)) return undefined;
+  if (agreeing < found.size * LEAST_AGREEMENT || (found.size === 0 && map.mappings.length > 20))
+    return undefined;
 
   /** @type {Map<number, number[]>} */
   const result = new Map();

@@ -11,7 +11,9 @@ const run = require("./run.cjs");
 
 /** @param {any} error */
 const withDiff = (error) =>
-  error?.diff && !error.message?.includes("\n") ? { name: error.name, message: `${error.message}\n${error.diff}` } : error;
+  error?.diff && !error.message?.includes("\n")
+    ? { name: error.name, message: `${error.message}\n${error.diff}` }
+    : error;
 
 /**
  * @param {string} file
@@ -27,9 +29,12 @@ function recordTask(file, task, titles) {
     results.test(file, titles, outcome, withDiff(errors[0]));
     return state !== "run";
   }
-  if (state === "fail" && errors.length > 0) results.test(file, titles, "failed", withDiff(errors[0]));
+  if (state === "fail" && errors.length > 0)
+    results.test(file, titles, "failed", withDiff(errors[0]));
   else if (titles.length === 0 && task.tasks.length === 0) results.empty(file);
-  const settled = task.tasks.map((/** @type {any} */ it) => recordTask(file, it, [...titles, it.name]));
+  const settled = task.tasks.map((/** @type {any} */ it) =>
+    recordTask(file, it, [...titles, it.name]),
+  );
   return state !== "run" && state !== "queued" && settled.every(Boolean);
 }
 
@@ -44,7 +49,8 @@ function takeUp(vitest) {
       if (!file.meta?.typecheck) run.note({ began: file.filepath });
       if (config.bail && file.result?.state === "fail") isComplete = false;
     }
-    if (!config.dangerouslyIgnoreUnhandledErrors) vitest.state.getUnhandledErrors().forEach(results.error);
+    if (!config.dangerouslyIgnoreUnhandledErrors)
+      vitest.state.getUnhandledErrors().forEach(results.error);
     return isComplete;
   };
   if (!run.claim("vitest", finish)) return;
@@ -88,7 +94,9 @@ const load = (file) => import(pathToFileURL(file).href);
 async function hook(dist) {
   if (parseInt(require(join(dist, "../package.json")).version) < 3) {
     // Vitest 2 doesn't export that class, but gives its instance to each reporter.
-    for (const { prototype } of Object.values((await load(join(dist, "reporters.js"))).ReportersMap)) {
+    for (const { prototype } of Object.values(
+      (await load(join(dist, "reporters.js"))).ReportersMap,
+    )) {
       if (prototype.onInit) before(prototype, "onInit", (_, [vitest]) => takeUp(vitest));
     }
     return;
@@ -96,7 +104,8 @@ async function hook(dist) {
   const chunks = readdirSync(join(dist, "chunks")).filter((it) => /^cli-api\..*\.js$/.test(it));
   for (const exports of await Promise.all(chunks.map((it) => load(join(dist, "chunks", it))))) {
     const { prototype } = Object.values(exports).find((it) => it?.name === "Vitest") ?? {};
-    if (prototype) before(prototype, "report", (vitest, [event]) => event === "onInit" && takeUp(vitest));
+    if (prototype)
+      before(prototype, "report", (vitest, [event]) => event === "onInit" && takeUp(vitest));
   }
 }
 
