@@ -369,6 +369,7 @@ pub async fn lazy_value(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "test reports are lost",
+    alone,
     requires = [lines],
     snippets = [test_output],
     refs = [reports::BABASHKA_1690, conjure::STDOUT],

@@ -105,6 +105,7 @@ pub async fn unknown_printer(cx: &Context) -> Outcome {
 /// Otherwise the user's setting silently does nothing.
 #[check(
     severity = Warn,
+    alone,
     requires = [editors_printers],
     snippets = [wide_value],
     capabilities = [clojure],

@@ -271,7 +271,7 @@ pub fn configures(path: &str) -> Option<Language> {
         ".eslintrc",
     ];
     let name = name(path);
-    if JS_TOOLS.iter().any(|prefix| name.starts_with(prefix)) {
+    if JS_TOOLS.iter().any(|prefix| name.starts_with(prefix)) && !name.ends_with(".tsbuildinfo") {
         Some(Language::Javascript)
     } else if PYTEST_CONFIGS.contains(&name) || ["mypy.ini", "ruff.toml"].contains(&name) {
         Some(Language::Python)

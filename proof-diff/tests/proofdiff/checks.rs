@@ -66,9 +66,11 @@ fn leftovers_do_not_stop_a_second_run() {
 #[test]
 fn checks_run_only_on_the_selected_code() {
     let repo = scripted("exit 0");
-    repo.write(".gitignore", "conftest.py\n");
+    repo.write(".gitignore", "conftest.py\n*.tsbuildinfo\n");
     repo.commit();
     let args = ["--base", "HEAD~1", "--run-checks"];
+    repo.write("tsconfig.build.tsbuildinfo", "");
+    assert_eq!(repo.report(&args).code, 0);
     repo.write("conftest.py", "");
     repo.refuses(&args, "the ignored conftest.py");
     repo.write("lib/forgotten.js", "");

@@ -37,20 +37,3 @@ fn failures(report: &Report) -> Vec<String> {
     })
     .collect()
 }
-
-pub const PASSED: &str = "changed-code-execution-unobserved";
-
-/// Asserts what each source gets whose test is of the kind that the source is named for.
-#[track_caller]
-pub fn expect_each_outcome(report: &Report, extension: &str) {
-    for (name, status, reason) in [
-        ("passing", "verified", PASSED),
-        ("failing", "verification-failed", "target-failed"),
-        ("crashing", "verification-failed", "target-failed"),
-        ("cleanup", "verification-failed", "target-failed"),
-        ("skipped", "unverified", "all-skipped"),
-        ("empty", "unverified", "zero-tests"),
-    ] {
-        report.expect(&format!("{name}.{extension}"), status, reason);
-    }
-}
