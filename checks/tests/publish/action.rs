@@ -21,8 +21,10 @@ fn script(folder: &Folder, name: &str) -> Command {
 #[test]
 #[ignore = "needs bash"]
 fn a_failure_becomes_one_annotation_and_a_summary() {
-    let folder = Folder::with(&[("my profile.toml", FAILING), ("job.md", "earlier\n")]);
-    let inputs = [("INPUT_PROFILE", "my profile.toml"), ("INPUT_ARGS", "--exact\n eval.stderr *")];
+    // The shell would replace the pattern by the name of the last file, which is no check.
+    let files = [("my profile.toml", FAILING), ("job.md", "earlier\n"), ("eval.stderr.txt", "")];
+    let folder = Folder::with(&files);
+    let inputs = [("INPUT_PROFILE", "my profile.toml"), ("INPUT_ARGS", "--only\n eval.stderr*")];
     let bin = Path::new(PROOF).parent().unwrap();
     let log = printed(1, script(&folder, "run").arg(bin).envs(inputs));
 
