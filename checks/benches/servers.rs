@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use proof::launch::Target;
 use proof::profile::Profile;
 use proof::serve::StandIn;
-use proof::wire::{Manners, Peer};
+use proof::wire::{ConnectionOptions, Connections};
 
 const ROUNDS: usize = 3;
 /// Each with the Go proof's multiple, and our targets for its checks and for all but `launch.*`.
@@ -27,7 +27,7 @@ async fn floor(profile: &Profile) -> Duration {
     };
     let started = Instant::now();
     let instance = launcher.start().await.unwrap();
-    let peer = Peer::new(instance.endpoint(), Manners::new(None));
+    let peer = Connections::new(instance.endpoint(), ConnectionOptions::new(None));
     let session = peer.connect().await.unwrap().session().await.unwrap();
     session.eval(&profile.snippets["value"].code).await.unwrap();
     drop(instance);

@@ -1,7 +1,7 @@
 //! Several connections to one server.
 
 use proof::prelude::*;
-use proof::wire::Trouble;
+use proof::wire::WireError;
 
 use crate::evidence::{cider, nrepl};
 use crate::{describe, session};
@@ -28,8 +28,8 @@ pub async fn concurrent(cx: &Context) -> Outcome {
 
 /// Connects, where a refusal is the server's fault. `when` begins the message.
 pub(crate) async fn expect_connection(cx: &Context, when: &str) -> Outcome<Connection> {
-    cx.peer().connect().await.map_err(|trouble| match trouble {
-        Trouble::OutOfResources(_) => trouble.into(),
-        _ => Stop::Violation(format!("{when}{trouble}")),
+    cx.peer().connect().await.map_err(|error| match error {
+        WireError::OutOfResources(_) => error.into(),
+        _ => Stop::Violation(format!("{when}{error}")),
     })
 }

@@ -248,7 +248,7 @@ pub async fn odd_ids(cx: &Context) -> Outcome {
             "the id {id} came back as {}, want it unchanged",
             shown(echoed.as_ref())
         );
-        cx.peer().tidy_up().await;
+        cx.peer().close_all().await;
     }
     Ok(())
 }

@@ -55,7 +55,7 @@ impl Sleeper {
         match timeout(patience, session.connection.until("the first output of `sleep`", has_begun))
             .await
         {
-            Ok(Err(proof::wire::Trouble::Timeout { .. })) | Err(_) => {
+            Ok(Err(proof::wire::WireError::Timeout { .. })) | Err(_) => {
                 cx.note("`sleep` showed no output while it ran")
             }
             Ok(begun) => begun.set_up()?,
@@ -127,7 +127,7 @@ pub async fn no_id(cx: &Context) -> Outcome {
     let first = Sleeper::start(cx).await?;
     let started = Instant::now();
     first.stop().await.set_up()?;
-    let wait = cx.peer().manners().short_wait(started.elapsed());
+    let wait = cx.peer().options().short_wait(started.elapsed());
 
     let sleeper = Sleeper::start_in(cx, first.session.connection.session().await.set_up()?).await?;
     sleeper.session.request(Message::request("interrupt")).await?;

@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use proof::launch::{Instance, LaunchError, Program, USUAL_PORT_FILE};
 use proof::prelude::*;
-use proof::wire::{Peer, Trouble};
+use proof::wire::{Connections, WireError};
 use regex::Regex;
 use tokio::time::{Instant, sleep};
 
@@ -62,7 +62,7 @@ fn announced(program: &dyn Program) -> Option<(String, Option<String>)> {
 fn port_in_file(program: &dyn Program) -> Outcome<Option<String>> {
     match fs::read_to_string(program.folder().join(USUAL_PORT_FILE)) {
         Ok(text) => Ok(Some(text.trim().to_owned()).filter(|port| !port.is_empty())),
-        Err(error) => Trouble::shortage(&error).map_or(Ok(None), |trouble| Err(trouble.into())),
+        Err(error) => WireError::shortage(&error).map_or(Ok(None), |error| Err(error.into())),
     }
 }
 
@@ -71,9 +71,9 @@ fn port_in_file(program: &dyn Program) -> Outcome<Option<String>> {
 fn unless_shortage<T>(started: Result<T, LaunchError>) -> Outcome<Result<T, LaunchError>> {
     let shortage = started.as_ref().err().and_then(|LaunchError(text)| {
         let (_, code) = text.lines().next()?.rsplit_once("(os error ")?;
-        Trouble::shortage(&io::Error::from_raw_os_error(code.split(')').next()?.parse().ok()?))
+        WireError::shortage(&io::Error::from_raw_os_error(code.split(')').next()?.parse().ok()?))
     });
-    shortage.map_or(Ok(started), |trouble| Err(trouble.into()))
+    shortage.map_or(Ok(started), |error| Err(error.into()))
 }
 
 fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
@@ -217,8 +217,8 @@ impl Another {
     }
 
     /// A client that stays connected for as long as it is kept.
-    async fn visit(&self, cx: &Context) -> Outcome<Peer> {
-        let peer = Peer::new(self.instance().endpoint(), cx.peer().manners().clone());
+    async fn visit(&self, cx: &Context) -> Outcome<Connections> {
+        let peer = Connections::new(self.instance().endpoint(), cx.peer().options().clone());
         peer.connect().await?.request(Message::request("describe")).await?;
         Ok(peer)
     }
@@ -280,7 +280,7 @@ pub async fn restart(cx: &Context) -> Outcome {
         "{USUAL_PORT_FILE} was there already, and now holds"
     );
     // By the time that it answers, it has surely arranged to clean up.
-    server.visit(cx).await.set_up()?.tidy_up().await;
+    server.visit(cx).await.set_up()?.close_all().await;
     if server.ends_on_interrupt(cx).await? && port_in_file(program)?.is_some() {
         cx.fault(&[], format!("{USUAL_PORT_FILE} is still there after Ctrl-C, want it removed"));
     }
@@ -319,6 +319,6 @@ pub async fn read_only_dir(cx: &Context) -> Outcome {
         Stop::Error(_) => stop,
         _ => Stop::Violation(format!("{WANTED}, but it answers nothing")),
     })?;
-    client.tidy_up().await;
+    client.close_all().await;
     Ok(())
 }

@@ -31,7 +31,7 @@ pub(crate) async fn visiting(
     let home = home.ok_or_else(|| Skip::prerequisite("a value comes without `ns`"))?;
     let namespaces = Namespaces { session, home, away: format!("proof.{}", fresh_name()) };
     let outcome = body(&namespaces).await;
-    if !matches!(outcome, Err(Stop::Trouble(_) | Stop::SetUp(_))) {
+    if !matches!(outcome, Err(Stop::Wire(_) | Stop::SetUp(_))) {
         namespaces.enter(cx, &namespaces.home).await?;
     }
     outcome

@@ -228,9 +228,9 @@ impl Late {
         let eval =
             session.send(Message::eval(cx.snippet("print-later").with_text(&line).code)).await?;
         expect_no_error(&eval.done().await?, "`print-later`")?;
-        let manners = cx.peer().manners();
-        let patience = if manners.timeout_is_explicit {
-            manners.timeout
+        let options = cx.peer().options();
+        let patience = if options.timeout_is_explicit {
+            options.timeout
         } else {
             LATENESS + started.elapsed() * 5
         };

@@ -92,6 +92,6 @@ pub async fn bad_frames(cx: &Context) -> Outcome {
 pub(crate) async fn expect_still_serving(cx: &Context, when: &str) -> Outcome {
     let session = connection::expect_connection(cx, when).await?.session().await?;
     expect_working(cx, &session, when).await?;
-    cx.peer().tidy_up().await;
+    cx.peer().close_all().await;
     Ok(())
 }

@@ -188,7 +188,7 @@ fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
     refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_CLOSED],
 )]
 pub async fn closed(cx: &Context) -> Outcome {
-    if !cx.peer().manners().closes_sessions {
+    if !cx.peer().options().closes_sessions {
         return Err(Skip::prerequisite("`close` gets no answer").into());
     }
     let session = cx.session().await?;

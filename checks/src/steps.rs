@@ -140,7 +140,7 @@ pub fn expect_no_error(reply: &Reply, subject: &str) -> Outcome {
 pub fn given<T>(step: Result<T, impl Into<Stop>>) -> Outcome<T> {
     step.map_err(|stop| match stop.into() {
         Stop::Violation(what) => Skip::prerequisite(what).into(),
-        Stop::Trouble(trouble) => Skip::prerequisite(trouble.to_string()).into(),
+        Stop::Wire(error) => Skip::prerequisite(error.to_string()).into(),
         other => other,
     })
 }

@@ -1,7 +1,7 @@
 //! Rules that every reply must keep, whichever check provoked it.
 
 use proof::prelude::*;
-use proof::wire::{Event, Happening, Side};
+use proof::wire::{Event, EventKind, Side};
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, rebel, reply, reports, spec};
 use crate::forms::is_several_forms;
@@ -14,9 +14,9 @@ const PAYLOADS: [&str; 3] = ["value", "out", "err"];
 /// Grades everything that one side sent as bencode or not.
 pub(crate) fn audit_bencode(audit: &Audit, side: Side) {
     for event in audit.events_from(side) {
-        match &event.what {
-            Happening::Frame(_) => audit.expect(&event, true, String::new),
-            Happening::Undecodable(error) => {
+        match &event.kind {
+            EventKind::Frame(_) => audit.expect(&event, true, String::new),
+            EventKind::Undecodable(error) => {
                 audit.expect(&event, false, || format!("{}, want bencode", error.problem))
             }
             _ => {}

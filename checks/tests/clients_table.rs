@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use proof::Verdict;
-use proof::harness::{Filter, Plan, Run, Server, Settings};
 use proof::launch::Target;
 use proof::profile::Profile;
 use proof::report::{ClientVerdict, Report};
+use proof::runner::{Filter, Plan, Run, Server, Settings};
 use proof::script::{Expect, Script, Step, play};
 use proof::serve::layer::{edit_dict, replies, replies_to, requests};
 use proof::serve::{SCENARIOS, StandIn};

@@ -15,7 +15,7 @@ fn checks() -> Vec<&'static Check> {
 
 /// With those that test clients.
 fn all_checks() -> Vec<&'static Check> {
-    [checks(), proof::harness::client::checks().unwrap()].concat()
+    [checks(), proof::runner::client::checks().unwrap()].concat()
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
         Kind::Check | Kind::Rule => quote!(#ident::CHECK),
         Kind::ClientRule => quote!(::proof::check::ClientRule(&#ident::CHECK)),
         Kind::Situation => quote_spanned! {sig.span()=>
-            ::proof::harness::client::Situation { check: &#ident::CHECK, seen_in: #seen_in, set: self::#ident }
+            ::proof::runner::client::Situation { check: &#ident::CHECK, seen_in: #seen_in, set: self::#ident }
         },
     };
 

@@ -25,18 +25,18 @@
 //! use proof::launch::Launcher;
 //! use proof::profile::Profile;
 //! use proof::serve::StandIn;
-//! use proof::wire::{Manners, Peer};
+//! use proof::wire::{ConnectionOptions, Connections};
 //!
 //! # #[tokio::main]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let assign = Profile::load("builtin")?.snippets["assign"].with("name", "n").with("number", "7");
 //! let server = StandIn::default().start().await?;
-//! let peer = Peer::new(server.endpoint(), Manners::new(None));
+//! let peer = Connections::new(server.endpoint(), ConnectionOptions::new(None));
 //!
 //! let session = peer.connect().await?.session().await?;
 //! session.eval(&assign.code).await?;
 //! assert_eq!(session.eval(&assign.usage).await?.values(), ["7"]);
-//! peer.tidy_up().await;
+//! peer.close_all().await;
 //! # Ok(())
 //! # }
 //! ```
@@ -51,19 +51,19 @@ mod bless;
 pub mod check;
 pub mod cli;
 pub mod explore;
-pub mod harness;
 mod init;
 pub mod launch;
 pub mod profile;
 pub mod proxy;
 pub mod report;
+pub mod runner;
 pub mod script;
 pub mod serve;
 pub mod wire;
 
 pub use check::{Audit, Check, Client, Context, Outcome, Reference, Repository, Severity, Verdict};
-pub use harness::client::Scene;
 pub use proof_macros::{check, client_rule, rule, situation};
+pub use runner::client::Scene;
 
 /// What a file of checks needs.
 pub mod prelude {
@@ -71,8 +71,8 @@ pub mod prelude {
 
     pub use crate::bencode::{Dict, Value};
     pub use crate::check::{Audit, Context, Outcome, SetUp, Skip, Stop};
-    pub use crate::harness::client::Scene;
     pub use crate::profile::Snippet;
+    pub use crate::runner::client::Scene;
     pub use crate::wire::{Connection, Message, Pending, Reply, Seen, Session};
     pub use crate::{expect, expect_eq};
 }

@@ -10,7 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["launch"],
     &["check"],
     &["script"],
-    &["harness", "serve", "proxy"],
+    &["runner", "serve", "proxy"],
     &["explore"],
     &["report"],
     &["init", "bless"],

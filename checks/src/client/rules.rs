@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use proof::prelude::*;
 use proof::proxy::Recent;
-use proof::wire::{Event, Happening, Side};
+use proof::wire::{Event, EventKind, Side};
 
 use crate::evidence::{nrepl, reports, spec};
 use crate::steps::shown;
@@ -216,9 +216,9 @@ struct Connections {
 
 impl Connections {
     fn follow(&mut self, event: &Event) {
-        match (&event.what, event.from) {
-            (Happening::Left(_), Side::Client) => self.left_by_client.insert(event.connection),
-            (Happening::Undecodable(_), _) => self.obscure.insert(event.connection),
+        match (&event.kind, event.from) {
+            (EventKind::Left(_), Side::Client) => self.left_by_client.insert(event.connection),
+            (EventKind::Undecodable(_), _) => self.obscure.insert(event.connection),
             _ => false,
         };
     }

@@ -33,7 +33,7 @@ const DEPARTURES: usize = 2;
 pub async fn no_overtaking(cx: &Context) -> Outcome {
     // Where even equal evals race, this would only show the same again, and not on every run.
     given(back_to_back(cx).await)?;
-    cx.peer().tidy_up().await;
+    cx.peer().close_all().await;
     let session = cx.session().await?;
     let longer = Message::eval(cx.snippet("print").with_text("proof-first").code);
     let literal = Message::eval(cx.snippet("string").with_text("proof").code);
@@ -78,7 +78,7 @@ pub async fn unwritable_reply(cx: &Context) -> Outcome {
 
         let back = session.on(&controlled_session(cx).await?.connection);
         expect_working(cx, &back, "after its client left during an eval, ").await?;
-        cx.peer().tidy_up().await;
+        cx.peer().close_all().await;
     }
     Ok(())
 }

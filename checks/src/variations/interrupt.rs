@@ -140,7 +140,7 @@ pub async fn busy_loop(cx: &Context) -> Outcome {
                 .await
                 .map(drop);
         }
-        cx.peer().tidy_up().await;
+        cx.peer().close_all().await;
     }
     cx.note("the loop ran to its end, and the server didn't say otherwise");
     Ok(())

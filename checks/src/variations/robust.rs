@@ -44,7 +44,7 @@ pub async fn leaves_early(cx: &Context) -> Outcome {
     // This ends after the first has tried to reply.
     let when = "after another client left during an eval, ";
     expect_connection(cx, when).await?.session().await?.eval(slow).await?;
-    cx.peer().tidy_up().await;
+    cx.peer().close_all().await;
     expect_still_serving(cx, when).await
 }
 
@@ -89,6 +89,6 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     session.request(plain_eval(cx).with("ns", unknown_namespace())).await?;
-    cx.peer().tidy_up().await;
+    cx.peer().close_all().await;
     expect_still_serving(cx, "after an eval in an unknown namespace, ").await
 }

@@ -141,7 +141,7 @@ pub async fn long_line(cx: &Context) -> Outcome {
 )]
 pub async fn eof_after_text(cx: &Context) -> Outcome {
     require_eof(cx).await?;
-    cx.peer().tidy_up().await;
+    cx.peer().close_all().await;
     expect_line(cx, &cx.session().await?, &["one", ""], "one").await
 }
 

@@ -7,9 +7,9 @@ use libtest_mimic::Trial;
 use pretty_assertions::assert_eq;
 use proof::Verdict;
 use proof::check::{CheckResult, in_order, registered};
-use proof::harness::{Filter, Plan, Run, Server, Settings};
 use proof::launch::Target;
 use proof::profile::Profile;
+use proof::runner::{Filter, Plan, Run, Server, Settings};
 use proof::serve::{PRESETS, StandIn};
 
 use crate::memory::InMemory;

@@ -88,7 +88,7 @@ fn a_correct_client_passes_everything() {
 fn every_check_has_a_mistake() {
     let faults = IN_REPLIES.iter().chain(IN_REQUESTS).map(|(_, faults)| faults);
     let aims: Vec<_> = faults.filter_map(|faults| faults.split(' ').next()).collect();
-    let checks = proof::harness::client::checks().unwrap();
+    let checks = proof::runner::client::checks().unwrap();
     for check in checks.into_iter().filter(|check| check.area() == "client") {
         assert!(aims.contains(&check.name), "no mistake is aimed at {}", check.id());
         assert!(!check.refs.is_empty() && !check.why.is_empty(), "{} has no evidence", check.id());

@@ -3,9 +3,9 @@
 use std::sync::{Arc, LazyLock};
 
 use proof::check::{Check, CheckResult};
-use proof::harness::{Filter, Plan, Run, Server, Settings};
 use proof::launch::Target;
 use proof::profile::Profile;
+use proof::runner::{Filter, Plan, Run, Server, Settings};
 use proof::serve::StandIn;
 
 use crate::memory::InMemory;

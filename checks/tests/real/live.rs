@@ -7,7 +7,7 @@ use pretty_assertions::assert_eq;
 use proof::launch::Target;
 use proof::profile::Profile;
 use proof::serve::StandIn;
-use proof::wire::{Manners, Peer, Session};
+use proof::wire::{ConnectionOptions, Connections, Session};
 
 /// The first three are names that the clients' start-up code refers.
 const USERS_CODE: [&str; 7] = [
@@ -52,7 +52,7 @@ async fn is_left_as_it_was(name: &str, names: &str) {
     let target = Target::of(&profile, Arc::new(StandIn::default())).unwrap();
     let Target::Launched(launcher) = target else { panic!("{name} has an address") };
     let server = launcher.start().await.unwrap();
-    let peer = Peer::new(server.endpoint(), Manners::new(None));
+    let peer = Connections::new(server.endpoint(), ConnectionOptions::new(None));
     let session = peer.connect().await.unwrap().session().await.unwrap();
     for code in USERS_CODE {
         session.eval(code).await.unwrap();

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use proof::serve::layer::{Shared, requests};
 use proof::serve::{Listening, ReplState, Request, StandIn};
-use proof::wire::{Endpoint, Manners, Message, Peer, Session};
+use proof::wire::{ConnectionOptions, Connections, Endpoint, Message, Session};
 
 use crate::{command, project, proof};
 
@@ -30,7 +30,8 @@ fn sharing() -> StandIn {
 }
 
 async fn users_session(server: &Listening) -> Session {
-    let peer = Peer::new(Endpoint::Tcp(server.address.to_string()), Manners::new(None));
+    let peer =
+        Connections::new(Endpoint::Tcp(server.address.to_string()), ConnectionOptions::new(None));
     let session = peer.connect().await.unwrap().session().await.unwrap();
     let code = "(def mine 1) (ns proof.mine) (ns my.app) (def mine 1) (set! *print-length* 99)";
     assert!(!session.eval(code).await.unwrap().is_error());

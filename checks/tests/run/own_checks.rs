@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use proof::check::CheckResult;
-use proof::harness::{Filter, Plan, Run, Server, Settings};
 use proof::launch::Target;
 use proof::prelude::*;
 use proof::profile::Profile;
+use proof::runner::{Filter, Plan, Run, Server, Settings};
 use proof::serve::StandIn;
 use proof::{Check, Verdict};
 

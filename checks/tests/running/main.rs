@@ -12,9 +12,9 @@ use std::time::Duration;
 
 use proof::Verdict;
 use proof::check::CheckResult;
-use proof::harness::{Filter, Plan, Run, Server, Settings};
 use proof::launch::{Launcher, Target};
 use proof::profile::Profile;
+use proof::runner::{Filter, Plan, Run, Server, Settings};
 use proof::serve::layer::{Shared, reading, requests};
 use proof::serve::{Request, StandIn};
 use proof::wire::Message;

@@ -3,14 +3,14 @@ use std::sync::{Arc, Mutex};
 use super::{Body, Check, Outcome, Reference, SetUp, Skip, SkipReason, Stop, panics};
 use crate::launch::Launched;
 use crate::profile::{Profile, Snippet};
-use crate::wire::{Connection, Message, Peer, Session};
+use crate::wire::{Connection, Connections, Message, Session};
 
 /// A check is given this many timeouts in all, in case it waits on something of its own forever.
 const TIMEOUTS_PER_CHECK: u32 = 30;
 
 /// A check's way to the server and the profile. It owns deadlines, the transcript and tidying up.
 pub struct Context {
-    peer: Peer,
+    peer: Connections,
     profile: Arc<Profile>,
     description: Arc<Message>,
     launched: Option<Launched>,
@@ -28,7 +28,7 @@ pub struct Observations {
 
 impl Context {
     /// `description` is the server's reply to `describe`.
-    pub fn new(peer: Peer, profile: Arc<Profile>, description: Arc<Message>) -> Self {
+    pub fn new(peer: Connections, profile: Arc<Profile>, description: Arc<Message>) -> Self {
         Self { peer, profile, description, launched: None, observations: Mutex::default() }
     }
 
@@ -74,7 +74,7 @@ impl Context {
         &self.profile
     }
 
-    pub fn peer(&self) -> &Peer {
+    pub fn peer(&self) -> &Connections {
         &self.peer
     }
 
@@ -119,7 +119,7 @@ impl Context {
 
     /// Runs a check's body, with its panics turned into outcomes.
     pub async fn run(&self, check: &Check) -> (Outcome, Observations) {
-        let limit = self.peer.manners().timeout * TIMEOUTS_PER_CHECK;
+        let limit = self.peer.options().timeout * TIMEOUTS_PER_CHECK;
         let outcome = match check.body {
             Body::Exchange(body) => {
                 match tokio::time::timeout(limit, panics::catch_async(body(self))).await {

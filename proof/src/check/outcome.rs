@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::profile::Profile;
-use crate::wire::Trouble;
+use crate::wire::WireError;
 
 /// What a check returns. `?` carries timeouts, disconnects and skips.
 pub type Outcome<T = ()> = Result<T, Stop>;
@@ -12,21 +12,21 @@ pub enum Stop {
     /// An expectation was not met: the check's severity decides the verdict.
     Violation(String),
     /// A request hung or the connection dropped: `fail`, whatever the severity.
-    Trouble(Trouble),
+    Wire(WireError),
     /// The same, in a step that is not the check's subject: `error`.
-    SetUp(Trouble),
+    SetUp(WireError),
     Skip(Skip),
     /// A fault in the check itself, or proof's own lack of resources: `error`.
     Error(String),
 }
 
-impl From<Trouble> for Stop {
-    fn from(trouble: Trouble) -> Self {
-        match trouble {
-            Trouble::NoSession => Skip::new(SkipReason::Prerequisite, trouble.to_string()).into(),
-            Trouble::Unreachable { .. } => Self::SetUp(trouble),
-            Trouble::OutOfResources(_) => Self::Error(trouble.to_string()),
-            _ => Self::Trouble(trouble),
+impl From<WireError> for Stop {
+    fn from(error: WireError) -> Self {
+        match error {
+            WireError::NoSession => Skip::new(SkipReason::Prerequisite, error.to_string()).into(),
+            WireError::Unreachable { .. } => Self::SetUp(error),
+            WireError::OutOfResources(_) => Self::Error(error.to_string()),
+            _ => Self::Wire(error),
         }
     }
 }
@@ -45,7 +45,7 @@ pub trait SetUp<T> {
 impl<T, E: Into<Stop>> SetUp<T> for Result<T, E> {
     fn set_up(self) -> Outcome<T> {
         self.map_err(|error| match error.into() {
-            Stop::Trouble(trouble) => Stop::SetUp(trouble),
+            Stop::Wire(error) => Stop::SetUp(error),
             other => other,
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Check, Reference, Skip, SkipReason};
-use crate::wire::{Event, Happening, Side};
+use crate::wire::{Event, EventKind, Side};
 
 /// A long transcript keeps this many lines from each end.
 const TRANSCRIPT_ENDS: usize = 30;
@@ -207,13 +207,13 @@ pub struct TranscriptLine {
 
 impl TranscriptLine {
     pub fn of(event: &Event) -> Self {
-        let direction = match (&event.what, event.from) {
-            (Happening::Left(_), _) => Direction::Remark,
+        let direction = match (&event.kind, event.from) {
+            (EventKind::Left(_), _) => Direction::Remark,
             (_, Side::Client) => Direction::Sent,
             (_, Side::Server) => Direction::Received,
         };
         let ms = (event.at.as_secs_f64() * 10_000.0).round() / 10.0;
-        Self { connection: event.connection, ms, direction, text: event.what.to_string() }
+        Self { connection: event.connection, ms, direction, text: event.kind.to_string() }
     }
 
     /// A line for each event, but for the middle of a long exchange.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::destination::{DASH, Destination};
 use super::options::unwritable;
 use super::{Fatal, output};
-use crate::harness::Printing;
 use crate::report;
+use crate::runner::Printing;
 
 const STDOUT: &str = "/dev/stdout";
 const STDERR: &str = "/dev/stderr";

@@ -9,11 +9,11 @@ use clap::Args;
 use super::expect::ExpectOptions;
 use super::options::{ReportOptions, TestOptions};
 use super::{Exit, Fatal, output};
-use crate::harness::client::{self, ClientRun, ClientSettings};
-use crate::harness::{self, Printing};
 use crate::launch::command_line;
 use crate::profile::parse_duration;
 use crate::report::{self, Progress, Report, TextOptions};
+use crate::runner::client::{self, ClientRun, ClientSettings};
+use crate::runner::{self, Printing};
 
 #[derive(Args)]
 #[command(mut_arg("test_threads", |flag| flag.help("The most clients to run at once [default: two a core, up to 8]")))]
@@ -40,7 +40,7 @@ impl Client {
         if self.test.list {
             let selected: Vec<_> =
                 checks.into_iter().filter(|check| filter.selects(&check.id())).collect();
-            harness::list(&selected, &self.test.libtest())?;
+            runner::list(&selected, &self.test.libtest())?;
             return Ok(Exit::Fine);
         }
         self.check_command()?;

@@ -6,8 +6,8 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::Fatal;
-use crate::harness::{client, unknown_expected};
 use crate::profile::{ExpectedFailures, parse_toml, read_text};
+use crate::runner::{client, unknown_expected};
 
 #[derive(Args)]
 pub(super) struct ExpectOptions {

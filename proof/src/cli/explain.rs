@@ -6,10 +6,10 @@ use clap::Args;
 
 use super::{Exit, Fatal, options, output};
 use crate::check::{Check, Findings, Stop, TranscriptLine, Verdict};
-use crate::harness::Server;
-use crate::harness::client::{self, Situation};
 use crate::profile::{Profile, nearest};
 use crate::report::explanation;
+use crate::runner::Server;
+use crate::runner::client::{self, Situation};
 use crate::script::suite;
 use crate::wire::Event;
 
@@ -56,7 +56,7 @@ async fn passing_exchange(check: &Check, server: &Server) -> Result<Vec<Arc<Even
         None => cx.run(check).await,
     };
     let events = cx.peer().events();
-    cx.peer().tidy_up().await;
+    cx.peer().close_all().await;
     match outcome {
         Ok(()) if observations.faults.is_empty() => Ok(events),
         Err(Stop::Skip(skip)) => Err(format!("on proof's stand-in server, {}", skip.explanation)),

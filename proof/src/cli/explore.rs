@@ -14,10 +14,10 @@ use super::options::{self, ReportOptions, ServerOptions};
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, SkipReason};
 use crate::explore::{self, DEFAULT_BUDGET, Finding, Options};
-use crate::harness::{Filter, Plan, Run, Server, Settings};
 use crate::launch::command_line;
 use crate::profile::parse_duration;
 use crate::report::{self, Progress, Report, TextOptions};
+use crate::runner::{Filter, Plan, Run, Server, Settings};
 use crate::script::{Role, Script, suite};
 
 /// How often progress is shown: on a terminal, and in a log.

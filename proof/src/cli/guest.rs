@@ -6,8 +6,8 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::{Fatal, output};
-use crate::harness::client::command_for;
 use crate::launch::Tree;
+use crate::runner::client::command_for;
 
 /// How long it has between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_secs(2);

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::{Exit, Fatal, output};
 use crate::check::{Check, Verdict};
-use crate::harness::client::{self, Situation};
 use crate::profile::Profile;
+use crate::runner::client::{self, Situation};
 use crate::script::suite;
 use crate::serve::{PRESETS, SCENARIOS};
 

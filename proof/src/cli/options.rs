@@ -11,10 +11,10 @@ use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 use super::claims::Claims;
 use super::{Fatal, destination, output};
 use crate::check::Check;
-use crate::harness::{Filter, PROBE_SNIPPETS, Plan, Settings, WORKSPACE_SNIPPETS};
 use crate::launch::Target;
 use crate::profile::{Profile, nearest, parse_duration};
 use crate::report::{self, Matrix, Report, TextOptions};
+use crate::runner::{Filter, PROBE_SNIPPETS, Plan, Settings, WORKSPACE_SNIPPETS};
 use crate::serve::StandIn;
 use crate::wire::Endpoint;
 

@@ -11,7 +11,7 @@ use super::{Exit, Fatal, output};
 use crate::launch::Signals;
 use crate::launch::Target;
 use crate::proxy::Backend;
-use crate::wire::Trouble;
+use crate::wire::WireError;
 
 const TLS_REFUSAL: &str = "the profile has [tls], but the proxy listens on plain TCP, so any process \
     that connects could run code with your certificate; pass --lend-certificate to allow that";
@@ -74,9 +74,9 @@ impl Proxy {
             let first_trouble = Arc::new(OnceLock::new());
             let unreachable = Box::new({
                 let first_trouble = Arc::clone(&first_trouble);
-                move |trouble: Trouble| {
-                    if first_trouble.set(trouble.clone()).is_ok() {
-                        output::complain("warning", &format!("turned a client away: {trouble}"));
+                move |error: WireError| {
+                    if first_trouble.set(error.clone()).is_ok() {
+                        output::complain("warning", &format!("turned a client away: {error}"));
                     }
                 }
             });
@@ -92,7 +92,7 @@ impl Proxy {
                 super::warn_of(&launcher.left_running());
             }
             match first_trouble.get() {
-                Some(trouble) if exit != Exit::Fine => Err(trouble.clone().into()),
+                Some(error) if exit != Exit::Fine => Err(error.clone().into()),
                 _ => Ok(exit),
             }
         })

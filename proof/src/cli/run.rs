@@ -10,10 +10,10 @@ use super::bless::Blessable;
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
 use super::{Exit, Fatal, output};
 use crate::check::{Check, incident};
-use crate::harness::{self, Plan, Printing, Server};
 use crate::launch::command_line;
 use crate::profile::Profile;
 use crate::report::{self, Progress, Report, TextOptions};
+use crate::runner::{self, Plan, Printing, Server};
 use crate::script::suite;
 
 #[derive(Args)]
@@ -66,7 +66,7 @@ impl Run {
         let filter = self.test.filter();
         let selected: Vec<_> =
             checks.iter().copied().filter(|check| filter.selects(&check.id())).collect();
-        harness::list(&selected, arguments)?;
+        runner::list(&selected, arguments)?;
         Ok(Exit::Fine)
     }
 
@@ -79,7 +79,7 @@ impl Run {
         program: &[&str],
     ) -> Result<Exit, Fatal> {
         let profile = self.server.load_profile()?;
-        if let Some(complaint) = harness::unknown_expected(&profile.expected_failures, checks) {
+        if let Some(complaint) = runner::unknown_expected(&profile.expected_failures, checks) {
             return Err(complaint.into());
         }
         options::warn_of_unused_names(&profile, checks);
@@ -104,8 +104,8 @@ impl Run {
         let server = runtime.block_on(Server::start(target, Arc::new(profile)));
         let server =
             server.inspect_err(|_| progress.iter().for_each(|progress| progress.finish()))?;
-        let run = harness::Run::new(plan, server, self.test.settings(self.server.disruptive));
-        let driven = harness::drive(&run, runtime.handle(), printing, {
+        let run = runner::Run::new(plan, server, self.test.settings(self.server.disruptive));
+        let driven = runner::drive(&run, runtime.handle(), printing, {
             let (progress, text) = (progress.clone(), text.clone());
             move |result| {
                 progress.iter().for_each(|progress| progress.advance(result));

@@ -14,11 +14,11 @@ use super::options::ReportOptions;
 use super::record::Recorder;
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, TranscriptLine, Verdict, client_rules, in_order};
-use crate::harness::apply_expected;
 use crate::launch::Signals;
 use crate::profile::ExpectedFailures;
 use crate::proxy::{Backend, Graded, Station, Traffic, Watching};
 use crate::report::{self, Report, TextOptions, printable};
+use crate::runner::apply_expected;
 use crate::wire::Event;
 
 pub(super) const TIMEOUT_HELP: &str =

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Move;
 use crate::check::{Check, CheckResult, Verdict, incident};
-use crate::harness::{Filter, Plan, Run, Server, Settings};
 use crate::launch::{LaunchError, Target};
 use crate::profile::{Profile, Snippet};
+use crate::runner::{Filter, Plan, Run, Server, Settings};
 use crate::script::Step;
 
 /// Knows which conversations are valid, and what must come of them. Submit it to `inventory`.

@@ -9,11 +9,11 @@ use tokio::time::Instant;
 use super::finding::Failure;
 use super::{Conversation, Model, Move, Survey, Symptom};
 use crate::check::{CheckResult, Findings, Stop, TranscriptLine, Verdict};
-use crate::harness::{Server, apply_expected};
 use crate::launch::{LaunchError, Target};
 use crate::profile::Profile;
+use crate::runner::{Server, apply_expected};
 use crate::script::{Halt, Step, play, play_within};
-use crate::wire::{Event, Trouble};
+use crate::wire::{Event, WireError};
 
 /// A reply is suspected of hanging after this long, plus several times what a plain eval takes.
 const SUSPICION: Duration = Duration::from_secs(1);
@@ -111,7 +111,7 @@ impl Stage {
         steps.iter_mut().for_each(|step| step.expect.out = None);
         let outcome = play(&cx, &steps).await;
         self.pace = started.elapsed();
-        cx.peer().tidy_up().await;
+        cx.peer().close_all().await;
         self.is_down = outcome.is_err();
         outcome.map_err(|stop| {
             let exit = cx.launched().and_then(|launched| launched.instance.exit());
@@ -176,7 +176,7 @@ impl Stage {
         let cx = self.server.context();
         let halt = play_within(&cx, steps, limit).await.err();
         let exchange = cx.peer().events();
-        cx.peer().tidy_up().await;
+        cx.peer().close_all().await;
         Played { halt, exchange, traffic: cx.peer().graded_events() }
     }
 
@@ -221,8 +221,8 @@ struct Played {
 fn symptom_of(stop: &Stop) -> Option<Symptom> {
     match stop {
         Stop::Violation(_) => Some(Symptom::WrongReply),
-        Stop::Trouble(Trouble::Timeout { .. } | Trouble::Hung { .. }) => Some(Symptom::Hang),
-        Stop::Trouble(_) | Stop::SetUp(_) => Some(Symptom::LostConnection),
+        Stop::Wire(WireError::Timeout { .. } | WireError::Hung { .. }) => Some(Symptom::Hang),
+        Stop::Wire(_) | Stop::SetUp(_) => Some(Symptom::LostConnection),
         Stop::Skip(_) | Stop::Error(_) => None,
     }
 }
@@ -230,7 +230,7 @@ fn symptom_of(stop: &Stop) -> Option<Symptom> {
 fn described(stop: &Stop) -> String {
     match stop {
         Stop::Violation(text) | Stop::Error(text) => text.clone(),
-        Stop::Trouble(trouble) | Stop::SetUp(trouble) => trouble.to_string(),
+        Stop::Wire(error) | Stop::SetUp(error) => error.to_string(),
         Stop::Skip(skip) => skip.explanation.clone(),
     }
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::harness::Workspace;
 use crate::launch::{Instance, LaunchError, Program, Target};
 use crate::profile::{Profile, Snippet};
-use crate::wire::{Connection, Manners, Message, Peer, Reply, Session, Trouble};
+use crate::runner::Workspace;
+use crate::wire::{Connection, ConnectionOptions, Connections, Message, Reply, Session, WireError};
 
 /// After an error, some servers never say `done`.
 const AFTER_ERROR: Duration = Duration::from_millis(150);
@@ -28,7 +28,7 @@ pub(super) enum Finding {
 /// The server that a profile is being written for.
 pub(crate) struct Subject {
     target: Target,
-    manners: Manners,
+    options: ConnectionOptions,
     visit: Option<Visit>,
     workspace: Option<Workspace>,
     /// Dialects share most of their snippets.
@@ -36,7 +36,7 @@ pub(crate) struct Subject {
 }
 
 struct Visit {
-    peer: Peer,
+    peer: Connections,
     connection: Connection,
     /// `None` on a server that can't clone, which is for the checks to report.
     session: Option<Session>,
@@ -45,9 +45,9 @@ struct Visit {
 
 impl Subject {
     pub async fn start(target: Target, timeout: Option<Duration>) -> Result<Self, LaunchError> {
-        let manners = Manners::new(timeout);
-        let visit = Some(Visit::begin(&target, &manners).await?);
-        Ok(Self { target, manners, visit, workspace: None, findings: HashMap::new() })
+        let options = ConnectionOptions::new(timeout);
+        let visit = Some(Visit::begin(&target, &options).await?);
+        Ok(Self { target, options, visit, workspace: None, findings: HashMap::new() })
     }
 
     pub fn program(&self) -> Option<&dyn Program> {
@@ -55,7 +55,7 @@ impl Subject {
     }
 
     pub(super) fn timeout(&self) -> Duration {
-        self.manners.timeout
+        self.options.timeout
     }
 
     /// On a server that proof didn't start, keeps further snippets out of the user's namespaces.
@@ -63,7 +63,7 @@ impl Subject {
     pub(super) async fn protect(&mut self, languages: &[&Profile]) {
         if let Target::Running(endpoint) = self.target.clone() {
             self.end_visit().await;
-            self.workspace = Some(Workspace::open(&endpoint, &mut self.manners, languages).await);
+            self.workspace = Some(Workspace::open(&endpoint, &mut self.options, languages).await);
         }
     }
 
@@ -80,7 +80,7 @@ impl Subject {
     async fn end_visit(&mut self) {
         // A server of our own needs no tidying: it is stopped.
         if let Some(visit) = self.visit.take().filter(|visit| visit.instance.is_none()) {
-            visit.peer.tidy_up().await;
+            visit.peer.close_all().await;
         }
     }
 
@@ -95,7 +95,7 @@ impl Subject {
         }
         let visit = match &self.visit {
             Some(visit) => visit,
-            None => self.visit.insert(Visit::begin(&self.target, &self.manners).await?),
+            None => self.visit.insert(Visit::begin(&self.target, &self.options).await?),
         };
         let filled = snippet.with("name", "proofname").with("number", "3").with_text("proof");
         let finding = match timeout(limit, visit.judge(&filled)).await {
@@ -111,7 +111,7 @@ impl Subject {
 }
 
 impl Visit {
-    async fn begin(target: &Target, manners: &Manners) -> Result<Self, LaunchError> {
+    async fn begin(target: &Target, options: &ConnectionOptions) -> Result<Self, LaunchError> {
         let (endpoint, instance) = match target {
             Target::Running(endpoint) => (endpoint.clone(), None),
             Target::Launched(launcher) => {
@@ -119,19 +119,18 @@ impl Visit {
                 (instance.endpoint(), Some(instance))
             }
         };
-        let peer = Peer::new(endpoint.clone(), manners.clone());
-        let connection =
-            peer.connect().await.map_err(|trouble| LaunchError(trouble.to_string()))?;
+        let peer = Connections::new(endpoint.clone(), options.clone());
+        let connection = peer.connect().await.map_err(|error| LaunchError(error.to_string()))?;
         let session = match connection.session().await {
-            Err(trouble) if connection.received().is_empty() => {
-                return Err(LaunchError(format!("{endpoint} doesn't answer as nREPL: {trouble}")));
+            Err(error) if connection.received().is_empty() => {
+                return Err(LaunchError(format!("{endpoint} doesn't answer as nREPL: {error}")));
             }
             session => session.ok(),
         };
         Ok(Self { peer, connection, session, instance })
     }
 
-    async fn judge(&self, snippet: &Snippet) -> Result<Finding, Trouble> {
+    async fn judge(&self, snippet: &Snippet) -> Result<Finding, WireError> {
         let mut reply = self.eval(&snippet.code).await?;
         if !reply.is_error() && !snippet.usage.is_empty() {
             reply = self.eval(&snippet.usage).await?;
@@ -151,7 +150,7 @@ impl Visit {
         })
     }
 
-    async fn eval(&self, code: &str) -> Result<Reply, Trouble> {
+    async fn eval(&self, code: &str) -> Result<Reply, WireError> {
         let session = self.session.as_ref().map(|session| &session.id);
         let pending =
             self.connection.send(Message::eval(code).with_some("session", session)).await?;

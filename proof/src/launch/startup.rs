@@ -12,7 +12,7 @@ use super::command::Resolved;
 use super::discovery::{Discovery, Guess};
 use super::output::Output;
 use super::ownership::{Owner, Socket, Strangers, listeners_at};
-use crate::wire::{Endpoint, Manners, Peer, Tls, Trouble};
+use crate::wire::{ConnectionOptions, Connections, Endpoint, Tls, WireError};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(4);
@@ -87,7 +87,7 @@ impl Startup<'_> {
         }
         match knock(&guess.endpoint.clone().secured_by(self.tls)).await {
             Ok(()) => {}
-            Err(refusal @ Trouble::Tls(_)) => return Err(refusal.to_string()),
+            Err(refusal @ WireError::Tls(_)) => return Err(refusal.to_string()),
             Err(_) => return Ok(Answer::Nobody),
         }
         if let Endpoint::Unix(path) = &guess.endpoint {
@@ -127,9 +127,9 @@ enum Answer {
     Server(Socket),
 }
 
-async fn knock(endpoint: &Endpoint) -> Result<(), Trouble> {
-    let peer = Peer::new(endpoint.clone(), Manners::new(None));
+async fn knock(endpoint: &Endpoint) -> Result<(), WireError> {
+    let peer = Connections::new(endpoint.clone(), ConnectionOptions::new(None));
     peer.connect().await?;
-    peer.tidy_up().await;
+    peer.close_all().await;
     Ok(())
 }

@@ -13,7 +13,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::relay::relay;
 use super::{Graded, Traffic};
 use crate::serve::{Server, StandIn};
-use crate::wire::{Endpoint, Socket, Trouble};
+use crate::wire::{Endpoint, Socket, WireError};
 
 /// What clients are given to leave by themselves at the end of a run.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
@@ -26,7 +26,7 @@ pub enum Backend {
     /// A server that gets a connection for each client's. `unreachable` hears when it doesn't.
     Upstream {
         endpoint: Endpoint,
-        unreachable: Box<dyn Fn(Trouble) + Send + Sync>,
+        unreachable: Box<dyn Fn(WireError) + Send + Sync>,
     },
 }
 
@@ -114,7 +114,7 @@ fn serving(server: Arc<Server>, life: CancellationToken) -> Handler {
 
 fn relaying(
     endpoint: Endpoint,
-    unreachable: Arc<dyn Fn(Trouble) + Send + Sync>,
+    unreachable: Arc<dyn Fn(WireError) + Send + Sync>,
     life: CancellationToken,
 ) -> Handler {
     Box::new(move |client| {
@@ -123,7 +123,7 @@ fn relaying(
             match timeout(TIME_TO_CONNECT, endpoint.dial()).await.unwrap_or_else(|e| Err(e.into()))
             {
                 Ok(server) => relay(client, server).await,
-                Err(error) => unreachable(Trouble::connecting(&endpoint, &error)),
+                Err(error) => unreachable(WireError::connecting(&endpoint, &error)),
             }
         }));
     })

@@ -9,7 +9,7 @@ use super::graders::Graders;
 use super::skim::{LONGEST_STRING, Skimmer, Wanted};
 use crate::bencode::{DecodeError, Value};
 use crate::check::{Check, Findings};
-use crate::wire::{Event, Happening, Seen, Side};
+use crate::wire::{Event, EventKind, Seen, Side};
 
 /// A client that has taken nothing for this long is said not to read, and one that has sent
 /// something since is said to be sending.
@@ -178,8 +178,8 @@ impl Log {
             self.last_request = (!frames.is_empty()).then(Instant::now).or(self.last_request);
         }
         let at = self.epoch.elapsed();
-        let frames = frames.into_iter().map(Happening::Frame);
-        for what in frames.chain(flaw.map(Happening::Undecodable)) {
+        let frames = frames.into_iter().map(EventKind::Frame);
+        for what in frames.chain(flaw.map(EventKind::Undecodable)) {
             self.record(number, at, from, what);
         }
     }
@@ -216,7 +216,7 @@ impl Log {
     fn left(&mut self, number: u32, side: Side, how: &str) {
         if self.line(number).ended_by.is_none() {
             self.line(number).ended_by = Some(side);
-            self.record(number, self.epoch.elapsed(), side, Happening::Left(how.to_owned()));
+            self.record(number, self.epoch.elapsed(), side, EventKind::Left(how.to_owned()));
         }
     }
 
@@ -230,16 +230,16 @@ impl Log {
         let cut_short = || must_be_whole.then(|| skimmer.error("the stream ended inside a value"));
         if let Some(flaw) = skimmer.flaw().or_else(cut_short) {
             *requests = None;
-            self.record(number, self.epoch.elapsed(), Side::Client, Happening::Undecodable(flaw));
+            self.record(number, self.epoch.elapsed(), Side::Client, EventKind::Undecodable(flaw));
         }
     }
 
-    fn record(&mut self, connection: u32, at: Duration, from: Side, what: Happening) {
+    fn record(&mut self, connection: u32, at: Duration, from: Side, kind: EventKind) {
         let Some(graders) = &mut self.graders else { return };
-        if let (Side::Client, Happening::Undecodable(flaw)) = (from, &what) {
+        if let (Side::Client, EventKind::Undecodable(flaw)) = (from, &kind) {
             self.first_flaw.get_or_insert_with(|| flaw.clone());
         }
-        let mut event = Event { connection, at, from, what, request: None, after_done: false };
+        let mut event = Event { connection, at, from, kind, request: None, after_done: false };
         let id = event.message().and_then(|message| message.get("id"));
         let key = id.map(|id| (connection, id.clone()));
         if let (Side::Server, Some(key)) = (from, &key) {

@@ -29,7 +29,7 @@ pub use text::{TextOptions, text};
 pub(crate) use text::{printable, result_text};
 
 use crate::check::{Check, CheckResult, Verdict};
-use crate::harness::Identity;
+use crate::runner::Identity;
 
 /// The version of the JSON format.
 pub const SCHEMA: u32 = 1;

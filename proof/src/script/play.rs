@@ -11,7 +11,7 @@ use super::{Disconnect, Step, Wait};
 use crate::bencode::Value;
 use crate::check::{Context, Outcome, Skip, Stop};
 use crate::expect;
-use crate::wire::{Connection, Message, Pending, Reply, Trouble};
+use crate::wire::{Connection, Message, Pending, Reply, WireError};
 
 /// Long enough for the pieces of a split write to be read one by one.
 const BETWEEN_PIECES: Duration = Duration::from_millis(20);
@@ -111,7 +111,7 @@ impl<'a> Player<'a> {
             Some(limit) => tokio::select! {
                 biased;
                 reply = waiting => reply?,
-                trouble = silence(&pending, limit) => return Err(trouble.into()),
+                error = silence(&pending, limit) => return Err(error.into()),
             },
             None => waiting.await?,
         };
@@ -183,7 +183,7 @@ impl<'a> Player<'a> {
 
     /// In somebody's live REPL, proof's namespace stands in for the one that sessions begin in.
     fn in_own_namespace(&self, step: &Step, request: Message) -> Message {
-        let Some(own) = self.cx.peer().manners().own_namespace() else { return request };
+        let Some(own) = self.cx.peer().options().own_namespace() else { return request };
         let is_harmless = step.snippet.as_deref() == Some("value");
         let is_outside = match request.text("ns") {
             Some(ns) => ns == FIRST_NAMESPACE,
@@ -227,8 +227,8 @@ impl<'a> Player<'a> {
                 let sign =
                     pending.until("output", |reply| reply.is_done() || reply.get("out").is_some());
                 match timeout(SILENT_START + self.stage.slowest * 5, sign).await {
-                    Err(_) | Ok(Ok(_) | Err(Trouble::Timeout { .. })) => {}
-                    Ok(Err(trouble)) => return Err(trouble.into()),
+                    Err(_) | Ok(Ok(_) | Err(WireError::Timeout { .. })) => {}
+                    Ok(Err(error)) => return Err(error.into()),
                 }
                 let ended =
                     || Skip::prerequisite("an eval that was to keep running ended by itself");
@@ -255,7 +255,7 @@ impl<'a> Player<'a> {
 }
 
 /// Ends once nothing at all has come on the request's connection for `limit`.
-async fn silence(pending: &Pending, limit: Duration) -> Trouble {
+async fn silence(pending: &Pending, limit: Duration) -> WireError {
     let heard = || pending.connection.received().last().map(|message| message.event().at);
     let (mut last, mut since) = (heard(), Instant::now());
     while since.elapsed() < limit {
@@ -265,7 +265,7 @@ async fn silence(pending: &Pending, limit: Duration) -> Trouble {
         }
     }
     let timeout = Duration::from_millis(limit.as_millis().try_into().unwrap_or(u64::MAX));
-    Trouble::Timeout { awaited: format!("the reply to {}", pending.request), timeout }
+    WireError::Timeout { awaited: format!("the reply to {}", pending.request), timeout }
 }
 
 async fn before_done(
@@ -292,10 +292,10 @@ fn placed(mut stop: Stop, step: &Step, number: usize) -> Stop {
     match &mut stop {
         Stop::Violation(problem) => *problem = format!("at {place}, {problem}{why}"),
         Stop::Error(problem) => *problem = format!("at {place}, {problem}"),
-        Stop::Trouble(
-            Trouble::Timeout { awaited, .. }
-            | Trouble::Disconnected { awaited, .. }
-            | Trouble::Undecodable { awaited, .. },
+        Stop::Wire(
+            WireError::Timeout { awaited, .. }
+            | WireError::Disconnected { awaited, .. }
+            | WireError::Undecodable { awaited, .. },
         ) => *awaited += &format!(", at step {number}{why}"),
         _ => {}
     }

@@ -142,7 +142,7 @@ async fn run(cx: &Context, case: &Case) -> Outcome {
     }
     for _ in 1..case.repeat.unwrap_or(1) {
         play(cx, &case.steps).await?;
-        cx.peer().tidy_up().await;
+        cx.peer().close_all().await;
     }
     play(cx, &case.steps).await
 }

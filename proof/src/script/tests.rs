@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::*;
 use crate::check::{CheckResult, SkipReason, Verdict};
-use crate::harness::{Filter, Plan, Run, Server, Settings};
 use crate::launch::Target;
 use crate::profile::Profile;
+use crate::runner::{Filter, Plan, Run, Server, Settings};
 use crate::serve::StandIn;
 use crate::wire::Message;
 

@@ -34,7 +34,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::launch::{Instance, LaunchError, Launcher};
-use crate::wire::{Budget, Dial, Endpoint, Socket, Trouble};
+use crate::wire::{Budget, Dial, Endpoint, Socket, WireError};
 
 /// What all of a server's requests, unsent replies and unread input may take up.
 const MAX_HELD: usize = 96 << 20;
@@ -158,7 +158,7 @@ impl OwnPort {
             });
             match accepted {
                 Ok(socket) => server.accept(socket),
-                Err(error) if Trouble::shortage(&error).is_some() => return Err(error),
+                Err(error) if WireError::shortage(&error).is_some() => return Err(error),
                 Err(_) => return Ok(()),
             }
         }

@@ -8,8 +8,8 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::inbox::{self, Inbox};
-use super::patience::Patience;
-use super::{Event, Happening, Ledger, Message, Reply, Seen, Side, Socket, Trouble};
+use super::waiter::Waiter;
+use super::{Event, EventBuilder, EventKind, Message, Reply, Seen, Side, Socket, WireError};
 use crate::bencode::{Frame, Value};
 
 /// When draining, this much silence is taken to mean that nothing more is coming.
@@ -20,7 +20,7 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub struct Connection {
     pub(super) line: Arc<Line>,
-    pub(super) patience: Arc<Patience>,
+    pub(super) waiter: Arc<Waiter>,
 }
 
 pub(super) struct Line {
@@ -38,29 +38,29 @@ struct Open {
 }
 
 impl Connection {
-    pub(super) fn new(socket: Socket, patience: Arc<Patience>) -> Self {
-        let number = patience.manners.connections_made.fetch_add(1, Ordering::Relaxed) + 1;
-        let ledger = Ledger::new(number, patience.epoch);
-        let inbox = watch::Sender::new(Inbox::new(ledger, patience.manners.recorded.empty_share()));
+    pub(super) fn new(socket: Socket, waiter: Arc<Waiter>) -> Self {
+        let number = waiter.options.connections_made.fetch_add(1, Ordering::Relaxed) + 1;
+        let builder = EventBuilder::new(number, waiter.epoch);
+        let inbox = watch::Sender::new(Inbox::new(builder, waiter.options.recorded.empty_share()));
         let reading =
             AbortOnDropHandle::new(tokio::spawn(inbox::fill(inbox.clone(), socket.reader)));
         let open =
             Mutex::new(Some(Open { writer: socket.writer, arm_reset: socket.arm_reset, reading }));
         let (requests_sent, has_timed_out) = Default::default();
         let line = Arc::new(Line { number, requests_sent, has_timed_out, inbox, open });
-        if let Some(footprint) = &patience.manners.footprint {
+        if let Some(footprint) = &waiter.options.footprint {
             footprint.add_line(&line);
         }
-        Self { line, patience }
+        Self { line, waiter }
     }
 
     /// Sends a request and waits for its `done`.
-    pub async fn request(&self, request: Message) -> Result<Reply, Trouble> {
+    pub async fn request(&self, request: Message) -> Result<Reply, WireError> {
         self.send(request).await?.done().await
     }
 
     /// Sends a request without waiting. It is given an id unless it has one.
-    pub async fn send(&self, request: Message) -> Result<Pending, Trouble> {
+    pub async fn send(&self, request: Message) -> Result<Pending, WireError> {
         let pending = self.prepare(request);
         self.write(&pending.request.encode()).await?;
         Ok(pending)
@@ -74,7 +74,7 @@ impl Connection {
             format!("proof-{}-{count}", self.line.number).into()
         });
         let request = request.with("id", &id);
-        if let Some(footprint) = &self.patience.manners.footprint {
+        if let Some(footprint) = &self.waiter.options.footprint {
             footprint.add_names_in(&request);
         }
         self.line.inbox.send_modify(|inbox| {
@@ -85,23 +85,23 @@ impl Connection {
     }
 
     /// Sends a message exactly as it is, with no id added.
-    pub async fn send_verbatim(&self, message: Message) -> Result<(), Trouble> {
+    pub async fn send_verbatim(&self, message: Message) -> Result<(), WireError> {
         let bytes = message.encode();
         self.line.inbox.send_modify(|inbox| inbox.record(Side::Client, sent(message)));
         self.write(&bytes).await
     }
 
     /// Sends bytes that are not a request.
-    pub async fn send_garbage(&self, bytes: &[u8]) -> Result<(), Trouble> {
-        let garbage = Happening::Garbage(Value::Bytes(bytes.to_vec().into()));
+    pub async fn send_garbage(&self, bytes: &[u8]) -> Result<(), WireError> {
+        let garbage = EventKind::Garbage(Value::Bytes(bytes.to_vec().into()));
         self.line.inbox.send_modify(|inbox| inbox.record(Side::Client, garbage));
         self.write(bytes).await
     }
 
     /// Writes the bytes of [prepared](Self::prepare) requests.
-    pub async fn write(&self, bytes: &[u8]) -> Result<(), Trouble> {
+    pub async fn write(&self, bytes: &[u8]) -> Result<(), WireError> {
         let awaited = "the server to read a request";
-        let limit = self.patience.manners.timeout;
+        let limit = self.waiter.options.timeout;
         let writing = async {
             let mut open = self.line.open.lock().await;
             let writer = &mut open.as_mut().ok_or(std::io::ErrorKind::NotConnected)?.writer;
@@ -110,12 +110,12 @@ impl Connection {
         };
         match timeout(limit, writing).await {
             Ok(Ok(())) => Ok(()),
-            Ok(Err(error)) => Err(self.line.inbox.borrow().trouble(awaited).unwrap_or_else(|| {
+            Ok(Err(error)) => Err(self.line.inbox.borrow().error(awaited).unwrap_or_else(|| {
                 let how = format!("the connection broke ({})", error.kind());
-                Trouble::Disconnected { awaited: awaited.to_owned(), how }
+                WireError::Disconnected { awaited: awaited.to_owned(), how }
             })),
             Err(_) => {
-                self.noted(Err(Trouble::Timeout { awaited: awaited.to_owned(), timeout: limit }))
+                self.noted(Err(WireError::Timeout { awaited: awaited.to_owned(), timeout: limit }))
             }
         }
     }
@@ -130,25 +130,26 @@ impl Connection {
         &self,
         awaited: &str,
         ready: impl Fn(&[Seen]) -> bool + Sync,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), WireError> {
         let arrival = self.watch(awaited, |inbox| ready(&inbox.received));
         let latest = || self.line.inbox.borrow().received.last().cloned();
-        self.noted(self.patience.wait(awaited, arrival, latest).await)
+        self.noted(self.waiter.wait(awaited, arrival, latest).await)
     }
 
-    fn noted(&self, waited: Result<(), Trouble>) -> Result<(), Trouble> {
-        if let Err(Trouble::Timeout { .. } | Trouble::Hung { .. } | Trouble::Stuck { .. }) = waited
+    fn noted(&self, waited: Result<(), WireError>) -> Result<(), WireError> {
+        if let Err(WireError::Timeout { .. } | WireError::Hung { .. } | WireError::Stuck { .. }) =
+            waited
         {
             self.line.has_timed_out.store(true, Ordering::Relaxed);
         }
         waited
     }
 
-    async fn watch(&self, awaited: &str, ready: impl Fn(&Inbox) -> bool) -> Result<(), Trouble> {
+    async fn watch(&self, awaited: &str, ready: impl Fn(&Inbox) -> bool) -> Result<(), WireError> {
         let mut changes = self.line.inbox.subscribe();
         let inbox = changes.wait_for(|inbox| ready(inbox) || inbox.ending.is_some()).await;
         let inbox = inbox.expect("the connection holds the sender");
-        inbox.trouble(awaited).filter(|_| !ready(&inbox)).map_or(Ok(()), Err)
+        inbox.error(awaited).filter(|_| !ready(&inbox)).map_or(Ok(()), Err)
     }
 
     pub fn is_open(&self) -> bool {
@@ -220,8 +221,8 @@ impl Connection {
     }
 }
 
-fn sent(request: Message) -> Happening {
-    Happening::Frame(Frame { value: request.into(), irregularities: Vec::new() })
+fn sent(request: Message) -> EventKind {
+    EventKind::Frame(Frame { value: request.into(), irregularities: Vec::new() })
 }
 
 /// A request that has gone out.
@@ -234,7 +235,7 @@ pub struct Pending {
 
 impl Pending {
     /// Waits for `done`.
-    pub async fn done(&self) -> Result<Reply, Trouble> {
+    pub async fn done(&self) -> Result<Reply, WireError> {
         self.until("`done`", Reply::is_done).await
     }
 
@@ -243,17 +244,17 @@ impl Pending {
         &self,
         awaited: &str,
         ready: impl Fn(&Reply) -> bool + Sync,
-    ) -> Result<Reply, Trouble> {
+    ) -> Result<Reply, WireError> {
         let awaited = format!(
             "{awaited} in reply to {}",
             self.request.clone().without("id").without("session")
         );
-        let Connection { line, patience } = &self.connection;
+        let Connection { line, waiter } = &self.connection;
         let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
         let latest = || line.inbox.borrow().replies[&self.id].messages.last().cloned();
-        self.connection.noted(patience.wait(&awaited, arrival, latest).await)?;
+        self.connection.noted(waiter.wait(&awaited, arrival, latest).await)?;
         let reply = self.so_far();
-        let footprint = patience.manners.footprint.as_ref();
+        let footprint = waiter.options.footprint.as_ref();
         if let Some(moving) = footprint.and_then(|it| it.move_in(&self.connection, &reply)) {
             moving.await?;
         }

@@ -18,7 +18,7 @@ pub enum Side {
 }
 
 #[derive(Debug)]
-pub enum Happening {
+pub enum EventKind {
     Frame(Frame),
     /// Bytes sent on purpose that are not a request.
     Garbage(Value),
@@ -33,7 +33,7 @@ pub struct Event {
     /// Since the recording began.
     pub at: Duration,
     pub from: Side,
-    pub what: Happening,
+    pub kind: EventKind,
     /// For a reply: the latest request on this connection that has its id.
     pub request: Option<Seen>,
     /// Whether that request had already got its `done`.
@@ -42,8 +42,8 @@ pub struct Event {
 
 impl Event {
     pub fn frame(&self) -> Option<&Frame> {
-        match &self.what {
-            Happening::Frame(frame) => Some(frame),
+        match &self.kind {
+            EventKind::Frame(frame) => Some(frame),
             _ => None,
         }
     }
@@ -53,7 +53,7 @@ impl Event {
     }
 }
 
-impl fmt::Display for Happening {
+impl fmt::Display for EventKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Frame(frame) => write!(f, "{}", frame.value),
@@ -100,22 +100,22 @@ impl fmt::Debug for Seen {
 }
 
 /// Turns one connection's happenings into events, pairing each reply with its request.
-pub struct Ledger {
+pub struct EventBuilder {
     connection: u32,
     epoch: Instant,
     /// By id, which is matched by type as well as by value.
     requests: HashMap<Value, (Seen, bool)>,
 }
 
-impl Ledger {
+impl EventBuilder {
     pub fn new(connection: u32, epoch: Instant) -> Self {
         Self { connection, epoch, requests: HashMap::new() }
     }
 
-    pub fn record(&mut self, from: Side, what: Happening) -> Arc<Event> {
+    pub fn record(&mut self, from: Side, kind: EventKind) -> Arc<Event> {
         let at = self.epoch.elapsed();
         let mut event =
-            Event { connection: self.connection, at, from, what, request: None, after_done: false };
+            Event { connection: self.connection, at, from, kind, request: None, after_done: false };
         let id = event.message().and_then(|message| message.get("id")).cloned();
         if from == Side::Server
             && let Some((request, done)) = id.as_ref().and_then(|id| self.requests.get_mut(id))

@@ -10,8 +10,8 @@ use futures::future::BoxFuture;
 use tokio::time::{Instant, sleep};
 
 use super::connection::Line;
-use super::patience::Patience;
-use super::{Connection, Endpoint, Manners, Message, Peer, Reply, Trouble};
+use super::waiter::Waiter;
+use super::{Connection, ConnectionOptions, Connections, Endpoint, Message, Reply, WireError};
 use crate::bencode::Value;
 
 /// Every name that proof defines begins with this.
@@ -20,7 +20,7 @@ const PREFIX: &str = "proof";
 const WINDING_DOWN: Duration = Duration::from_secs(2);
 const QUIET: Duration = Duration::from_millis(150);
 
-type Moving = BoxFuture<'static, Result<Reply, Trouble>>;
+type Moving = BoxFuture<'static, Result<Reply, WireError>>;
 
 #[derive(Default)]
 pub(crate) struct Footprint {
@@ -81,13 +81,13 @@ impl Footprint {
 
     /// Opens no more connections, and tidies up those that are open. `manners` must be without
     /// this footprint.
-    pub async fn leave(&self, endpoint: &Endpoint, manners: &Manners) {
+    pub async fn leave(&self, endpoint: &Endpoint, options: &ConnectionOptions) {
         self.is_leaving.store(true, Ordering::Relaxed);
-        let patience = Patience::new(endpoint.clone(), manners.clone());
+        let waiter = Waiter::new(endpoint.clone(), options.clone());
         let open = || {
             let lines = self.lines.lock().expect("never poisoned").clone();
             let lines = lines.iter().filter_map(Weak::upgrade);
-            let all = lines.map(|line| Connection { line, patience: Arc::clone(&patience) });
+            let all = lines.map(|line| Connection { line, waiter: Arc::clone(&waiter) });
             all.filter(Connection::is_open).collect::<Vec<_>>()
         };
         let traffic = || open().iter().map(Connection::event_count).sum::<usize>();
@@ -99,10 +99,10 @@ impl Footprint {
                 break;
             }
         }
-        let peer = Peer::new(endpoint.clone(), manners.clone());
+        let peer = Connections::new(endpoint.clone(), options.clone());
         for connection in open() {
             peer.keep(connection, false);
         }
-        peer.tidy_up().await;
+        peer.close_all().await;
     }
 }

@@ -7,7 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 
 use super::tls::is_tls_error;
-use super::{Event, Happening, Ledger, Reply, Seen, Share, Side, Trouble, VALUE_OVERHEAD};
+use super::{Event, EventBuilder, EventKind, Reply, Seen, Share, Side, VALUE_OVERHEAD, WireError};
 use crate::bencode::{DecodeError, Decoder, Value};
 
 /// The most memory that replies may take up at one time, over all connections of a run.
@@ -22,7 +22,7 @@ pub(super) enum Ending {
 }
 
 pub(super) struct Inbox {
-    ledger: Ledger,
+    builder: EventBuilder,
     pub events: Vec<Arc<Event>>,
     pub received: Vec<Seen>,
     pub replies: HashMap<Value, Reply>,
@@ -33,9 +33,9 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub fn new(ledger: Ledger, recorded: Share) -> Self {
+    pub fn new(builder: EventBuilder, recorded: Share) -> Self {
         Self {
-            ledger,
+            builder,
             events: Vec::new(),
             received: Vec::new(),
             replies: HashMap::new(),
@@ -45,8 +45,8 @@ impl Inbox {
         }
     }
 
-    pub fn record(&mut self, from: Side, what: Happening) {
-        let event = self.ledger.record(from, what);
+    pub fn record(&mut self, from: Side, kind: EventKind) {
+        let event = self.builder.record(from, kind);
         if let Some(message) = Seen::new(&event).filter(|_| from == Side::Server) {
             if let Some(reply) = message.get("id").and_then(|id| self.replies.get_mut(id)) {
                 reply.push(message.clone());
@@ -56,24 +56,24 @@ impl Inbox {
         self.events.push(event);
     }
 
-    pub fn trouble(&self, awaited: &str) -> Option<Trouble> {
+    pub fn error(&self, awaited: &str) -> Option<WireError> {
         let awaited = awaited.to_owned();
         Some(match self.ending.as_ref()? {
-            Ending::Closed(how) => Trouble::Disconnected { awaited, how: how.clone() },
-            Ending::Tls(error) => Trouble::Tls(error.clone()),
-            Ending::Undecodable(error) => Trouble::Undecodable { awaited, error: error.clone() },
+            Ending::Closed(how) => WireError::Disconnected { awaited, how: how.clone() },
+            Ending::Tls(error) => WireError::Tls(error.clone()),
+            Ending::Undecodable(error) => WireError::Undecodable { awaited, error: error.clone() },
         })
     }
 
     pub fn close(&mut self, by: Side, how: String) {
         if self.ending.is_none() {
-            self.record(by, Happening::Left(how.clone()));
+            self.record(by, EventKind::Left(how.clone()));
             self.ending = Some(Ending::Closed(how));
         }
     }
 
     fn reject(&mut self, error: DecodeError) {
-        self.record(Side::Server, Happening::Undecodable(error.clone()));
+        self.record(Side::Server, EventKind::Undecodable(error.clone()));
         self.ending = Some(Ending::Undecodable(error));
     }
 
@@ -82,7 +82,7 @@ impl Inbox {
         decoder.push(bytes);
         loop {
             match decoder.next_frame() {
-                Ok(Some(frame)) => self.record(Side::Server, Happening::Frame(frame)),
+                Ok(Some(frame)) => self.record(Side::Server, EventKind::Frame(frame)),
                 Ok(None) => break,
                 Err(error) => return self.reject(error),
             }

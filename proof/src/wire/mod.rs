@@ -2,27 +2,27 @@
 
 mod budget;
 mod connection;
+mod connections;
+mod error;
 mod event;
 mod footprint;
 mod inbox;
 mod message;
-mod patience;
-mod peer;
 mod reply;
 mod session;
 mod tls;
 mod transport;
-mod trouble;
+mod waiter;
 
 pub(crate) use budget::{Budget, Share, VALUE_OVERHEAD};
 pub use connection::{Connection, Pending};
-pub(crate) use event::Ledger;
-pub use event::{Event, Happening, Seen, Side};
+pub use connections::{ConnectionOptions, Connections};
+pub use error::WireError;
+pub(crate) use event::EventBuilder;
+pub use event::{Event, EventKind, Seen, Side};
 pub(crate) use footprint::{Footprint, Namespace, own_names};
 pub use message::Message;
-pub use peer::{Manners, Peer};
 pub use reply::Reply;
 pub use session::Session;
 pub use tls::Tls;
 pub use transport::{Dial, Endpoint, Socket};
-pub use trouble::Trouble;

@@ -1,4 +1,4 @@
-use super::{Connection, Message, Pending, Reply, Trouble};
+use super::{Connection, Message, Pending, Reply, WireError};
 use crate::bencode::Value;
 
 /// A session, used through one connection.
@@ -10,30 +10,30 @@ pub struct Session {
 
 impl Connection {
     /// Clones a fresh session.
-    pub async fn session(&self) -> Result<Session, Trouble> {
+    pub async fn session(&self) -> Result<Session, WireError> {
         self.session_from(&self.request(Message::request("clone")).await?)
     }
 
     /// The session that a reply to `clone` announces.
-    pub fn session_from(&self, reply: &Reply) -> Result<Session, Trouble> {
-        let id = reply.text("new-session").ok_or(Trouble::NoSession)?;
+    pub fn session_from(&self, reply: &Reply) -> Result<Session, WireError> {
+        let id = reply.text("new-session").ok_or(WireError::NoSession)?;
         Ok(Session { connection: self.clone(), id: id.into() })
     }
 }
 
 impl Session {
     /// Evaluates `code` and waits for `done`.
-    pub async fn eval(&self, code: impl Into<Value>) -> Result<Reply, Trouble> {
+    pub async fn eval(&self, code: impl Into<Value>) -> Result<Reply, WireError> {
         self.request(Message::eval(code)).await
     }
 
     /// Sends a request in this session and waits for its `done`.
-    pub async fn request(&self, request: Message) -> Result<Reply, Trouble> {
+    pub async fn request(&self, request: Message) -> Result<Reply, WireError> {
         self.connection.request(self.address(request)).await
     }
 
     /// Sends a request in this session without waiting.
-    pub async fn send(&self, request: Message) -> Result<Pending, Trouble> {
+    pub async fn send(&self, request: Message) -> Result<Pending, WireError> {
         self.connection.send(self.address(request)).await
     }
 

@@ -12,9 +12,9 @@ use tokio::sync::{OnceCell, Semaphore};
 use super::Situation;
 use super::attempt::Attempt;
 use crate::check::{Check, CheckResult, Findings, Skip, SkipReason, Verdict};
-use crate::harness::trials::drive_each;
-use crate::harness::{Plan, Printing, apply_expected};
 use crate::profile::ExpectedFailures;
+use crate::runner::trials::drive_each;
+use crate::runner::{Plan, Printing, apply_expected};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MOST_THREADS: usize = 8;
@@ -61,7 +61,7 @@ impl ClientRun {
         })
     }
 
-    /// As [`drive`](crate::harness::drive) does for a server.
+    /// As [`drive`](crate::runner::drive) does for a server.
     pub fn drive(
         self: &Arc<Self>,
         runtime: &Handle,

@@ -141,7 +141,7 @@ impl Run {
             check.snippets.iter().find(|it| is_shared && REACH_OTHERS.contains(it));
         if check.disruptive {
             Some("it could kill a server that proof didn't start".to_owned())
-        } else if code_could_harm && server.manners.own_namespace().is_none() {
+        } else if code_could_harm && server.options.own_namespace().is_none() {
             Some("its code would run among your definitions, since proof has no namespace of its own here".to_owned())
         } else {
             reaches_others.map(|name| {

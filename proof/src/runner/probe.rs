@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use tokio::time::timeout;
 
 use crate::profile::{Profile, Snippet};
-use crate::wire::{Connection, Message, Peer, Session, Trouble};
+use crate::wire::{Connection, Connections, Message, Session, WireError};
 
 /// What a second connection is given before it is thought to be waiting for the first to end.
 const SECOND_CONNECTION_WAIT: Duration = Duration::from_millis(150);
@@ -35,26 +35,26 @@ pub(super) struct Habits {
 }
 
 /// Fails only if the server can't be reached.
-pub(super) async fn probe(peer: &Peer, profile: &Profile) -> Result<Habits, Trouble> {
+pub(super) async fn probe(peer: &Connections, profile: &Profile) -> Result<Habits, WireError> {
     let connection = peer.connect().await?;
     let mut habits = Habits::default();
     // Whatever stops the probe, a check will meet and report it.
     let observed = observe(peer, &connection, profile, &mut habits).await;
-    peer.tidy_up().await;
+    peer.close_all().await;
     match observed {
         // A server rejects a client's certificate only after the client has finished its handshake.
-        Err(refusal @ Trouble::Tls(_)) if habits.description.is_none() => Err(refusal),
-        Err(shortage @ Trouble::OutOfResources(_)) => Err(shortage),
+        Err(refusal @ WireError::Tls(_)) if habits.description.is_none() => Err(refusal),
+        Err(shortage @ WireError::OutOfResources(_)) => Err(shortage),
         _ => Ok(habits),
     }
 }
 
 async fn observe(
-    peer: &Peer,
+    peer: &Connections,
     first: &Connection,
     profile: &Profile,
     habits: &mut Habits,
-) -> Result<(), Trouble> {
+) -> Result<(), WireError> {
     let [value, version, state, stdout, _] = SNIPPETS.map(|name| profile.snippets.get(name));
     let description = first.request(Message::request("describe")).await?;
     let entries = description.messages.iter().flat_map(|message| message.iter());
@@ -86,7 +86,7 @@ async fn observe(
         }
         Ok(())
     };
-    let evaluated: Result<(), Trouble> = evaluations.await;
+    let evaluated: Result<(), WireError> = evaluations.await;
     try_join_all(sessions.iter().map(|session| session.request(Message::request("close")))).await?;
     habits.closes_sessions = true;
     if !habits.takes_several_connections {
@@ -97,7 +97,7 @@ async fn observe(
     evaluated
 }
 
-async fn is_served_alongside(first: &Connection, second: &Connection) -> Result<bool, Trouble> {
+async fn is_served_alongside(first: &Connection, second: &Connection) -> Result<bool, WireError> {
     let pending = second.send(Message::request("describe")).await?;
     if let Ok(answer) = timeout(SECOND_CONNECTION_WAIT, pending.done()).await {
         return Ok(answer.is_ok());
@@ -112,7 +112,7 @@ async fn are_apart(
     other: &Session,
     state: &Snippet,
     stdout: Option<&Snippet>,
-) -> Result<bool, Trouble> {
+) -> Result<bool, WireError> {
     one.eval(&state.code).await?;
     let shares_state = other.eval(&state.usage).await?.values().contains(&state.value);
     let heard_before = other.connection.received().len();
@@ -127,7 +127,7 @@ async fn have_own_namespaces(
     one: &Session,
     other: &Session,
     profile: &Profile,
-) -> Result<bool, Trouble> {
+) -> Result<bool, WireError> {
     let snippet =
         profile.snippets.get("switch-ns").filter(|_| profile.has_capability("namespaces"));
     let Some(switch) = snippet else { return Ok(true) };

@@ -18,7 +18,7 @@ const SHORTAGES: &[i32] = if cfg!(windows) {
 
 /// Why an exchange with a server could not go on.
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Trouble {
+pub enum WireError {
     #[error("could not connect to {address}: {cause}")]
     Unreachable { address: String, cause: String },
     /// proof lacks file descriptors, memory or local ports. It says nothing about the server.
@@ -45,7 +45,7 @@ pub enum Trouble {
     NoSession,
 }
 
-impl Trouble {
+impl WireError {
     /// What it means that dialling `endpoint` failed.
     pub(crate) fn connecting(endpoint: &Endpoint, error: &io::Error) -> Self {
         if is_tls_error(error) {

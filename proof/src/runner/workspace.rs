@@ -11,7 +11,8 @@ use tokio::sync::OnceCell;
 use crate::launch::{InterruptGuard, on_interrupt};
 use crate::profile::{Profile, Snippet};
 use crate::wire::{
-    Endpoint, Footprint, Manners, Message, Namespace, Peer, Reply, Session, Trouble, own_names,
+    ConnectionOptions, Connections, Endpoint, Footprint, Message, Namespace, Reply, Session,
+    WireError, own_names,
 };
 
 pub const SNIPPETS: [&str; 3] = ["own-ns", "list-names", "remove-name"];
@@ -24,7 +25,7 @@ pub(crate) struct Workspace {
 struct State {
     endpoint: Endpoint,
     /// Without the footprint.
-    manners: Manners,
+    options: ConnectionOptions,
     footprint: Arc<Footprint>,
     /// Code that does nothing, for asking which namespace is current.
     plain: String,
@@ -51,21 +52,25 @@ struct Names {
 impl Workspace {
     /// Makes `manners` keep to the workspace. `profiles` are the languages to try, before Clojure,
     /// which the clients' start-up code is in whatever the server.
-    pub async fn open(endpoint: &Endpoint, manners: &mut Manners, profiles: &[&Profile]) -> Self {
+    pub async fn open(
+        endpoint: &Endpoint,
+        options: &mut ConnectionOptions,
+        profiles: &[&Profile],
+    ) -> Self {
         let clojure = Profile::load("builtin").expect("it is bundled");
         let profiles = [profiles, &[&clojure]].concat();
         let plain =
             profiles.iter().find_map(|it| it.snippets.get("value")).expect("Clojure has it");
         let state = Arc::new(State {
             endpoint: endpoint.clone(),
-            manners: manners.clone(),
+            options: options.clone(),
             footprint: Arc::default(),
             plain: plain.code.clone(),
             home: OnceLock::new(),
             names: OnceLock::new(),
             leftovers: OnceCell::new(),
         });
-        manners.footprint = Some(Arc::clone(&state.footprint));
+        options.footprint = Some(Arc::clone(&state.footprint));
         let guard = on_interrupt({
             let state = Arc::clone(&state);
             move || {
@@ -78,10 +83,10 @@ impl Workspace {
                 .boxed()
             }
         });
-        let peer = Peer::new(endpoint.clone(), manners.clone());
+        let peer = Connections::new(endpoint.clone(), options.clone());
         // Whatever goes wrong here, a check will meet and report it.
         let _ = state.enter(&peer, &profiles).await;
-        peer.tidy_up().await;
+        peer.close_all().await;
         Self { state, _on_interrupt: guard }
     }
 
@@ -92,7 +97,7 @@ impl Workspace {
 }
 
 impl State {
-    async fn enter(&self, peer: &Peer, profiles: &[&Profile]) -> Result<(), Trouble> {
+    async fn enter(&self, peer: &Connections, profiles: &[&Profile]) -> Result<(), WireError> {
         let [own_ns, list_names, remove_name] = SNIPPETS;
         let session = peer.connect().await?.session().await?;
         let home = self.current(&session).await?;
@@ -135,24 +140,24 @@ impl State {
         Ok(())
     }
 
-    async fn current(&self, session: &Session) -> Result<Option<String>, Trouble> {
+    async fn current(&self, session: &Session) -> Result<Option<String>, WireError> {
         Ok(eval(session, Message::eval(&self.plain)).await?.text("ns"))
     }
 
     async fn leave(&self) -> Vec<String> {
         let leave = async || {
-            self.footprint.leave(&self.endpoint, &self.manners).await;
-            let peer = Peer::new(self.endpoint.clone(), self.manners.clone());
-            let leftovers = self.take_back(&peer).await.unwrap_or_else(|trouble| {
-                vec![format!("could not clean up in the REPL at {}: {trouble}", self.endpoint)]
+            self.footprint.leave(&self.endpoint, &self.options).await;
+            let peer = Connections::new(self.endpoint.clone(), self.options.clone());
+            let leftovers = self.take_back(&peer).await.unwrap_or_else(|error| {
+                vec![format!("could not clean up in the REPL at {}: {error}", self.endpoint)]
             });
-            peer.tidy_up().await;
+            peer.close_all().await;
             leftovers
         };
         self.leftovers.get_or_init(leave).await.clone()
     }
 
-    async fn take_back(&self, peer: &Peer) -> Result<Vec<String>, Trouble> {
+    async fn take_back(&self, peer: &Connections) -> Result<Vec<String>, WireError> {
         let mut leftovers = Vec::new();
         if self.home.get().is_none() && self.names.get().is_none() {
             return Ok(leftovers);
@@ -165,7 +170,7 @@ impl State {
             let ours = async || {
                 let mut names = listed(&session, list).await?.unwrap_or_default();
                 names.retain(|name| !before.contains(name) && self.footprint.has_sent(name));
-                Ok::<_, Trouble>(Vec::from_iter(names))
+                Ok::<_, WireError>(Vec::from_iter(names))
             };
             for name in ours().await? {
                 eval(&session, Message::eval(remove.with("name", &name).code)).await?;
@@ -177,7 +182,7 @@ impl State {
     }
 
     /// Only a server whose sessions share their namespace needs this.
-    async fn go_back(&self, session: &Session, home: &Home) -> Result<Option<String>, Trouble> {
+    async fn go_back(&self, session: &Session, home: &Home) -> Result<Option<String>, WireError> {
         let Home { name: home, ways_back } = home;
         let named = Message::eval(&self.plain).with("ns", home);
         let mut requests =
@@ -202,7 +207,7 @@ fn from_switch(profile: &Profile) -> Option<Snippet> {
 }
 
 /// The names that look like proof's. `None` if the code doesn't run on this server.
-async fn listed(session: &Session, code: &str) -> Result<Option<BTreeSet<String>>, Trouble> {
+async fn listed(session: &Session, code: &str) -> Result<Option<BTreeSet<String>>, WireError> {
     let reply = eval(session, Message::eval(code)).await?;
     let text = reply.values().concat();
     let has_run = !reply.is_error() && !text.is_empty();
@@ -210,6 +215,6 @@ async fn listed(session: &Session, code: &str) -> Result<Option<BTreeSet<String>
 }
 
 /// Doesn't wait for `done` after an error, which some servers never send.
-async fn eval(session: &Session, request: Message) -> Result<Reply, Trouble> {
+async fn eval(session: &Session, request: Message) -> Result<Reply, WireError> {
     session.send(request).await?.until("`done`", |reply| reply.is_done() || reply.is_error()).await
 }

@@ -6,7 +6,7 @@ use tokio::time::{Instant, timeout};
 
 use super::life::Life;
 use super::server::Server;
-use crate::wire::{Message, Peer, Trouble};
+use crate::wire::{Connections, Message, WireError};
 
 const BRIEF_LOOK: Duration = Duration::from_secs(1);
 
@@ -44,17 +44,17 @@ impl Server {
         if look == Look::Answers && self.has_pulse(life).await {
             return None;
         }
-        let mut manners = self.manners.clone();
+        let mut options = self.options.clone();
         if look == Look::Briefly {
-            manners.timeout = manners.timeout.min(BRIEF_LOOK);
+            options.timeout = options.timeout.min(BRIEF_LOOK);
         }
-        let (peer, started) = (Peer::new(life.endpoint.clone(), manners), Instant::now());
-        let trouble = self.examine(&peer, look).await.err();
-        let trouble = trouble.filter(|it| !matches!(it, Trouble::OutOfResources(_)));
-        let timed_out = started.elapsed() >= peer.manners().timeout;
-        peer.tidy_up().await;
+        let (peer, started) = (Connections::new(life.endpoint.clone(), options), Instant::now());
+        let error = self.examine(&peer, look).await.err();
+        let error = error.filter(|it| !matches!(it, WireError::OutOfResources(_)));
+        let timed_out = started.elapsed() >= peer.options().timeout;
+        peer.close_all().await;
         self.count_values("a look at the server's health", &peer);
-        let symptom = format!("the server stopped serving new connections: {}", trouble?);
+        let symptom = format!("the server stopped serving new connections: {}", error?);
         let text = life.diagnosis(symptom, !timed_out).await;
         Some(Ailment { text, is_crash: !timed_out || life.has_ended() })
     }
@@ -75,7 +75,7 @@ impl Server {
         matches!(timeout(BRIEF_LOOK, beat).await, Ok(Some(_)))
     }
 
-    async fn examine(&self, peer: &Peer, look: Look) -> Result<(), Trouble> {
+    async fn examine(&self, peer: &Connections, look: Look) -> Result<(), WireError> {
         let connection = peer.connect().await?;
         match self.profile().snippets.get("value") {
             Some(value) if look != Look::Answers && self.habits.evaluates => {

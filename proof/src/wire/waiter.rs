@@ -8,7 +8,7 @@ use futures::{FutureExt, TryFutureExt};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::connection::Line;
-use super::{Connection, Endpoint, Manners, Message, Reply, Seen, Session, Trouble};
+use super::{Connection, ConnectionOptions, Endpoint, Message, Reply, Seen, Session, WireError};
 
 /// What a variation of a quick request is given before the control goes out.
 const SHORT_WAIT: Duration = Duration::from_secs(2);
@@ -30,31 +30,34 @@ struct Control {
     line: Arc<Line>,
 }
 
-pub(super) struct Patience {
+pub(super) struct Waiter {
     pub endpoint: Endpoint,
-    pub manners: Manners,
+    pub options: ConnectionOptions,
     pub epoch: Instant,
     control: Mutex<Option<Control>>,
 }
 
-impl Patience {
-    pub fn new(endpoint: Endpoint, manners: Manners) -> Arc<Self> {
-        Arc::new(Self { endpoint, manners, epoch: Instant::now(), control: Mutex::new(None) })
+impl Waiter {
+    pub fn new(endpoint: Endpoint, options: ConnectionOptions) -> Arc<Self> {
+        Arc::new(Self { endpoint, options, epoch: Instant::now(), control: Mutex::new(None) })
     }
 
-    pub async fn connect(self: &Arc<Self>) -> Result<Connection, Trouble> {
+    pub async fn connect(self: &Arc<Self>) -> Result<Connection, WireError> {
         self.connect_to(&self.endpoint).await
     }
 
-    pub async fn connect_to(self: &Arc<Self>, endpoint: &Endpoint) -> Result<Connection, Trouble> {
-        if let Some(footprint) = &self.manners.footprint {
+    pub async fn connect_to(
+        self: &Arc<Self>,
+        endpoint: &Endpoint,
+    ) -> Result<Connection, WireError> {
+        if let Some(footprint) = &self.options.footprint {
             footprint.admit().await;
         }
-        let limit = self.manners.timeout;
+        let limit = self.options.timeout;
         match timeout(limit, endpoint.dial()).await {
             Ok(Ok(socket)) => Ok(Connection::new(socket, Arc::clone(self))),
-            Ok(Err(error)) => Err(Trouble::connecting(endpoint, &error)),
-            Err(_) => Err(Trouble::Unreachable {
+            Ok(Err(error)) => Err(WireError::connecting(endpoint, &error)),
+            Err(_) => Err(WireError::Unreachable {
                 address: endpoint.to_string(),
                 cause: format!("no answer within {}", humantime::format_duration(limit)),
             }),
@@ -69,26 +72,26 @@ impl Patience {
     pub async fn wait(
         &self,
         awaited: &str,
-        arrival: impl Future<Output = Result<(), Trouble>>,
+        arrival: impl Future<Output = Result<(), WireError>>,
         latest: impl Fn() -> Option<Seen>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), WireError> {
         let started = Instant::now();
         let last_heard = || started.max(latest().map_or(started, |it| self.epoch + it.event().at));
         let expiry = async {
             let mut timeouts = 0;
             loop {
-                sleep(self.manners.timeout).await;
+                sleep(self.options.timeout).await;
                 timeouts += 1;
                 let is_flowing = last_heard().elapsed() < FLOWING;
-                if !is_flowing || self.manners.timeout_is_explicit || timeouts == MOST_TIMEOUTS {
-                    return self.manners.timeout * timeouts;
+                if !is_flowing || self.options.timeout_is_explicit || timeouts == MOST_TIMEOUTS {
+                    return self.options.timeout * timeouts;
                 }
             }
         };
         tokio::select! {
             biased;
             outcome = self.unless_hung(awaited, arrival, last_heard) => outcome,
-            timeout = expiry => Err(Trouble::Timeout { awaited: awaited.to_owned(), timeout }),
+            timeout = expiry => Err(WireError::Timeout { awaited: awaited.to_owned(), timeout }),
         }
     }
 
@@ -96,9 +99,9 @@ impl Patience {
     async fn unless_hung(
         &self,
         awaited: &str,
-        arrival: impl Future<Output = Result<(), Trouble>>,
+        arrival: impl Future<Output = Result<(), WireError>>,
         last_heard: impl Fn() -> Instant,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), WireError> {
         let started = Instant::now();
         let mut arrival = arrival.shared();
         let control = self.control.lock().expect("never poisoned").clone();
@@ -114,17 +117,17 @@ impl Patience {
             Ok(Ok(took)) => {
                 return timeout(GRACE + took, arrival).await.unwrap_or_else(|_| {
                     let waited = started.elapsed();
-                    Err(Trouble::Hung { awaited: awaited.to_owned(), waited, control: took })
+                    Err(WireError::Hung { awaited: awaited.to_owned(), waited, control: took })
                 });
             }
             // On the same connection, the control's bytes can shake a stuck request loose and
             // get stuck in its place. That must not count as an answer.
-            Err(_) if !self.manners.takes_several_connections => {
+            Err(_) if !self.options.takes_several_connections => {
                 let shaken_loose =
                     arrival.clone().and_then(|()| sleep(control.short_wait()).map(Ok));
                 tokio::select! {
                     Ok(_) = repetition => {}
-                    stuck = shaken_loose => return stuck.and(Err(Trouble::Stuck { awaited: awaited.to_owned() })),
+                    stuck = shaken_loose => return stuck.and(Err(WireError::Stuck { awaited: awaited.to_owned() })),
                 }
             }
             Ok(Err(_)) | Err(_) => {}
@@ -133,15 +136,15 @@ impl Patience {
     }
 
     /// Sends the control again, apart from whatever is stuck, and says how long it took.
-    fn repeat(&self, control: &Control) -> BoxFuture<'static, Result<Duration, Trouble>> {
-        let (endpoint, manners) = (self.endpoint.clone(), self.manners.clone());
-        let patience =
-            Arc::new(Self { endpoint, manners, epoch: self.epoch, control: Mutex::default() });
+    fn repeat(&self, control: &Control) -> BoxFuture<'static, Result<Duration, WireError>> {
+        let (endpoint, options) = (self.endpoint.clone(), self.options.clone());
+        let waiter =
+            Arc::new(Self { endpoint, options, epoch: self.epoch, control: Mutex::default() });
         let Control { request, line, .. } = control.clone();
-        let apart = self.manners.takes_several_connections;
+        let apart = self.options.takes_several_connections;
         let repetition = async move {
             let connection =
-                if apart { patience.connect().await? } else { Connection { line, patience } };
+                if apart { waiter.connect().await? } else { Connection { line, waiter } };
             let session = connection.session().await?;
             let started = Instant::now();
             session.request(request).await?;
@@ -166,7 +169,7 @@ impl Control {
     }
 }
 
-impl Manners {
+impl ConnectionOptions {
     /// What a variation of a request is given before its control goes out, if the plain request
     /// `took` this long. For a check whose control is more than one request.
     pub fn short_wait(&self, took: Duration) -> Duration {
@@ -181,7 +184,7 @@ impl Manners {
 impl Session {
     /// From now on, each wait gets the full timeout again.
     pub fn forget_control(&self) {
-        self.connection.patience.forget_control();
+        self.connection.waiter.forget_control();
     }
 
     /// Sends a plain request with the full timeout, and keeps it as a control for what follows.
@@ -190,14 +193,14 @@ impl Session {
     /// fields, other framing, another connection. Such a request is judged hung after about two
     /// seconds, provided that the plain one, sent again, is still quick. A timeout that the user
     /// set is always waited in full.
-    pub async fn control(&self, request: Message) -> Result<Reply, Trouble> {
-        let Connection { line, patience } = &self.connection;
-        patience.forget_control();
+    pub async fn control(&self, request: Message) -> Result<Reply, WireError> {
+        let Connection { line, waiter } = &self.connection;
+        waiter.forget_control();
         let started = Instant::now();
         let reply = self.request(request.clone()).await?;
-        if !patience.manners.timeout_is_explicit {
+        if !waiter.options.timeout_is_explicit {
             let control = Control { request, took: started.elapsed(), line: Arc::clone(line) };
-            *patience.control.lock().expect("never poisoned") = Some(control);
+            *waiter.control.lock().expect("never poisoned") = Some(control);
         }
         Ok(reply)
     }

@@ -19,7 +19,7 @@ use super::workspace::Workspace;
 use crate::check::{CheckResult, Context, TranscriptLine};
 use crate::launch::{LaunchError, Launched, Target, is_interrupted};
 use crate::profile::Profile;
-use crate::wire::{Event, Manners, Message, Peer};
+use crate::wire::{ConnectionOptions, Connections, Event, Message};
 
 /// Which server it is, for reports.
 #[derive(Clone, Default)]
@@ -40,7 +40,7 @@ pub struct Server {
     /// Only on a server that was running already.
     workspace: Option<Workspace>,
     profile: Arc<Profile>,
-    pub(super) manners: Manners,
+    pub(super) options: ConnectionOptions,
     pub(super) habits: Habits,
     description: Arc<Message>,
     version: Option<String>,
@@ -65,16 +65,16 @@ impl Server {
                 (Life::of(copies.launcher.start(), &copies, &crashes).await?, Some(copies))
             }
         };
-        let mut manners = Manners::new(profile.timeout);
+        let mut options = ConnectionOptions::new(profile.timeout);
         let workspace = match copies {
             Some(_) => None,
-            None => Some(Workspace::open(&life.endpoint, &mut manners, &[&profile]).await),
+            None => Some(Workspace::open(&life.endpoint, &mut options, &[&profile]).await),
         };
         let mut server = Self {
             workspace,
             copies,
             copies_end_each_other: OnceCell::new(),
-            manners,
+            options,
             profile,
             habits: Habits::default(),
             description: Arc::default(),
@@ -99,21 +99,21 @@ impl Server {
 
     async fn probe(&mut self) -> Result<(), LaunchError> {
         let life = self.life();
-        self.manners.closes_sessions = false;
-        self.manners.takes_several_connections = true;
+        self.options.closes_sessions = false;
+        self.options.takes_several_connections = true;
         let peer = self.peer(&life);
         let probed = probe(&peer, &self.profile).await;
         self.habits = probed.clone().unwrap_or_default();
-        self.manners.closes_sessions = self.habits.closes_sessions;
-        self.manners.takes_several_connections = self.habits.takes_several_connections;
+        self.options.closes_sessions = self.habits.closes_sessions;
+        self.options.takes_several_connections = self.habits.takes_several_connections;
         self.description = Arc::new(self.habits.description.clone().unwrap_or_default());
         self.version = self.habits.version.as_deref().and_then(tidy_version);
         self.count_values(PROBE, &peer);
         let transcript = TranscriptLine::all(&peer.events());
         drop(peer);
-        if let Err(trouble) = probed {
+        if let Err(error) = probed {
             self.crashes.add_witness(life.number(), PROBE, &transcript);
-            return Err(LaunchError(life.diagnosis(trouble.to_string(), true).await));
+            return Err(LaunchError(life.diagnosis(error.to_string(), true).await));
         }
         if let Some(ailment) = self.ailment(&life, Look::Answers).await {
             self.crashes.add_witness(life.number(), PROBE, &transcript);
@@ -194,8 +194,8 @@ impl Server {
             .with_launched(launched.map(|(launcher, instance)| Launched { launcher, instance }))
     }
 
-    pub(super) fn peer(&self, life: &Life) -> Peer {
-        Peer::new(life.endpoint.clone(), self.manners.clone())
+    pub(super) fn peer(&self, life: &Life) -> Connections {
+        Connections::new(life.endpoint.clone(), self.options.clone())
     }
 
     fn life(&self) -> Arc<Life> {
@@ -209,7 +209,7 @@ impl Server {
             let peer = self.peer(life);
             // Whatever goes wrong here, a check will meet and report it.
             let _ = async { peer.connect().await?.session().await?.eval(&setup.code).await }.await;
-            peer.tidy_up().await;
+            peer.close_all().await;
         }
     }
 
@@ -219,7 +219,7 @@ impl Server {
         snippet.map(|snippet| Values::of(snippet, source, events)).unwrap_or_default()
     }
 
-    pub(super) fn count_values(&self, source: &str, peer: &Peer) {
+    pub(super) fn count_values(&self, source: &str, peer: &Connections) {
         let values = self.values_in(source, &peer.events());
         self.values.lock().expect("never poisoned").merge(&values);
     }

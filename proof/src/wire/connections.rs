@@ -9,8 +9,8 @@ use futures::future::join_all;
 use tokio::time::timeout;
 
 use super::inbox::MAX_RECORDED;
-use super::patience::Patience;
-use super::{Budget, Connection, Endpoint, Event, Footprint, Message, Side, Trouble};
+use super::waiter::Waiter;
+use super::{Budget, Connection, Endpoint, Event, Footprint, Message, Side, WireError};
 use crate::bencode::Value;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -19,7 +19,7 @@ const HURRIED: Duration = Duration::from_millis(250);
 
 /// How to treat a server. Clones share the numbering of connections and the limit on memory.
 #[derive(Clone)]
-pub struct Manners {
+pub struct ConnectionOptions {
     /// The limit on each wait.
     pub timeout: Duration,
     pub timeout_is_explicit: bool,
@@ -32,7 +32,7 @@ pub struct Manners {
     pub(super) recorded: Budget,
 }
 
-impl Manners {
+impl ConnectionOptions {
     /// `timeout` is the user's, if there is one.
     pub fn new(timeout: Option<Duration>) -> Self {
         Self {
@@ -53,33 +53,33 @@ impl Manners {
 }
 
 /// A server, as one check or script sees it.
-pub struct Peer {
-    patience: Arc<Patience>,
+pub struct Connections {
+    waiter: Arc<Waiter>,
     /// Each with whether rules may grade it.
     connections: Mutex<Vec<(Connection, bool)>>,
 }
 
-impl Peer {
-    pub fn new(endpoint: Endpoint, manners: Manners) -> Self {
-        Self { patience: Patience::new(endpoint, manners), connections: Mutex::default() }
+impl Connections {
+    pub fn new(endpoint: Endpoint, options: ConnectionOptions) -> Self {
+        Self { waiter: Waiter::new(endpoint, options), connections: Mutex::default() }
     }
 
-    pub fn manners(&self) -> &Manners {
-        &self.patience.manners
+    pub fn options(&self) -> &ConnectionOptions {
+        &self.waiter.options
     }
 
-    pub async fn connect(&self) -> Result<Connection, Trouble> {
-        Ok(self.keep(self.patience.connect().await?, true))
+    pub async fn connect(&self) -> Result<Connection, WireError> {
+        Ok(self.keep(self.waiter.connect().await?, true))
     }
 
     /// A connection that wire rules ignore, for input that has no right answer.
-    pub async fn connect_ungraded(&self) -> Result<Connection, Trouble> {
-        Ok(self.keep(self.patience.connect().await?, false))
+    pub async fn connect_ungraded(&self) -> Result<Connection, WireError> {
+        Ok(self.keep(self.waiter.connect().await?, false))
     }
 
     /// An ungraded connection without the TLS that the server may want.
-    pub async fn connect_bare(&self) -> Result<Connection, Trouble> {
-        Ok(self.keep(self.patience.connect_to(&self.patience.endpoint.bare()).await?, false))
+    pub async fn connect_bare(&self) -> Result<Connection, WireError> {
+        Ok(self.keep(self.waiter.connect_to(&self.waiter.endpoint.bare()).await?, false))
     }
 
     pub(super) fn keep(&self, connection: Connection, graded: bool) -> Connection {
@@ -118,8 +118,8 @@ impl Peer {
     }
 
     /// Stops what is still running, closes every session, and leaves every connection.
-    pub async fn tidy_up(&self) {
-        self.patience.forget_control();
+    pub async fn close_all(&self) {
+        self.waiter.forget_control();
         let all: Vec<_> = self
             .connections
             .lock()
@@ -166,7 +166,7 @@ impl Connection {
     }
 
     pub(super) async fn close_session(&self, id: &Value) -> bool {
-        self.patience.manners.closes_sessions
+        self.waiter.options.closes_sessions
             && self.request(Message::request("close").with("session", id)).await.is_ok()
     }
 
@@ -186,7 +186,7 @@ impl Connection {
         if self.received().iter().any(|reply| reply.has_status("interrupted")) {
             self.linger().await;
         }
-        let limit = if unfinished.is_empty() { self.patience.manners.timeout } else { HURRIED };
+        let limit = if unfinished.is_empty() { self.waiter.options.timeout } else { HURRIED };
         for session in &sessions {
             if timeout(limit, self.close_session(session)).await != Ok(true) {
                 break;

@@ -12,7 +12,7 @@ use super::values::Values;
 use crate::check::{
     Check, CheckResult, Findings, Observations, Outcome, SkipReason, Stop, TranscriptLine, Verdict,
 };
-use crate::wire::Trouble;
+use crate::wire::WireError;
 
 /// A try that takes longer is a wait, and is not repeated without a reason.
 const QUICK_MS: u64 = 1000;
@@ -40,18 +40,18 @@ impl Attempt {
         let (outcome, observations) = turn.run(cx.run(check), || cx.peer().event_count()).await;
         let exchange = cx.peer().events();
         let timed_out = observations.gave_up_waiting || cx.peer().has_timed_out();
-        cx.peer().tidy_up().await;
+        cx.peer().close_all().await;
 
         let look = match outcome {
-            Err(Stop::Trouble(Trouble::Timeout { .. })) if server.launched_by().is_some() => {
+            Err(Stop::Wire(WireError::Timeout { .. })) if server.launched_by().is_some() => {
                 Look::Briefly
             }
-            Err(Stop::Trouble(_) | Stop::SetUp(_) | Stop::Error(_)) => Look::Evaluates,
+            Err(Stop::Wire(_) | Stop::SetUp(_) | Stop::Error(_)) => Look::Evaluates,
             _ if check.disruptive => Look::Evaluates,
             _ => Look::Answers,
         };
         // A control showed that the server was well while this check's request hung.
-        let hang_is_confirmed = matches!(outcome, Err(Stop::Trouble(Trouble::Hung { .. })));
+        let hang_is_confirmed = matches!(outcome, Err(Stop::Wire(WireError::Hung { .. })));
         let stopped_in_set_up = matches!(outcome, Err(Stop::SetUp(_) | Stop::Skip(_)));
         let sign = sign_of(&outcome, &observations, timed_out);
         let mut result = grade(check, outcome, observations);
@@ -110,7 +110,7 @@ fn sign_of(outcome: &Outcome, observations: &Observations, timed_out: bool) -> S
         Err(Stop::Skip(skip)) if !has_faults && skip.reason != SkipReason::Prerequisite => {
             Sign::Fine
         }
-        Err(Stop::Trouble(_) | Stop::SetUp(_) | Stop::Error(_)) if has_faults => Sign::Fault,
+        Err(Stop::Wire(_) | Stop::SetUp(_) | Stop::Error(_)) if has_faults => Sign::Fault,
         _ if timed_out => Sign::Timeout,
         _ => Sign::Fault,
     }
@@ -131,8 +131,8 @@ fn grade(check: &Check, outcome: Outcome, observations: Observations) -> CheckRe
             return result;
         }
         Err(Stop::Violation(violation)) => (check.severity.into(), violation),
-        Err(Stop::Trouble(trouble)) => (Verdict::Fail, trouble.to_string()),
-        Err(Stop::SetUp(trouble)) => (Verdict::Error, format!("a set-up step failed: {trouble}")),
+        Err(Stop::Wire(error)) => (Verdict::Fail, error.to_string()),
+        Err(Stop::SetUp(error)) => (Verdict::Error, format!("a set-up step failed: {error}")),
         Err(Stop::Error(error)) => (Verdict::Error, error),
     };
     result.conclude(verdict, detail);
