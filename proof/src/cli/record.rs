@@ -7,7 +7,7 @@ use super::claims::Claims;
 use super::destination::Destination;
 use super::options::unwritable;
 use super::{Fatal, output};
-use crate::proxy::{MAX_RECORDING, Recording, Watching, write_privately};
+use crate::proxy::{MAX_RECORDING, Recording, TrafficOptions, write_privately};
 use crate::serve::layer::Shared;
 use crate::wire::Event;
 
@@ -25,10 +25,10 @@ impl Recorder {
         Ok(Self { path, recording: Shared::default() })
     }
 
-    pub fn attach(&self, watching: &mut Watching) {
+    pub fn attach(&self, options: &mut TrafficOptions) {
         let recording = self.recording.clone();
-        watching.longest_string = Some(LONGEST_STRING);
-        watching.listeners.push(Box::new(move |event: &Arc<Event>| {
+        options.longest_string = Some(LONGEST_STRING);
+        options.handlers.push(Box::new(move |event: &Arc<Event>| {
             recording.with(|recording| recording.add(event));
         }));
     }

@@ -16,7 +16,7 @@ use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, TranscriptLine, Verdict, client_rules, in_order};
 use crate::launch::Signals;
 use crate::profile::ExpectedFailures;
-use crate::proxy::{Backend, Graded, Station, Traffic, Watching};
+use crate::proxy::{Backend, Proxy, Traffic, TrafficOptions, TrafficReport};
 use crate::report::{self, Report, TextOptions, printable};
 use crate::runner::apply_expected;
 use crate::wire::Event;
@@ -84,16 +84,19 @@ impl Watch {
     ) -> Result<Exit, Fatal> {
         let WatchOptions { listen, command, reports, .. } = &self.options;
         let (started, rules) = (SystemTime::now(), in_order(client_rules())?);
-        let mut watching =
-            Watching { rules: rules.clone(), every_reply: reports.verbose, ..Watching::default() };
+        let mut options = TrafficOptions {
+            rules: rules.clone(),
+            every_reply: reports.verbose,
+            ..TrafficOptions::default()
+        };
         if reports.verbose {
-            watching.listeners.push(Box::new(show));
+            options.handlers.push(Box::new(show));
         }
-        self.recorder.iter().for_each(|recorder| recorder.attach(&mut watching));
-        let station = Station::open(listen, backend, Traffic::new(watching)).await;
-        let station = station.map_err(|error| format!("could not listen on {listen}: {error}"))?;
-        let address = station.address;
-        output::print(&format!("{}\n", station.banner()))?;
+        self.recorder.iter().for_each(|recorder| recorder.attach(&mut options));
+        let proxy = Proxy::open(listen, backend, Traffic::new(options)).await;
+        let proxy = proxy.map_err(|error| format!("could not listen on {listen}: {error}"))?;
+        let address = proxy.address;
+        output::print(&format!("{}\n", proxy.banner()))?;
 
         let mut guest = Guest::start(command, address.port())?;
         let limit = limit.filter(|limit| !limit.is_zero()).unwrap_or(Duration::MAX);
@@ -105,8 +108,8 @@ impl Watch {
             () = tokio::time::sleep(limit) => Ending::TimedOut(limit),
         };
         let mut graded = match ending {
-            Ending::TimedOut(_) | Ending::Signalled if !command.is_empty() => station.abort(),
-            _ => station.close().await,
+            Ending::TimedOut(_) | Ending::Signalled if !command.is_empty() => proxy.abort(),
+            _ => proxy.close().await,
         };
         guest.stop().await;
 
@@ -147,7 +150,7 @@ fn show(event: &Arc<Event>) {
 }
 
 /// A result like any other, so that a JUnit report is red whenever the exit code is.
-fn judge_command(ending: &Ending, graded: &Graded) -> CheckResult {
+fn judge_command(ending: &Ending, graded: &TrafficReport) -> CheckResult {
     let mut result = CheckResult {
         id: "client.command".to_owned(),
         title: "The command talks to the server and succeeds".to_owned(),

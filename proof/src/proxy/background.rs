@@ -7,32 +7,33 @@ use std::thread::JoinHandle;
 
 use tokio::sync::oneshot;
 
-use super::{Backend, Graded, Station, Traffic, Watching};
+use super::{Backend, Proxy, Traffic, TrafficOptions, TrafficReport};
 use crate::check::{Check, CheckResult};
 
-/// A station on a thread of its own, so that it suits blocking tests and any async runtime alike.
+/// A proxy on a thread of its own, so that it suits blocking tests and any async runtime alike.
 /// It listens on a free loopback port until it is finished or dropped.
 pub struct Background {
     pub address: SocketAddr,
     rules: Vec<&'static Check>,
     running: oneshot::Sender<()>,
-    thread: JoinHandle<Option<Graded>>,
+    thread: JoinHandle<Option<TrafficReport>>,
 }
 
 impl Background {
     pub fn start(backend: Backend, rules: Vec<&'static Check>) -> io::Result<Self> {
-        let traffic = Traffic::new(Watching { rules: rules.clone(), ..Watching::default() });
+        let traffic =
+            Traffic::new(TrafficOptions { rules: rules.clone(), ..TrafficOptions::default() });
         let (running, stopped) = oneshot::channel::<()>();
         let (opened, address) = mpsc::channel();
         let thread = std::thread::spawn(move || {
             let failed = |error| drop(opened.send(Err(error)));
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             runtime.map_err(failed).ok()?.block_on(async {
-                let station = Station::open((Ipv4Addr::LOCALHOST, 0), backend, traffic).await;
-                let station = station.map_err(failed).ok()?;
-                opened.send(Ok(station.address)).ok()?;
+                let proxy = Proxy::open((Ipv4Addr::LOCALHOST, 0), backend, traffic).await;
+                let proxy = proxy.map_err(failed).ok()?;
+                opened.send(Ok(proxy.address)).ok()?;
                 stopped.await.ok()?;
-                Some(station.close().await)
+                Some(proxy.close().await)
             })
         });
         Ok(Self { address: address.recv().map_err(io::Error::other)??, rules, running, thread })
@@ -41,7 +42,7 @@ impl Background {
     /// Stops listening, and gives each rule's result. Drop your connections first.
     pub fn finish(self) -> Vec<CheckResult> {
         let _ = self.running.send(());
-        let graded = self.thread.join().ok().flatten().expect("the station runs until now");
+        let graded = self.thread.join().ok().flatten().expect("the proxy runs until now");
         let results = graded.findings.into_iter().zip(self.rules);
         results.map(|(findings, rule)| findings.into_result(rule)).collect()
     }

@@ -1,11 +1,11 @@
-//! The bytes of every connection, turned into events for rules and listeners.
+//! The bytes of every connection, turned into events for rules and handlers.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::Recent;
-use super::graders::Graders;
+use super::rules::RuleThreads;
 use super::skim::{LONGEST_STRING, Skimmer, Wanted};
 use crate::bencode::{DecodeError, Value};
 use crate::check::{Check, Findings};
@@ -18,27 +18,27 @@ const A_WHILE: Duration = Duration::from_millis(250);
 const MANY: usize = 100;
 
 /// Called with each event as it happens.
-pub type Listener = Box<dyn FnMut(&Arc<Event>) + Send>;
+pub type EventHandler = Box<dyn FnMut(&Arc<Event>) + Send>;
 
 /// The most that clients may send, over all their connections.
 #[derive(Clone, Copy)]
-pub struct Allowance {
+pub struct TrafficLimits {
     pub bytes: usize,
     pub requests: usize,
 }
 
 /// What to do with traffic.
 #[derive(Default)]
-pub struct Watching {
+pub struct TrafficOptions {
     pub rules: Vec<&'static Check>,
     /// What findings name as their place, instead of a connection.
     pub source: Option<String>,
-    pub listeners: Vec<Listener>,
+    pub handlers: Vec<EventHandler>,
     /// Also decode the replies that have neither a `status` nor a `new-session`.
     pub every_reply: bool,
     /// Keep strings in requests whole up to this length, instead of up to 64 KiB.
     pub longest_string: Option<usize>,
-    pub allowance: Option<Allowance>,
+    pub limits: Option<TrafficLimits>,
 }
 
 /// The traffic of one run. Clones share it.
@@ -49,7 +49,7 @@ pub struct Watching {
 pub struct Traffic(Arc<Mutex<Log>>);
 
 /// What came of a run.
-pub struct Graded {
+pub struct TrafficReport {
     /// One for each rule.
     pub findings: Vec<Findings>,
     pub connections: u32,
@@ -57,14 +57,14 @@ pub struct Graded {
     pub silence: Option<&'static str>,
     /// What clients were in the middle of, which may be why they didn't finish.
     pub loose_ends: Vec<String>,
-    /// Some request was too large to be shown whole to rules and listeners.
+    /// Some request was too large to be shown whole to rules and handlers.
     pub abridged: bool,
 }
 
 pub(super) struct Log {
-    watching: Watching,
+    options: TrafficOptions,
     /// Gone once the run is over.
-    graders: Option<Graders>,
+    rules: Option<RuleThreads>,
     epoch: Instant,
     lines: BTreeMap<u32, Line>,
     unanswered: Recent<(u32, Value)>,
@@ -87,10 +87,10 @@ struct Line {
 }
 
 impl Traffic {
-    pub fn new(watching: Watching) -> Self {
+    pub fn new(options: TrafficOptions) -> Self {
         Self(Arc::new(Mutex::new(Log {
-            graders: Some(Graders::start(&watching.rules, watching.source.as_deref())),
-            watching,
+            rules: Some(RuleThreads::start(&options.rules, options.source.as_deref())),
+            options,
             epoch: Instant::now(),
             lines: BTreeMap::new(),
             unanswered: Recent::default(),
@@ -111,7 +111,7 @@ impl Traffic {
         !self.log().lines.is_empty()
     }
 
-    /// How clients overdrew their allowance, if they have.
+    /// How clients overdrew their limits, if they have.
     pub fn excess(&self) -> Option<String> {
         self.log().excess()
     }
@@ -122,7 +122,7 @@ impl Traffic {
     }
 
     /// Ends the run. Connections that close from now on were not left by their clients.
-    pub(super) fn finish(&self) -> Graded {
+    pub(super) fn finish(&self) -> TrafficReport {
         let mut log = self.log();
         let open: Vec<_> = log.lines.keys().copied().collect();
         open.into_iter().for_each(|number| log.report_flaw(number, false));
@@ -132,9 +132,9 @@ impl Traffic {
             _ => None,
         };
         let loose_ends = log.loose_ends();
-        log.watching.listeners.clear();
-        let findings = log.graders.take().map(Graders::finish).unwrap_or_default();
-        Graded {
+        log.options.handlers.clear();
+        let findings = log.rules.take().map(RuleThreads::finish).unwrap_or_default();
+        TrafficReport {
             findings,
             connections: log.connections,
             silence,
@@ -146,7 +146,7 @@ impl Traffic {
 
 impl Log {
     pub fn open(&mut self) -> u32 {
-        let Watching { every_reply, longest_string, .. } = self.watching;
+        let TrafficOptions { every_reply, longest_string, .. } = self.options;
         let replies = if every_reply { Wanted::All } else { Wanted::Milestones };
         let line = Line {
             requests: Some(Skimmer::new(Wanted::All, longest_string.unwrap_or(LONGEST_STRING))),
@@ -235,7 +235,7 @@ impl Log {
     }
 
     fn record(&mut self, connection: u32, at: Duration, from: Side, kind: EventKind) {
-        let Some(graders) = &mut self.graders else { return };
+        let Some(rules) = &mut self.rules else { return };
         if let (Side::Client, EventKind::Undecodable(flaw)) = (from, &kind) {
             self.first_flaw.get_or_insert_with(|| flaw.clone());
         }
@@ -255,12 +255,12 @@ impl Log {
         {
             self.unanswered.insert(key, request);
         }
-        self.watching.listeners.iter_mut().for_each(|listener| listener(&event));
-        graders.push(event);
+        self.options.handlers.iter_mut().for_each(|listener| listener(&event));
+        rules.push(event);
     }
 
     pub fn excess(&self) -> Option<String> {
-        let Allowance { bytes, requests } = self.watching.allowance?;
+        let TrafficLimits { bytes, requests } = self.options.limits?;
         if self.requests > requests {
             return Some(format!("more than {requests} requests"));
         }

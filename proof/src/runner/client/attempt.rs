@@ -12,12 +12,14 @@ use super::stage::{self, Cue};
 use super::{Scene, Situation, command_for};
 use crate::bencode::Value;
 use crate::check::{Check, CheckResult, Findings, Skip, Stop, TranscriptLine, Verdict, catch};
-use crate::proxy::{Allowance, Backend, Graded, Listener, Station, Traffic, Watching};
+use crate::proxy::{
+    Backend, EventHandler, Proxy, Traffic, TrafficLimits, TrafficOptions, TrafficReport,
+};
 use crate::serve::layer::Shared;
 use crate::wire::Event;
 
 /// Many times what an editor sends to connect and evaluate one line.
-const ALLOWANCE: Allowance = Allowance { bytes: 256 << 10, requests: 1000 };
+const ALLOWANCE: TrafficLimits = TrafficLimits { bytes: 256 << 10, requests: 1000 };
 const POLL: Duration = Duration::from_millis(3);
 /// What a client has to notice that the server hung up on its garbage.
 const AFTER_GARBAGE: Duration = Duration::from_secs(1);
@@ -47,7 +49,7 @@ enum Ending {
 /// What a run of the client left behind.
 struct Traces {
     ending: Ending,
-    graded: Graded,
+    graded: TrafficReport,
     printed: [Vec<u8>; 2],
 }
 
@@ -67,13 +69,13 @@ impl Attempt {
             return result.into();
         }
         let transcript = Shared::<VecDeque<_>>::default();
-        let watching = Watching {
+        let watching = TrafficOptions {
             rules: rules.to_vec(),
             source: Some(result.id.clone()),
-            listeners: vec![last_events(transcript.clone())],
+            handlers: vec![last_events(transcript.clone())],
             every_reply: true,
-            allowance: Some(ALLOWANCE),
-            ..Watching::default()
+            limits: Some(ALLOWANCE),
+            ..TrafficOptions::default()
         };
         let cue = Arc::<Cue>::default();
         let traces = match perform(&mut scene, &cue, command, watching, limit).await {
@@ -104,7 +106,7 @@ impl Attempt {
     }
 }
 
-fn last_events(kept: Shared<VecDeque<Arc<Event>>>) -> Listener {
+fn last_events(kept: Shared<VecDeque<Arc<Event>>>) -> EventHandler {
     Box::new(move |event| {
         kept.with(|events| {
             events.push_back(Arc::clone(event));
@@ -117,14 +119,14 @@ async fn perform(
     scene: &mut Scene,
     cue: &Arc<Cue>,
     command: &[OsString],
-    watching: Watching,
+    watching: TrafficOptions,
     limit: Duration,
 ) -> std::io::Result<Traces> {
     let (code, steps, cue) = (scene.code(), Shared::<Vec<_>>::default(), Arc::clone(cue));
     steps.with(|steps| *steps = std::mem::take(&mut scene.steps));
     scene.layer(move || stage::layer(code.clone(), steps.clone(), Arc::clone(&cue)));
     let (backend, traffic) = (Backend::StandIn(scene.server.clone()), Traffic::new(watching));
-    let station = Station::open((Ipv4Addr::LOCALHOST, 0), backend, traffic.clone()).await?;
+    let station = Proxy::open((Ipv4Addr::LOCALHOST, 0), backend, traffic.clone()).await?;
     let process =
         Process::start(command_for(command, station.address.port(), Some(&scene.code())))?;
 

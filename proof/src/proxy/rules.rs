@@ -16,7 +16,7 @@ const BATCHES_OUT: usize = 2;
 
 type Batch = Arc<[Arc<Event>]>;
 
-pub(super) struct Graders {
+pub(super) struct RuleThreads {
     batch: Vec<Arc<Event>>,
     batch_weight: usize,
     /// Kept until the rules are through, so that events are mostly freed where they were made.
@@ -24,7 +24,7 @@ pub(super) struct Graders {
     threads: Vec<(SyncSender<Batch>, JoinHandle<Findings>)>,
 }
 
-impl Graders {
+impl RuleThreads {
     pub fn start(rules: &[&'static Check], source: Option<&str>) -> Self {
         let start = |rule: &&'static Check| {
             let (rule, source) = (*rule, source.map(str::to_owned));

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::relay::relay;
-use super::{Graded, Traffic};
+use super::{Traffic, TrafficReport};
 use crate::serve::{Server, StandIn};
 use crate::wire::{Endpoint, Socket, WireError};
 
@@ -31,7 +31,7 @@ pub enum Backend {
 }
 
 /// A port that clients connect to. Dropping it ends every connection.
-pub struct Station {
+pub struct Proxy {
     pub address: SocketAddr,
     traffic: Traffic,
     closing: CancellationToken,
@@ -41,7 +41,7 @@ pub struct Station {
 
 type Handler = Box<dyn Fn(Socket) + Send + Sync>;
 
-impl Station {
+impl Proxy {
     pub async fn open(
         address: impl ToSocketAddrs,
         backend: Backend,
@@ -72,7 +72,7 @@ impl Station {
     }
 
     /// Gives the clients a moment to leave, and grades them.
-    pub async fn close(mut self) -> Graded {
+    pub async fn close(mut self) -> TrafficReport {
         self.closing.cancel();
         (&mut self.accepting).await.expect("accepting doesn't panic");
         let deadline = Instant::now() + TIME_TO_LEAVE;
@@ -83,7 +83,7 @@ impl Station {
     }
 
     /// Grades the clients as they stand.
-    pub fn abort(self) -> Graded {
+    pub fn abort(self) -> TrafficReport {
         self.traffic.finish()
     }
 }
