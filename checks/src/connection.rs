@@ -1,10 +1,12 @@
-//! Several connections to one server.
+//! Several connections to one server, which come, go and stall.
 
+use futures::future::try_join_all;
 use proof::prelude::*;
-use proof::wire::WireError;
 
-use crate::evidence::{cider, nrepl};
-use crate::{describe, session};
+use crate::evidence::{calva, cider, conjure, nrepl, reports};
+use crate::expect::{expect_connection, expect_snippet, expect_still_serving, expect_working};
+use crate::setup::{controlled_session, given, plain_eval};
+use crate::{describe, eval, framing, session};
 
 /// A second connection is served while the first is open
 ///
@@ -26,10 +28,120 @@ pub async fn concurrent(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// Connects, where a refusal is the server's fault. `when` begins the message.
-pub(crate) async fn expect_connection(cx: &Context, when: &str) -> Outcome<Connection> {
-    cx.peer().connect().await.map_err(|error| match error {
-        WireError::OutOfResources(_) => error.into(),
-        _ => Stop::Violation(format!("{when}{error}")),
-    })
+const CLIENTS: usize = 4;
+const ROUNDS: usize = 10;
+
+/// A client can leave and come back
+///
+/// Editors restart more often than servers do.
+#[check(
+    severity = Fail,
+    symptom = "cannot reconnect",
+    requires = [eval::value],
+    snippets = [value],
+    refs = [reports::NREPL_299, conjure::ADOPT_SESSION],
+)]
+pub async fn reconnect(cx: &Context) -> Outcome {
+    // It leaves its session open, as an editor that quits does.
+    let first = cx.session().await?;
+    first.request(plain_eval(cx)).await.set_up()?;
+    first.connection.close().await;
+    expect_still_serving(cx, "after a client left, ").await
+}
+
+/// Two connections may use the same ids
+///
+/// Every CIDER counts its requests from 1.
+#[check(
+    severity = Fail,
+    symptom = "replies go to another editor",
+    isolation,
+    requires = [concurrent, eval::value],
+    snippets = [value],
+    refs = [cider::ROUTE_BY_ID, cider::SECOND_CONNECTION],
+)]
+pub async fn same_ids(cx: &Context) -> Outcome {
+    let (first, second) = (cx.session().await?, controlled_session(cx).await?);
+    let request = plain_eval(cx).with("id", "1");
+    let (one, other) = tokio::try_join!(first.request(request.clone()), second.request(request))?;
+    let value = cx.snippet("value").value.as_str();
+    expect_eq!(
+        [one.values(), other.values()],
+        [[value], [value]],
+        "two evals with the id \"1\" gave"
+    );
+    Ok(())
+}
+
+/// Connections that evaluate at the same time each get their own value
+///
+/// A server that keeps the result, or where to send it, in one place for all gives a user what
+/// somebody else asked for.
+#[check(
+    severity = Fail,
+    symptom = "results go to another REPL",
+    alone,
+    isolation,
+    requires = [concurrent, eval::value],
+    snippets = [string],
+    refs = [cider::SECOND_CONNECTION, cider::VALUE, calva::VALUE, conjure::VALUE],
+)]
+pub async fn own_values(cx: &Context) -> Outcome {
+    let word = |client, round| cx.snippet("string").with_text(&format!("proof{client}x{round}"));
+    let mut sessions = Vec::new();
+    for client in 0..CLIENTS {
+        sessions.push(cx.session().await?);
+        given(expect_snippet(&sessions[client], &word(client, 0), "even by itself, ").await)?;
+    }
+    for round in 1..=ROUNDS {
+        let words: Vec<_> = (0..CLIENTS).map(|client| word(client, round)).collect();
+        let when = "while other connections evaluated, ";
+        let evals = sessions.iter().zip(&words).map(|(it, word)| expect_snippet(it, word, when));
+        try_join_all(evals).await?;
+    }
+    Ok(())
+}
+
+/// A client that stalls in the middle of a request holds up no other
+///
+/// A slow network does that, and so does a debugger stopped in a client.
+#[check(
+    severity = Warn,
+    symptom = "a stalled client freezes the others",
+    requires = [concurrent, framing::split_request],
+    snippets = [value],
+    refs = [nrepl::CONNECTION_LOOP],
+)]
+pub async fn stalled_neighbour(cx: &Context) -> Outcome {
+    let (stalled, other) = (cx.connect().await?, controlled_session(cx).await?);
+    let pending = stalled.prepare(Message::request("describe"));
+    let bytes = pending.request.encode();
+    let (begun, rest) = bytes.split_at(bytes.len() / 2);
+    stalled.write(begun).await?;
+    // The second time, the server has surely read the half.
+    for _ in 0..2 {
+        expect_working(cx, &other, "while another client had sent half a request, ").await?;
+    }
+    stalled.write(rest).await?;
+    pending.done().await?;
+    Ok(())
+}
+
+/// A dozen clients are served at once
+///
+/// Editors, linters and agents each keep a connection. A small pool of threads runs out.
+#[check(
+    severity = Fail,
+    symptom = "later REPLs hang",
+    alone,
+    requires = [concurrent, eval::value],
+    snippets = [value],
+    refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP],
+)]
+pub async fn many(cx: &Context) -> Outcome {
+    for earlier in 0..12 {
+        let session = cx.connect().await?.session().await?;
+        expect_working(cx, &session, &format!("with {earlier} other clients connected, ")).await?;
+    }
+    Ok(())
 }

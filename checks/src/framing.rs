@@ -6,8 +6,9 @@ use proof::bencode::encode_entries;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports, spec};
-use crate::steps::{controlled_session, expect_working, plain_eval, shown, with_control};
-use crate::{eval, output, session, text};
+use crate::expect::{expect_working, shown};
+use crate::setup::{controlled_session, plain_eval, with_control};
+use crate::{eval, output, robust, session, text};
 
 /// Nothing shows that a server has read a piece, so each is given this long to be read by itself.
 const BETWEEN_PIECES: Duration = Duration::from_millis(8);
@@ -200,7 +201,7 @@ pub async fn integers(cx: &Context) -> Outcome {
     severity = Warn,
     symptom = "a nil option hangs the request",
     disruptive,
-    requires = [crate::robust::wrong_types],
+    requires = [robust::wrong_types],
     snippets = [value],
     refs = [reports::CIDER_4186],
 )]
@@ -285,5 +286,5 @@ pub async fn whole_frames(cx: &Context) -> Outcome {
         output::expect_count(cx, &first, 100),
         output::expect_count(cx, &second, 101)
     )?;
-    expect_working(cx, &first, "afterwards, ").await.map(drop)
+    expect_working(cx, &first, "afterwards, ").await
 }

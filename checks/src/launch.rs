@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::describe;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::steps::given;
+use crate::setup::given;
 
 /// What a server that already answers is given to announce itself.
 const ANNOUNCING: Duration = Duration::from_millis(1500);

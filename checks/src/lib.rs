@@ -1,4 +1,8 @@
-//! proof's own checks, one module an area, and the evidence for them.
+//! proof's own checks, and the evidence for them.
+//!
+//! The check `a.b` is the function `a::b`, in `a.rs` or under `a/`. Reports list an area's checks by
+//! file and line, so a folder's simplest checks are in `basics.rs`. The checks that are named after
+//! an editor are scripts, in `profiles/clients`. [`expect`] and [`setup`] hold what checks share.
 //!
 //! A program that calls [`main`] is the whole `proof` command, with its own checks added:
 //!
@@ -12,10 +16,10 @@ pub mod client;
 pub mod completion;
 pub mod connection;
 pub mod describe;
-pub mod editors;
 pub mod eval;
 pub mod evidence;
-mod forms;
+pub mod expect;
+mod explore;
 pub mod framing;
 pub mod interrupt;
 pub mod launch;
@@ -27,13 +31,17 @@ pub mod output;
 pub mod print;
 pub mod robust;
 pub mod session;
+pub mod setup;
 pub mod stdin;
-mod steps;
 pub mod text;
-pub mod variations;
 pub mod wire;
 
 use std::process::ExitCode;
+
+use proof::script::{BUNDLED_CLIENTS, BundledClients};
+
+// The editors' scripts require this crate's checks, so they run only where it is linked in.
+proof::__private::inventory::submit!(BundledClients(BUNDLED_CLIENTS));
 
 // Wrappers, not re-exports: a program that names nothing of this crate would lose its checks.
 

@@ -2,9 +2,12 @@
 
 use proof::prelude::*;
 
-use crate::evidence::{calva, cider, conjure};
-use crate::steps::shown;
-use crate::{describe, eval};
+use crate::eval::{self, FILE, LINE, expect_line_in, has_number, place_of_function};
+use crate::evidence::{calva, cider, conjure, reports, spec};
+use crate::expect::{expect_effect, expect_no_error, expect_working, shown};
+use crate::ns::{self, switch, visiting};
+use crate::setup::{assignment, fresh_name, given};
+use crate::{describe, framing, output, session, text};
 
 pub(crate) fn load(contents: &str) -> Message {
     Message::request("load-file")
@@ -66,5 +69,275 @@ pub async fn error(cx: &Context) -> Outcome {
             "a load that throws sent no `err`, want a report of the exception",
         );
     }
+    Ok(())
+}
+
+async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> Outcome {
+    let values = cx.session().await?.request(request).await?.values();
+    let value = &cx.snippet("value").value;
+    expect!(values.last() == Some(value), "loading {subject} gave {values:?}, want {value:?} last");
+    Ok(())
+}
+
+/// Loading a file defines what is in it, and loading it again replaces that
+///
+/// Save and load is the usual way of working on a file.
+#[check(
+    severity = Fail,
+    symptom = "loading a file has no effect",
+    requires = [value, eval::redefine],
+    snippets = [assign, value],
+    refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::PHEL_2898],
+)]
+pub async fn defines(cx: &Context) -> Outcome {
+    let (session, name) = (cx.session().await?, fresh_name());
+    for number in [1, 2] {
+        let snippet = assignment(cx, &name, number);
+        let contents = format!("{0}\r\n{1}\r\n{0}\r\n", cx.snippet("value").code, snippet.code);
+        session.request(load(&contents)).await?;
+        expect_effect(&session, &snippet, &format!("after loading {contents:?}, ")).await?;
+    }
+    Ok(())
+}
+
+/// A file of several forms gives one value
+///
+/// An editor shows each value that it gets, so a long file floods it.
+#[check(
+    severity = Warn,
+    requires = [value],
+    snippets = [multiple],
+    refs = [reports::BABASHKA_NREPL_43, cider::LOAD_FILE_VALUE],
+)]
+pub async fn one_value(cx: &Context) -> Outcome {
+    let Snippet { code, values, .. } = cx.snippet("multiple");
+    let reply = cx.session().await?.request(load(code)).await?;
+    expect_eq!(reply.values(), Vec::from_iter(values.last().cloned()), "loading {code:?} gave");
+    Ok(())
+}
+
+/// A file without forms loads quietly
+///
+/// Every new file begins so, and a server then has no last value to send.
+#[check(
+    severity = Fail,
+    symptom = "loading an empty file is an error",
+    requires = [value],
+    snippets = [value],
+    optional_snippets = [comment],
+    refs = [reports::NREPL_422, cider::DICT_GET, conjure::DICT],
+)]
+pub async fn empty(cx: &Context) -> Outcome {
+    // What isn't a message is this check's to report, so the rules don't see it.
+    let session = cx.peer().connect_ungraded().await?.session().await.set_up()?;
+    session.control(load(&cx.snippet("value").code)).await.set_up()?;
+    let comment = cx.optional_snippet("comment").map(|comment| format!("{}\n", comment.code));
+    for contents in comment.into_iter().chain(["\n", ""].map(String::from)) {
+        let subject = format!("loading {contents:?}");
+        expect_no_error(&session.request(load(&contents)).await?, &subject)?;
+        let events = cx.peer().events();
+        let stray = events
+            .iter()
+            .filter_map(|event| event.frame())
+            .map(|frame| &frame.value)
+            .find(|value| value.as_dict().is_none());
+        expect!(stray.is_none(), "{subject} sent the frame {}, want only dicts", shown(stray));
+    }
+    Ok(())
+}
+
+/// A file of 80 KB loads
+///
+/// That is more than the JVM takes as a string literal, which trips a server that wraps it in code.
+#[check(
+    severity = Fail,
+    symptom = "large files do not load",
+    requires = [value, framing::large_request],
+    snippets = [value],
+    refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::CURSIVE_680],
+)]
+pub async fn large(cx: &Context) -> Outcome {
+    let line = cx.optional_snippet("comment").map_or("", |comment| &comment.code);
+    let padding = format!("{line:<999}\n").repeat(80);
+    expect_loaded_value(
+        cx,
+        load(&format!("{padding}{}", cx.snippet("value").code)),
+        "a file padded to 80 KB",
+    )
+    .await
+}
+
+/// A file's path and contents may have any characters
+///
+/// A server that pastes them into code breaks on quotes, backslashes and accents.
+#[check(
+    severity = Fail,
+    symptom = "some files do not load",
+    requires = [value, text::value],
+    snippets = [string],
+    refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
+)]
+pub async fn odd_text(cx: &Context) -> Outcome {
+    let (path, Snippet { code, value, .. }) =
+        (r#"C:\Users\José\new "项目"\é"#, cx.snippet("string").with_text(text::NON_ASCII));
+    let reply = cx
+        .session()
+        .await?
+        .request(load(&code).with("file-path", path).with("file-name", "é"))
+        .await?;
+    expect_eq!(reply.values().last(), Some(&value), "loading {code:?} from {path:?} gave");
+    Ok(())
+}
+
+/// `file-path` and `file-name` are optional
+///
+/// A buffer that was never saved has neither.
+#[check(
+    severity = Warn,
+    requires = [value],
+    snippets = [value],
+    refs = [spec::LOAD_FILE],
+)]
+pub async fn no_path(cx: &Context) -> Outcome {
+    let request = load(&cx.snippet("value").code).without("file-path").without("file-name");
+    expect_loaded_value(cx, request, "a file without a path").await
+}
+
+/// What a file prints while it loads arrives
+///
+/// Loading often takes another path through the server than an eval.
+#[check(
+    severity = Fail,
+    symptom = "a file's output is lost",
+    requires = [value, output::own_request],
+    snippets = [stdout],
+    refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT],
+)]
+pub async fn printed(cx: &Context) -> Outcome {
+    let Snippet { code, out, .. } = cx.snippet("stdout");
+    expect_eq!(
+        cx.session().await?.request(load(code)).await?.out(),
+        *out,
+        "loading {code:?} printed"
+    );
+    Ok(())
+}
+
+/// A load stops at the first error, and the session goes on
+///
+/// What follows depends on what failed, and its value would make the load look fine.
+#[check(
+    severity = Warn,
+    requires = [defines, eval::survives_error],
+    snippets = [assign, throw, value],
+    refs = [cider::LOAD_FILE_VALUE, cider::LOAD_FILE_ERR],
+)]
+pub async fn stops_at_error(cx: &Context) -> Outcome {
+    let (session, name) = (cx.session().await?, fresh_name());
+    let (before, after) = (assignment(cx, &name, 1), assignment(cx, &name, 2));
+    let contents =
+        [&before.code, &cx.snippet("throw").code, &after.code].map(String::as_str).join("\n");
+    session.request(load(&contents)).await?;
+    expect_working(cx, &session, "after a failed load, ").await?;
+    expect_effect(&session, &before, &format!("after loading {contents:?}, ")).await
+}
+
+/// Loading a file leaves the session in its own namespace
+///
+/// Otherwise the REPL silently moves, or its prompt says that it has.
+#[check(
+    severity = Warn,
+    symptom = "loading a file moves the REPL",
+    alone,
+    requires = [value, ns::switch_lasts],
+    refs = [reports::BABASHKA_NREPL_43, cider::PROMPT_NS],
+)]
+pub async fn keeps_ns(cx: &Context) -> Outcome {
+    visiting(cx, async |namespaces| {
+        let contents =
+            format!("{}\n{}", switch(cx, &namespaces.away).code, cx.snippet("value").code);
+        let reply = namespaces.session.request(load(&contents)).await?;
+        expect_effect(
+            &namespaces.session,
+            &switch(cx, &namespaces.home),
+            "after loading another namespace, ",
+        )
+        .await?;
+        let foreign = reply
+            .messages
+            .iter()
+            .filter_map(|message| message.text("ns"))
+            .find(|ns| *ns != namespaces.home);
+        expect!(
+            foreign.is_none(),
+            "the reply's `ns` is {:?}, want the session's own or none",
+            foreign.unwrap_or_default()
+        );
+        Ok(())
+    })
+    .await
+}
+
+fn load_with_lines_before(code: &str, lines: usize) -> Message {
+    load(&format!("{}{code}\n", "\n".repeat(lines)))
+        .with("file-path", format!("/home/user/project/{FILE}"))
+        .with("file-name", FILE)
+}
+
+/// A loaded definition knows its file and line
+///
+/// They are what "go to definition" goes by.
+#[check(
+    severity = Warn,
+    requires = [value, session::persistent],
+    snippets = [function],
+    refs = [calva::DEFINITION, reports::BABASHKA_NREPL_67],
+)]
+pub async fn location(cx: &Context) -> Outcome {
+    let place = place_of_function(cx, |code| load_with_lines_before(code, LINE - 1)).await?;
+    expect!(
+        place.contains(FILE) && has_number(&place, LINE),
+        "a function on line {LINE} of the file {FILE} is at {}, want that file and line",
+        Value::from(&place)
+    );
+    Ok(())
+}
+
+/// An error in a loaded file names its line, as of the latest load
+///
+/// The user has no other way to find it.
+#[check(
+    severity = Warn,
+    requires = [eval::error_message, value, eval::survives_error],
+    snippets = [undefined],
+    refs = [cider::LOAD_FILE_ERR],
+)]
+pub async fn error_line(cx: &Context) -> Outcome {
+    let (session, code) = (cx.session().await?, &cx.snippet("undefined").code);
+    for line in [LINE, LINE + 111] {
+        expect_line_in(&session.request(load_with_lines_before(code, line - 1)).await?, line)?;
+    }
+    Ok(())
+}
+
+/// A later error doesn't hold the contents of a loaded file
+///
+/// A server that takes `file` for a name, as it is in an eval, prints the whole file in each report.
+#[check(
+    severity = Warn,
+    requires = [value, eval::error_finishes],
+    snippets = [undefined, comment, value],
+    refs = [reports::BABASHKA_NREPL_67],
+)]
+pub async fn contents_not_name(cx: &Context) -> Outcome {
+    let (session, marker) = (cx.session().await?, fresh_name());
+    let contents = format!("{}{marker}\n{}", cx.snippet("comment").code, cx.snippet("value").code);
+    given(session.request(load(&contents)).await)?;
+    let err = session.eval(&cx.snippet("undefined").code).await?.err();
+    expect!(
+        !err.contains(&marker),
+        "after a load, the report of an error is {}, want it without the file",
+        Value::from(&err)
+    );
     Ok(())
 }

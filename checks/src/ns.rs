@@ -6,7 +6,8 @@ use proof::prelude::*;
 use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
-use crate::steps::{expect_effect, expect_no_error, fresh_name, plain_eval, shown};
+use crate::expect::{expect_effect, expect_no_error, shown};
+use crate::setup::{fresh_name, plain_eval};
 use crate::{eval, session};
 
 /// A session, its own namespace, and another.
@@ -45,7 +46,8 @@ impl Namespaces {
     /// Makes the other namespace exist, and comes back.
     pub async fn create(&self, cx: &Context) -> Outcome {
         self.enter(cx, &self.away).await?;
-        self.enter(cx, &self.home).await.map(drop)
+        self.enter(cx, &self.home).await?;
+        Ok(())
     }
 }
 

@@ -1,9 +1,11 @@
-//! Ops that a server doesn't have.
+//! Every request gets its `done`, even one for an op that the server lacks.
 
 use proof::prelude::*;
 
-use crate::evidence::{calva, conjure, nrepl, spec};
-use crate::steps::shown;
+use crate::evidence::{calva, cider, conjure, nrepl, reports, spec};
+use crate::expect::{expect_working, shown};
+use crate::setup::{Tooling, controlled_session, given, plain_eval};
+use crate::{describe, eval, load_file};
 
 const NO_SUCH_OP: &str = "proof/no-such-op";
 
@@ -42,4 +44,130 @@ pub async fn unknown_echo(cx: &Context) -> Outcome {
         shown(reply.get("op"))
     );
     Ok(())
+}
+
+/// Ops that only read, and that no other check sends. Each with what it needs.
+const READ_ONLY: [(&str, &[(&str, &str)]); 10] = [
+    ("classpath", &[]),
+    ("ls-middleware", &[]),
+    ("ns-list", &[]),
+    ("ns-vars", &[]),
+    ("ns-path", &[]),
+    ("ns-aliases", &[]),
+    ("cider-version", &[]),
+    ("apropos", &[("query", "proof")]),
+    ("complete-doc", &[("sym", "proof")]),
+    ("macroexpand", &[("code", "proof"), ("expander", "macroexpand-1")]),
+];
+
+/// Asks an op its plain request, and then variations of it that need only an answer. One that changes
+/// a field of the `search` may match every name there is, so a quick control says nothing of it.
+pub(crate) async fn expect_answers(
+    cx: &Context,
+    plain: Vec<Message>,
+    search: &[&str],
+    variations: impl Fn(&Message) -> Vec<Message>,
+) -> Outcome {
+    let session = cx.session().await?;
+    let ns = session.request(plain_eval(cx)).await.set_up()?.text("ns");
+    for request in plain {
+        let request = request.with_some("ns", ns.as_ref());
+        given(session.control(request.clone()).await)?;
+        for variation in variations(&request) {
+            if search.iter().any(|key| variation.get(key) != request.get(key)) {
+                session.forget_control();
+            }
+            session.request(variation).await?;
+        }
+    }
+    // A quick lookup says nothing of how long an eval may take.
+    session.forget_control();
+    expect_working(cx, &session, "afterwards, ").await
+}
+
+/// Of these requests, those whose op the server lists. Skips if that is none.
+pub(crate) fn offered(
+    cx: &Context,
+    requests: impl IntoIterator<Item = Message>,
+) -> Outcome<Vec<Message>> {
+    let (mut offered, mut ops) = (Vec::new(), Vec::new());
+    for request in requests {
+        let op = request.text("op").unwrap_or_default().into_owned();
+        let names = [op.clone(), format!("cider/{op}")].into_iter().filter(|name| cx.offers(name));
+        offered.extend(names.map(|name| request.clone().with("op", name)));
+        ops.push(op);
+    }
+    if offered.is_empty() {
+        return Err(Skip::not_offered(format!(
+            "the server advertises none of the ops {}",
+            ops.join(", ")
+        ))
+        .into());
+    }
+    Ok(offered)
+}
+
+/// The other read-only ops that `describe` lists are answered
+///
+/// Editors send what is listed, and some block until it is done.
+#[check(
+    severity = Fail,
+    symptom = "some commands hang",
+    requires = [describe::ops_dict, eval::value],
+    snippets = [value],
+    refs = [reports::SQUINT_832, cider::SYNC_REQUEST],
+)]
+pub async fn advertised(cx: &Context) -> Outcome {
+    let request = |(op, fields): (_, &[(&str, &str)])| {
+        fields.iter().fold(Message::request(op), |request, (key, value)| request.with(key, *value))
+    };
+    let requests =
+        offered(cx, READ_ONLY.map(request).into_iter().chain([Message::request("ls-sessions")]))?;
+    let tooling = Tooling::open(cx).await?;
+    for request in requests {
+        let reply = tooling.ask(request.clone()).await?;
+        expect!(
+            !reply.has_status("unknown-op"),
+            "{request} got `unknown-op`, though `describe` lists it"
+        );
+    }
+    Ok(())
+}
+
+/// Ops that lack their arguments still get `done`
+///
+/// A handler that throws must not leave its client waiting.
+#[check(
+    severity = Warn,
+    requires = [describe::ops_dict, eval::value],
+    snippets = [value],
+    refs = [reports::NBB_236, reports::ARCADIA_388, spec::SERVER_ERROR],
+)]
+pub async fn always_done(cx: &Context) -> Outcome {
+    let with_arguments = READ_ONLY.iter().filter(|(_, fields)| !fields.is_empty());
+    let plain =
+        with_arguments.map(|(op, fields)| Message::request(op).with(fields[0].0, fields[0].1));
+    let load = load_file::load(&cx.snippet("value").code);
+    let bare = |request: &Message| vec![Message::new().with_some("op", request.get("op"))];
+    expect_answers(cx, offered(cx, plain.chain([load]))?, &["query"], bare).await
+}
+
+/// A request without an op gets `done`
+///
+/// It tells the author of a client what is wrong, and costs nobody the connection.
+#[check(
+    severity = Warn,
+    requires = [unknown, eval::value],
+    snippets = [value],
+    refs = [spec::OP, reports::NBB_236],
+)]
+pub async fn missing_op(cx: &Context) -> Outcome {
+    let session = controlled_session(cx).await?;
+    let reply = session.request(Message::new()).await?;
+    expect!(
+        reply.is_error() || reply.has_status("unknown-op"),
+        "a request without an op had the status {:?}, want an error",
+        reply.statuses()
+    );
+    expect_working(cx, &session, "after a request without an op, ").await
 }

@@ -3,7 +3,8 @@
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::steps::{expect_snippet, expect_status, unknown_namespace};
+use crate::expect::{expect_snippet, expect_status};
+use crate::setup::unknown_namespace;
 use crate::{eval, text};
 
 const EDITORS_PRINTERS: [&str; 4] = [

@@ -1,12 +1,14 @@
-//! Clients that misbehave or vanish, and what that costs the others.
+//! Clients that misbehave or vanish must not harm the others.
 
 use std::time::Duration;
 
 use proof::prelude::*;
+use tokio::time::timeout;
 
-use crate::evidence::{cider, nrepl, reports, spec};
+use crate::evidence::{calva, cider, nrepl, reports, spec};
+use crate::expect::{expect_connection, expect_still_serving, expect_working};
 use crate::interrupt::{self, Sleeper, skip_unless_reached};
-use crate::steps::{controlled_session, expect_working, plain_eval};
+use crate::setup::{SILENT_START, controlled_session, plain_eval, unknown_namespace};
 use crate::{connection, eval};
 
 /// A server gives no sign of having noticed that a client is gone, so it is given this long.
@@ -25,7 +27,7 @@ const NOTICING: Duration = Duration::from_millis(100);
 pub async fn wrong_types(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     session.request(plain_eval(cx).with("line", "proof").with("column", ["proof"])).await?;
-    expect_working(cx, &session, "after a `line` that is not a number, ").await.map(drop)
+    expect_working(cx, &session, "after a `line` that is not a number, ").await
 }
 
 /// One session evaluates while another is busy
@@ -41,7 +43,8 @@ pub async fn sessions_at_once(cx: &Context) -> Outcome {
     let sleeper = Sleeper::start(cx).await?;
     let other = cx.connect().await?.session().await?;
     expect_working(cx, &other, "while another session was busy, ").await?;
-    sleeper.stop().await.map(drop)
+    sleeper.stop().await?;
+    Ok(())
 }
 
 /// A session outlives a client that vanished in the middle of an eval
@@ -63,7 +66,7 @@ pub async fn disconnect(cx: &Context) -> Outcome {
     let session = sleeper.session.on(&connection);
     skip_unless_reached(&session.request(sleeper.interruption()).await?)?;
     connection.session().await?.control(plain_eval(cx)).await?;
-    expect_working(cx, &session, "after a disconnect and an interrupt, ").await.map(drop)
+    expect_working(cx, &session, "after a disconnect and an interrupt, ").await
 }
 
 /// Bytes that are not a request harm no other client
@@ -88,10 +91,117 @@ pub async fn bad_frames(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// A new client can connect and evaluate. It leaves again, for a server that takes one at a time.
-pub(crate) async fn expect_still_serving(cx: &Context, when: &str) -> Outcome {
-    let session = connection::expect_connection(cx, when).await?.session().await?;
-    expect_working(cx, &session, when).await?;
+/// A reset connection harms no other client
+///
+/// It is what the system sends when an editor is killed, or quits with replies unread.
+#[check(
+    severity = Fail,
+    symptom = "a crashed editor kills the server",
+    disruptive,
+    requires = [connection::reconnect, eval::value],
+    snippets = [value],
+    refs = [reports::NBB_335],
+)]
+pub async fn reset(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    session.request(plain_eval(cx)).await.set_up()?;
+    session.connection.reset().await;
+    expect_still_serving(cx, "after another client's connection was reset, ").await
+}
+
+/// A client that leaves before its reply harms no other
+///
+/// The server then writes to a socket that is gone.
+#[check(
+    severity = Fail,
+    symptom = "quitting during an eval kills the server",
+    disruptive,
+    requires = [reset],
+    snippets = [print_then_wait, value],
+    refs = [reports::NBB_335, reports::BABASHKA_2227],
+)]
+pub async fn leaves_early(cx: &Context) -> Outcome {
+    let (session, slow) = (cx.session().await?, &cx.snippet("print-then-wait").code);
+    session.send(Message::eval(slow)).await?;
+    session.connection.vanish().await;
+    // This ends after the first has tried to reply.
+    let when = "after another client left during an eval, ";
+    expect_connection(cx, when).await?.session().await?.eval(slow).await?;
     cx.peer().close_all().await;
+    expect_still_serving(cx, when).await
+}
+
+/// A client that speaks another protocol harms no other
+///
+/// Browsers and port scanners knock, and over TLS each of them is a failed handshake.
+#[check(
+    severity = Fail,
+    symptom = "a stray client kills the server",
+    disruptive,
+    requires = [bad_frames, reset],
+    snippets = [value],
+    refs = [reports::NREPL_306, reports::JANK_1169],
+)]
+pub async fn other_protocol(cx: &Context) -> Outcome {
+    let greetings: [(&str, &[u8]); 3] = [
+        ("nothing", b""),
+        ("HTTP", b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"),
+        ("half a TLS handshake", b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03"),
+    ];
+    for (what, bytes) in greetings {
+        let intruder = cx.peer().connect_bare().await?;
+        intruder.send_garbage(bytes).await?;
+        intruder.close().await;
+        expect_still_serving(cx, &format!("after another client sent {what}, ")).await?;
+    }
+    Ok(())
+}
+
+/// An eval in an unknown namespace is answered, and harms no other client
+///
+/// Evaluating in a file that isn't loaded yet is an everyday slip.
+#[check(
+    severity = Fail,
+    symptom = "an eval in an unloaded file kills the REPL",
+    disruptive,
+    requires = [eval::value],
+    snippets = [value],
+    capabilities = [namespaces],
+    refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS],
+)]
+pub async fn unknown_ns(cx: &Context) -> Outcome {
+    let session = controlled_session(cx).await?;
+    session.request(plain_eval(cx).with("ns", unknown_namespace())).await?;
+    cx.peer().close_all().await;
+    expect_still_serving(cx, "after an eval in an unknown namespace, ").await
+}
+
+/// On a busy machine, the eval may be over before the client has left.
+const DEPARTURES: usize = 2;
+
+/// A session outlives an eval that ends after its client has left
+///
+/// The reply then can't be written. If that ends the session's thread, the client that comes back to
+/// the session never gets an answer.
+#[check(
+    severity = Fail,
+    disruptive,
+    symptom = "a session is dead after a disconnect",
+    requires = [disconnect, leaves_early],
+    snippets = [print_then_wait, value],
+    refs = [reports::BABASHKA_2227, reports::NREPL_509],
+)]
+pub async fn unwritable_reply(cx: &Context) -> Outcome {
+    for _ in 0..DEPARTURES {
+        let session = cx.session().await?;
+        let slow = session.send(Message::eval(&cx.snippet("print-then-wait").code)).await?;
+        let has_begun = slow.until("output", |reply| !reply.messages.is_empty());
+        let _ = timeout(SILENT_START, has_begun).await;
+        session.connection.vanish().await;
+
+        let back = session.on(&controlled_session(cx).await?.connection);
+        expect_working(cx, &back, "after its client left during an eval, ").await?;
+        cx.peer().close_all().await;
+    }
     Ok(())
 }

@@ -3,11 +3,10 @@
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reports};
-use crate::steps::{
-    assignment, expect_effect, expect_no_error, expect_printed, expect_snippet, expect_working,
-    fresh_name, plain_eval,
+use crate::expect::{
+    expect_effect, expect_no_error, expect_printed, expect_snippet, expect_working,
 };
-use crate::variations::{errors, eval as forms, stdin as reading};
+use crate::setup::{assignment, controlled_session, fresh_name, plain_eval};
 use crate::{eval, output, stdin};
 
 /// Characters of two, three and four bytes, and a letter with a combining accent.
@@ -127,12 +126,12 @@ pub async fn stderr(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "error messages are garbled",
-    requires = [value, errors::error_message],
+    requires = [value, eval::error_message],
     snippets = [raise],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR],
 )]
 pub async fn exception(cx: &Context) -> Outcome {
-    errors::expect_message(cx, "é € 😀 100%s").await
+    eval::expect_message(cx, "é € 😀 100%s").await
 }
 
 /// Input keeps its non-ASCII characters
@@ -146,7 +145,7 @@ pub async fn exception(cx: &Context) -> Outcome {
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
 )]
 pub async fn input(cx: &Context) -> Outcome {
-    reading::expect_line(cx, &cx.session().await?, &[&format!("{NON_ASCII}\n")], NON_ASCII).await
+    stdin::expect_line(cx, &cx.session().await?, &[&format!("{NON_ASCII}\n")], NON_ASCII).await
 }
 
 /// A name may have non-ASCII letters
@@ -154,7 +153,7 @@ pub async fn input(cx: &Context) -> Outcome {
 /// People name things in their own language.
 #[check(
     severity = Warn,
-    requires = [value, forms::redefine],
+    requires = [value, eval::redefine],
     snippets = [assign],
     refs = [nrepl::UTF8],
 )]
@@ -176,7 +175,7 @@ pub async fn name(cx: &Context) -> Outcome {
     refs = [cider::EVAL_LOCATION, calva::EVAL_LOCATION, conjure::EVAL_LOCATION, fireplace::EVAL_LOCATION],
 )]
 pub async fn file_path(cx: &Context) -> Outcome {
-    let session = crate::steps::controlled_session(cx).await?;
+    let session = controlled_session(cx).await?;
     for path in
         ["/home/José/my 项目/100%/proof", r"C:\Users\new\proof", "*cider-repl \"a\":b(clj)*"]
     {
@@ -187,5 +186,5 @@ pub async fn file_path(cx: &Context) -> Outcome {
         expect_no_error(&reply, &subject)?;
         expect_eq!(reply.values(), [cx.snippet("value").value.as_str()], "{subject} gave");
     }
-    expect_working(cx, &session, "afterwards, ").await.map(drop)
+    expect_working(cx, &session, "afterwards, ").await
 }

@@ -160,3 +160,19 @@ fn a_users_own_client_gets_a_row_and_a_script_does_not() {
         "{text}"
     );
 }
+
+#[test]
+fn an_id_leads_to_its_file() {
+    let in_rust =
+        |checks: Vec<&'static Check>| checks.into_iter().filter(|it| it.file.ends_with(".rs"));
+    let of_servers = in_rust(checks()).map(|check| (check, check.area().replace('-', "_")));
+    let of_clients =
+        in_rust(proof::runner::client::checks().unwrap()).map(|check| (check, "client".to_owned()));
+    let all: Vec<_> = of_servers.chain(of_clients).collect();
+    assert!(all.len() > 200, "only {} checks were found", all.len());
+    for (check, module) in all {
+        let (file, area) = (Path::new(check.file), Path::new("checks/src").join(module));
+        let is_in_place = file == area.with_extension("rs") || file.starts_with(&area);
+        assert!(is_in_place, "{} is in {file:?}, want it in {area:?}", check.id());
+    }
+}

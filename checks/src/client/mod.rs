@@ -4,7 +4,7 @@ pub mod evidence;
 pub mod framing;
 pub mod replies;
 pub mod rules;
-pub mod servers;
+pub mod server_limits;
 pub mod shapes;
 
 use std::io;

@@ -7,7 +7,7 @@ use proof::proxy::Recent;
 use proof::wire::{Event, EventKind, Side};
 
 use crate::evidence::{nrepl, reports, spec};
-use crate::steps::shown;
+use crate::expect::shown;
 use crate::wire::{audit_bencode, audit_canonical, audit_dict};
 
 const REQUIRED_FIELDS: [(&str, &str); 4] =

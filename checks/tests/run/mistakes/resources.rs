@@ -12,7 +12,7 @@ use proof::profile::Profile;
 use proof::runner::Server;
 use proof::serve::StandIn;
 use proof::wire::{Dial, Endpoint, Socket};
-use proof_checks::{connection, robust, variations};
+use proof_checks::{connection, robust};
 
 /// The same on Linux and macOS.
 const EMFILE: i32 = 24;
@@ -46,11 +46,9 @@ async fn stops(error: fn() -> io::Error) -> Vec<Stop> {
     let target = Target::Running(Endpoint::Custom(scarce.clone()));
     let server = Server::start(target, Arc::new(Profile::load("builtin").unwrap())).await.unwrap();
     let mut stops = Vec::new();
-    for check in [
-        &connection::concurrent::CHECK,
-        &robust::bad_frames::CHECK,
-        &variations::robust::leaves_early::CHECK,
-    ] {
+    for check in
+        [&connection::concurrent::CHECK, &robust::bad_frames::CHECK, &robust::leaves_early::CHECK]
+    {
         scarce.left.store(1, Ordering::Relaxed);
         stops.push(server.context().run(check).await.0.unwrap_err());
     }

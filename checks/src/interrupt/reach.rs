@@ -1,4 +1,4 @@
-//! Interrupts of other things than a plain sleep, and what they must leave alone.
+//! What else an interrupt must stop, and what it must leave alone.
 
 use std::time::Duration;
 
@@ -6,8 +6,9 @@ use proof::prelude::*;
 use tokio::time::timeout;
 
 use crate::evidence::{calva, cider, nrepl, reports};
+use crate::expect::{expect_effect, expect_status, expect_working};
 use crate::interrupt::{self, Sleeper};
-use crate::steps::{expect_effect, expect_status, expect_working, plain_eval, unknown_session_id};
+use crate::setup::{given, plain_eval, unknown_session_id};
 use crate::{load_file, robust, session};
 
 /// `spin` ends by itself after 300 ms.
@@ -17,6 +18,7 @@ const SPIN_AND_MORE: Duration = Duration::from_millis(800);
 ///
 /// A server that replaces the session's thread may lose its bindings with it.
 #[check(
+    area = "interrupt",
     severity = Fail,
     symptom = "an interrupt resets the REPL",
     requires = [interrupt::survives],
@@ -26,7 +28,7 @@ const SPIN_AND_MORE: Duration = Duration::from_millis(800);
 pub async fn keeps_state(cx: &Context) -> Outcome {
     let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
     session.eval(&setting.code).await.set_up()?;
-    crate::steps::given(expect_effect(&session, setting, "even without an interrupt, ").await)?;
+    given(expect_effect(&session, setting, "even without an interrupt, ").await)?;
     Sleeper::start_in(cx, session.clone()).await?.stop().await.set_up()?;
     expect_effect(&session, setting, "after an interrupt, ").await
 }
@@ -35,6 +37,7 @@ pub async fn keeps_state(cx: &Context) -> Outcome {
 ///
 /// Users press the key twice, or just too late. A flag that stays set stops what they do next.
 #[check(
+    area = "interrupt",
     severity = Fail,
     symptom = "a late interrupt kills the next eval",
     requires = [interrupt::survives],
@@ -50,13 +53,14 @@ pub async fn too_late(cx: &Context) -> Outcome {
         .request(Message::request("interrupt").with("interrupt-id", "proof-no-such-eval"))
         .await?;
     session.request(Message::request("interrupt").with("interrupt-id", &finished.id)).await?;
-    expect_working(cx, &session, "after an interrupt that came too late, ").await.map(drop)
+    expect_working(cx, &session, "after an interrupt that came too late, ").await
 }
 
 /// An interrupt stops nothing in another session
 ///
 /// One REPL's Ctrl-C must not kill another's long job.
 #[check(
+    area = "interrupt",
     severity = Fail,
     symptom = "an interrupt hits other REPLs",
     alone,
@@ -75,13 +79,15 @@ pub async fn other_session(cx: &Context) -> Outcome {
         !had_ended && !reply.has_status("session-idle"),
         "another session's eval stopped too, want it to keep running"
     );
-    Ok(spared.eval.done().await.map(drop)?)
+    spared.eval.done().await?;
+    Ok(())
 }
 
 /// An interrupt in an unknown session gets `unknown-session`
 ///
 /// It is what a client that has lost its session needs to hear.
 #[check(
+    area = "interrupt",
     severity = Warn,
     requires = [interrupt::idle, session::unknown],
     refs = [nrepl::SESSION_LOOKUP],
@@ -99,6 +105,7 @@ pub async fn unknown_session(cx: &Context) -> Outcome {
 ///
 /// A file can hang as well as a form.
 #[check(
+    area = "interrupt",
     severity = Fail,
     symptom = "loading cannot be stopped",
     requires = [interrupt::running, load_file::value],
@@ -107,13 +114,15 @@ pub async fn unknown_session(cx: &Context) -> Outcome {
 )]
 pub async fn loading(cx: &Context) -> Outcome {
     let request = load_file::load(&cx.snippet("sleep").code);
-    Sleeper::start_with(cx, cx.session().await?, request).await?.stop().await.map(drop)
+    Sleeper::start_with(cx, cx.session().await?, request).await?.stop().await?;
+    Ok(())
 }
 
 /// A loop that never sleeps either stops or isn't said to have
 ///
 /// A user who is told that it was interrupted doesn't expect it to go on changing things.
 #[check(
+    area = "interrupt",
     severity = Warn,
     requires = [interrupt::survives],
     snippets = [spin],
@@ -136,9 +145,7 @@ pub async fn busy_loop(cx: &Context) -> Outcome {
                 !matches!(ran_on, Ok(Ok(_))),
                 "the loop was reported as interrupted, yet ran on and gave its value; want it stopped"
             );
-            return expect_working(cx, &spinner.session, "after interrupting a busy loop, ")
-                .await
-                .map(drop);
+            return expect_working(cx, &spinner.session, "after interrupting a busy loop, ").await;
         }
         cx.peer().close_all().await;
     }

@@ -3,36 +3,28 @@
 use std::time::Duration;
 
 use proof::prelude::*;
-use tokio::time::{Instant, timeout};
 
-use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reply, reports};
+use crate::evidence::{calva, cider, cmdline, conjure, fireplace, reply, reports};
+use crate::expect::{expect_effect, expect_no_error, expect_snippet, expect_value, expect_working};
 use crate::output::{LONGEST_LITERAL, numbered};
-use crate::steps::{
-    assignment, controlled_session, expect_effect, expect_no_error, expect_snippet, expect_value,
-    expect_working, fresh_name, plain_eval,
-};
+use crate::setup::{assignment, controlled_session, fresh_name};
 use crate::{eval, framing, session};
 
 const CATCHING_UP: Duration = Duration::from_millis(200);
-const SILENT_START: Duration = Duration::from_millis(150);
-/// A warm nREPL keeps the order of one burst of 25 in eight, and of one burst of 100 in hundreds.
-const BURST: usize = 100;
-/// The quicker a server is, the narrower its race, so further bursts are sent for this long.
-const BURSTING: Duration = Duration::from_millis(300);
-const MOST_BURSTS: usize = 5;
 
 async fn expect_nothing_happens(cx: &Context, codes: &[&str]) -> Outcome {
     let session = controlled_session(cx).await?;
     for code in codes {
         expect_no_error(&session.eval(*code).await?, &format!("evaluating {code:?}"))?;
     }
-    expect_working(cx, &session, "afterwards, ").await.map(drop)
+    expect_working(cx, &session, "afterwards, ").await
 }
 
 /// Empty and blank code is no error
 ///
 /// Users press Enter at an empty prompt, and REPLy begins by evaluating nothing.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "an empty line is an error",
     requires = [eval::value],
@@ -47,6 +39,7 @@ pub async fn empty(cx: &Context) -> Outcome {
 ///
 /// Users evaluate regions, and a region may hold nothing else.
 #[check(
+    area = "eval",
     severity = Warn,
     requires = [empty],
     snippets = [comment, value],
@@ -62,6 +55,7 @@ pub async fn only_comment(cx: &Context) -> Outcome {
 /// Editors send the text as it is in the buffer: with a final newline, with CRLF, or with a
 /// comment that would swallow a closing bracket put after it.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "some code gives no result, or two",
     requires = [eval::value],
@@ -102,6 +96,7 @@ async fn expect_each_line(cx: &Context, snippet: &Snippet) -> Outcome {
 ///
 /// A server that tests for truth sends nothing for them, or takes them for the end of the code.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "some results are missing",
     requires = [eval::value],
@@ -116,6 +111,7 @@ pub async fn empty_values(cx: &Context) -> Outcome {
 ///
 /// Compilers take a top-level block apart, and that must not show.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "some results are wrong",
     requires = [eval::value],
@@ -130,6 +126,7 @@ pub async fn compound(cx: &Context) -> Outcome {
 ///
 /// Only a client's quota may cut a value.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "long results are cut",
     requires = [framing::large_request],
@@ -149,6 +146,7 @@ pub async fn large_value(cx: &Context) -> Outcome {
 ///
 /// Editing a function and evaluating it again is how a REPL is used.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "edits have no effect",
     requires = [session::persistent],
@@ -170,6 +168,7 @@ pub async fn redefine(cx: &Context) -> Outcome {
 ///
 /// Users evaluate regions and whole buffers.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "only part of a region runs",
     requires = [redefine],
@@ -195,6 +194,7 @@ pub async fn side_effects(cx: &Context) -> Outcome {
 ///
 /// A client can't tell which form a missing value belongs to.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "results are missing",
     requires = [eval::multiple_forms, empty_values],
@@ -209,78 +209,11 @@ pub async fn every_value(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// An eval waits for the one that is running in its session
-///
-/// A definition and its first use may be a keystroke apart.
-#[check(
-    severity = Fail,
-    symptom = "evals overtake each other",
-    requires = [eval::value],
-    snippets = [print_then_wait, value],
-    refs = [cider::PIPELINING, calva::PIPELINING, conjure::PIPELINING],
-)]
-pub async fn waits_its_turn(cx: &Context) -> Outcome {
-    let session = cx.session().await?;
-    let slow = session.send(Message::eval(&cx.snippet("print-then-wait").code)).await?;
-    // A server that holds output back gives no sign of having begun.
-    let _ = timeout(SILENT_START, slow.until("output", |reply| !reply.messages.is_empty())).await;
-    let quick = session.request(plain_eval(cx)).await?;
-    let slow = slow.done().await?;
-    // `done` may come from another thread, a moment late, so it is the values that are compared.
-    let arrival = |reply: &Reply| {
-        reply.message_with("value").or(reply.messages.last()).map(|message| message.event().at)
-    };
-    expect!(
-        arrival(&slow) <= arrival(&quick),
-        "a later eval gave its value while an earlier one ran, want it to wait"
-    );
-    Ok(())
-}
-
-/// Evals that are sent back to back run in that order
-///
-/// A server that hands each request to a thread of its own lets them race.
-#[check(
-    severity = Warn,
-    requires = [framing::joined_requests],
-    snippets = [value],
-    refs = [nrepl::CONCURRENT_REQUESTS, cider::PIPELINING],
-)]
-pub async fn back_to_back(cx: &Context) -> Outcome {
-    let session = cx.session().await?;
-    let started = Instant::now();
-    for _ in (0..MOST_BURSTS).take_while(|sent| *sent == 0 || started.elapsed() < BURSTING) {
-        let evals: Vec<_> = (0..BURST)
-            .map(|_| session.connection.prepare(session.address(plain_eval(cx))))
-            .collect();
-        let earlier = session.connection.received().len();
-        session
-            .connection
-            .write(&evals.iter().flat_map(|eval| eval.request.encode()).collect::<Vec<_>>())
-            .await?;
-        for eval in &evals {
-            eval.done().await?;
-        }
-        let received = session.connection.received();
-        let values = received[earlier..].iter().filter(|message| message.has("value"));
-        let order: Vec<_> = values
-            .filter_map(|message| evals.iter().position(|eval| message.get("id") == Some(&eval.id)))
-            .collect();
-        for pair in order.windows(2) {
-            let (first, second) = (pair[0] + 1, pair[1] + 1);
-            expect!(
-                first <= second,
-                "of {BURST} evals in one write, number {first} ran before number {second}, want the order sent"
-            );
-        }
-    }
-    Ok(())
-}
-
 /// Reader conditionals are allowed
 ///
 /// Editors send the forms of `.cljc` files as they are.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "code from .cljc files fails",
     requires = [eval::value],

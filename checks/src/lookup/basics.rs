@@ -1,10 +1,11 @@
-//! Documentation and definitions, through nREPL's `lookup` and cider-nrepl's `info` and `eldoc`.
+//! What each op answers for a known and an unknown symbol.
 
 use proof::Reference;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, rebel, spec};
-use crate::steps::{Tooling, cider_op, shown};
+use crate::expect::shown;
+use crate::setup::{Tooling, cider_op};
 use crate::{describe, eval};
 
 pub(crate) const NO_SUCH_SYMBOL: &str = "proof-no-such-thing";
@@ -49,6 +50,7 @@ fn cider_if_it_looks_up(cx: &Context) -> Option<Reference> {
 /// It is where documentation and "go to definition" come from in rebel-readline, and in CIDER and
 /// Conjure on a server without `info`.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "docs or go-to-definition go wrong",
     requires = [describe::ops_dict, eval::value],
@@ -76,6 +78,7 @@ pub async fn lookup(cx: &Context) -> Outcome {
 ///
 /// CIDER takes any dict under `info`, even an empty one, for a match.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "an unknown symbol looks found",
     requires = [describe::ops_dict, eval::value],
@@ -125,6 +128,7 @@ fn has_scheme(uri: &str) -> bool {
 /// It is where documentation and "go to definition" come from. Calva and Conjure read only the
 /// first message, and Calva opens `file` only if it is a URI.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "docs or go-to-definition go wrong",
     requires = [describe::ops_dict, eval::value],
@@ -165,6 +169,7 @@ pub async fn info(cx: &Context) -> Outcome {
 ///
 /// Without that status, editors show an empty page of documentation.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "an unknown symbol looks found",
     requires = [describe::ops_dict, eval::value],
@@ -198,6 +203,7 @@ pub async fn info_unknown(cx: &Context) -> Outcome {
 ///
 /// CIDER asks for them whenever the cursor rests in a call, so a wrong shape is an error at every pause.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "no signature hints",
     requires = [describe::ops_dict, eval::value],

@@ -1,19 +1,19 @@
-//! `eval`: values, output and errors.
+//! Values, output and errors in their simplest form.
 
 use proof::prelude::*;
 
 use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
-use crate::session;
-use crate::steps::{
-    controlled_session, expect_status, expect_working, plain_eval, shown, unknown_namespace,
-};
+use crate::expect::{expect_status, expect_working, shown};
+use crate::setup::{controlled_session, plain_eval, unknown_namespace};
+use crate::{robust, session};
 
 /// Evaluating gives the value
 ///
 /// It is what a REPL is for.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "no result is shown",
     requires = [session::clone],
@@ -21,13 +21,14 @@ use crate::steps::{
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, reply::VALUE, rebel::VALUE, cmdline::VALUE, spec::VALUE],
 )]
 pub async fn value(cx: &Context) -> Outcome {
-    expect_working(cx, &cx.session().await?, "").await.map(drop)
+    expect_working(cx, &cx.session().await?, "").await
 }
 
 /// Printed text arrives as `out`, before `done`
 ///
 /// Otherwise it goes to a terminal that the user isn't looking at, or sits in a buffer.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "printed output is lost",
     requires = [value],
@@ -45,6 +46,7 @@ pub async fn stdout(cx: &Context) -> Outcome {
 ///
 /// Clients show messages as they come, so late output appears below the result.
 #[check(
+    area = "eval",
     severity = Warn,
     requires = [stdout],
     snippets = [stdout],
@@ -64,6 +66,7 @@ pub async fn stdout_order(cx: &Context) -> Outcome {
 ///
 /// Warnings and logs go there, and the user never sees them otherwise.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "stderr is lost",
     requires = [value],
@@ -85,6 +88,7 @@ async fn throw(cx: &Context) -> Outcome<Reply> {
 ///
 /// Until it does, editors show no prompt, and fireplace holds Vim.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "an error hangs the REPL",
     requires = [value],
@@ -92,13 +96,15 @@ async fn throw(cx: &Context) -> Outcome<Reply> {
     refs = [cider::DONE, calva::DONE, conjure::DONE, fireplace::DONE, cmdline::DONE, spec::DONE],
 )]
 pub async fn error_finishes(cx: &Context) -> Outcome {
-    throw(cx).await.map(drop)
+    throw(cx).await?;
+    Ok(())
 }
 
 /// An eval that throws has the status `eval-error`
 ///
 /// Only on that status does CIDER show its error buffer and mark the place.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "errors are not flagged",
     requires = [error_finishes],
@@ -118,6 +124,7 @@ pub async fn error_status(cx: &Context) -> Outcome {
 /// Without `err`, Conjure shows nothing at all. Without `ex`, Calva and fireplace take the eval to
 /// have worked. Colour codes are only a warning: clients show them as they are.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "failure looks like success",
     requires = [error_finishes],
@@ -147,6 +154,7 @@ pub async fn error_report(cx: &Context) -> Outcome {
 ///
 /// Editors keep one session per REPL. If an exception ends it, a single typo costs the user that REPL.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "the REPL dies after an error",
     requires = [error_finishes],
@@ -156,13 +164,14 @@ pub async fn error_report(cx: &Context) -> Outcome {
 pub async fn survives_error(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.eval(&cx.snippet("throw").code).await.set_up()?;
-    expect_working(cx, &session, "after an error, ").await.map(drop)
+    expect_working(cx, &session, "after an error, ").await
 }
 
 /// Each of several forms gives its value
 ///
 /// Users send regions and whole buffers, and fireplace reads several values from one eval as it connects.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "results are missing",
     requires = [value],
@@ -179,7 +188,7 @@ pub async fn multiple_forms(cx: &Context) -> Outcome {
 /// An eval without `code` gets `no-code`
 ///
 /// It tells the author of a client what is wrong with the request.
-#[check(severity = Warn, requires = [value], snippets = [value], refs = [nrepl::NO_CODE])]
+#[check(area = "eval", severity = Warn, requires = [value], snippets = [value], refs = [nrepl::NO_CODE])]
 pub async fn no_code(cx: &Context) -> Outcome {
     let reply = controlled_session(cx).await?.request(Message::request("eval")).await?;
     expect_status(&reply, "no-code", "an eval without `code`")
@@ -190,6 +199,7 @@ pub async fn no_code(cx: &Context) -> Outcome {
 /// Clients take the prompt from `ns`. Without it, CIDER's reads `nil>` and an `ns` form typed
 /// there fails, and fireplace can't tell where one value ends, which keeps it from connecting.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "the current namespace is not known",
     requires = [value],
@@ -210,9 +220,10 @@ pub async fn ns(cx: &Context) -> Outcome {
 /// Editors then tell the user to load the file first. Otherwise the code runs, and defines things,
 /// somewhere else.
 #[check(
+    area = "eval",
     severity = Fail,
     symptom = "a missing namespace is not recognised",
-    requires = [crate::variations::robust::unknown_ns],
+    requires = [robust::unknown_ns],
     snippets = [value],
     capabilities = [namespaces],
     refs = [cider::NAMESPACE_NOT_FOUND, conjure::NAMESPACE_NOT_FOUND, fireplace::NAMESPACE_NOT_FOUND, reports::BABASHKA_NREPL_45, reports::NBB_190],

@@ -2,12 +2,12 @@
 
 use proof::prelude::*;
 
-use super::completion::{self, ODD_WORDS};
-use super::op::{expect_answers, offered};
-use crate::completion::candidates;
+use crate::completion::{self, ODD_WORDS, candidates};
 use crate::evidence::{calva, cider, conjure, reports, spec};
-use crate::lookup::{NO_SUCH_SYMBOL, flaw_in};
-use crate::steps::{Tooling, expect_status, fresh_name, given, unknown_namespace};
+use crate::expect::{expect_no_error, expect_status};
+use crate::lookup::{self, NO_SUCH_SYMBOL, flaw_in};
+use crate::op::{expect_answers, offered};
+use crate::setup::{Tooling, fresh_name, given, unknown_namespace};
 use crate::{describe, eval, session};
 
 /// How many completion candidates are looked up.
@@ -39,6 +39,7 @@ fn description(reply: &Reply) -> Option<Dict> {
 ///
 /// A buffer outside any namespace has no `ns` to send.
 #[check(
+    area = "lookup",
     severity = Warn,
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
@@ -55,6 +56,7 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 ///
 /// Editors ask in every buffer, whenever the cursor rests.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "moving about an unloaded file hangs",
     disruptive,
@@ -74,6 +76,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 ///
 /// Editors send whatever is under the cursor. A server that reads it as code throws.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "resting the cursor hangs",
     requires = [describe::ops_dict, eval::value],
@@ -91,8 +94,9 @@ pub async fn odd_symbol(cx: &Context) -> Outcome {
 ///
 /// Conjure goes by that status. nREPL itself leaves it out.
 #[check(
+    area = "lookup",
     severity = Warn,
-    requires = [crate::lookup::lookup_unknown],
+    requires = [lookup::lookup_unknown],
     refs = [conjure::INFO, spec::LOOKUP_UNKNOWN],
 )]
 pub async fn no_info(cx: &Context) -> Outcome {
@@ -105,7 +109,7 @@ pub async fn no_info(cx: &Context) -> Outcome {
 async fn ask_about(cx: &Context, snippet: &Snippet) -> Outcome<(String, Vec<Reply>)> {
     let (requests, tooling, name) = (requests(cx)?, Tooling::open(cx).await?, fresh_name());
     let definition = tooling.session.eval(snippet.with("name", &name).code).await;
-    given(crate::steps::expect_no_error(&definition.set_up()?, "defining a function"))?;
+    given(expect_no_error(&definition.set_up()?, "defining a function"))?;
     let mut replies = Vec::new();
     for request in requests {
         given(tooling.control(request.clone()).await)?;
@@ -118,6 +122,7 @@ async fn ask_about(cx: &Context, snippet: &Snippet) -> Outcome<(String, Vec<Repl
 ///
 /// It is the user's own functions that they look up most.
 #[check(
+    area = "lookup",
     severity = Warn,
     requires = [describe::ops_dict, session::persistent],
     snippets = [lookup, function, value],
@@ -146,6 +151,7 @@ pub async fn own_definition(cx: &Context) -> Outcome {
 /// Destructuring puts maps with odd keys in an argument list, which bencode can't carry, and a
 /// reply that can't be encoded is often never sent.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "some lookups hang",
     requires = [describe::ops_dict, session::persistent],
@@ -154,7 +160,7 @@ pub async fn own_definition(cx: &Context) -> Outcome {
 )]
 pub async fn odd_parameters(cx: &Context) -> Outcome {
     for reply in ask_about(cx, cx.snippet("odd-parameters")).await?.1 {
-        crate::steps::expect_no_error(
+        expect_no_error(
             &reply,
             &reply.request.clone().without("id").without("session").to_string(),
         )?;
@@ -166,6 +172,7 @@ pub async fn odd_parameters(cx: &Context) -> Outcome {
 ///
 /// Metadata may hold anything, and bencode has no booleans, floats or nil.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "some lookups hang",
     requires = [describe::ops_dict, session::persistent],
@@ -173,13 +180,15 @@ pub async fn odd_parameters(cx: &Context) -> Outcome {
     refs = [reports::NREPL_207, cider::SYNC_REQUEST],
 )]
 pub async fn odd_metadata(cx: &Context) -> Outcome {
-    ask_about(cx, cx.snippet("odd-metadata")).await.map(drop)
+    ask_about(cx, cx.snippet("odd-metadata")).await?;
+    Ok(())
 }
 
 /// Whatever completion offers can be looked up
 ///
 /// Editors show documentation beside each candidate: macros, special forms and namespaces too.
 #[check(
+    area = "lookup",
     severity = Fail,
     symptom = "some lookups hang or fail",
     requires = [describe::ops_dict, eval::value],

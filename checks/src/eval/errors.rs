@@ -2,10 +2,10 @@
 
 use proof::prelude::*;
 
-use super::eval::side_effects;
 use crate::eval;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::steps::{assignment, expect_effect, expect_working, fresh_name};
+use crate::expect::{expect_effect, expect_no_error, expect_working};
+use crate::setup::{assignment, fresh_name};
 
 pub(crate) async fn expect_message(cx: &Context, message: &str) -> Outcome {
     let code = cx.snippet("raise").with_text(message).code;
@@ -66,7 +66,7 @@ pub async fn error_forgotten(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.eval(&cx.snippet("throw").code).await.set_up()?;
     let reply = session.eval(&cx.snippet("value").code).await?;
-    crate::steps::expect_no_error(&reply, "the eval after an error")?;
+    expect_no_error(&reply, "the eval after an error")?;
     expect_eq!(reply.err(), "", "the eval after an error had the `err`");
     Ok(())
 }
@@ -78,7 +78,7 @@ pub async fn error_forgotten(cx: &Context) -> Outcome {
     area = "eval",
     severity = Fail,
     symptom = "an error in a region goes unseen",
-    requires = [eval::survives_error, side_effects],
+    requires = [eval::survives_error, eval::side_effects],
     snippets = [assign, throw, value],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, reports::NREPL_147],
 )]
@@ -145,7 +145,8 @@ pub async fn reader_error(cx: &Context) -> Outcome {
     refs = [cider::DONE, calva::DONE, conjure::DONE],
 )]
 pub async fn unclosed(cx: &Context) -> Outcome {
-    expect_each_fails(cx, cx.snippet("unclosed")).await.map(drop)
+    expect_each_fails(cx, cx.snippet("unclosed")).await?;
+    Ok(())
 }
 
 /// A failure that is no ordinary exception is reported like one
@@ -161,7 +162,8 @@ pub async fn unclosed(cx: &Context) -> Outcome {
     refs = [reports::BABASHKA_NREPL_48, cider::DONE, calva::DONE, conjure::DONE],
 )]
 pub async fn hard_error(cx: &Context) -> Outcome {
-    expect_each_fails(cx, cx.snippet("hard-errors")).await.map(drop)
+    expect_each_fails(cx, cx.snippet("hard-errors")).await?;
+    Ok(())
 }
 
 /// Code that closes its output doesn't end the session

@@ -1,11 +1,13 @@
 //! Rules that every reply must keep, whichever check provoked it.
 
+mod forms;
+
 use proof::prelude::*;
 use proof::wire::{Event, EventKind, Side};
 
+use self::forms::is_several_forms;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, rebel, reply, reports, spec};
-use crate::forms::is_several_forms;
-use crate::steps::shown;
+use crate::expect::shown;
 
 const TEXT_FIELDS: [&str; 9] =
     ["id", "session", "ns", "value", "out", "err", "new-session", "ex", "root-ex"];

@@ -1,14 +1,15 @@
-//! Many sessions, their state, and their ends.
+//! Listing, cloning and closing sessions.
+
+use std::time::Duration;
 
 use proof::prelude::*;
 
 use crate::evidence::{cider, conjure, fireplace, nrepl, reports, spec};
-use crate::interrupt::Sleeper;
+use crate::expect::{expect_effect, expect_status, expect_working, shown};
+use crate::interrupt::{self, Sleeper};
 use crate::session::{self, session_with_state};
-use crate::steps::{
-    expect_effect, expect_snippet, expect_status, expect_working, given, shown, unknown_session_id,
-};
-use crate::{describe, eval, interrupt};
+use crate::setup::{controlled_session, given, unknown_session_id};
+use crate::{describe, eval};
 
 const SESSIONS_CYCLED: usize = 10;
 
@@ -32,6 +33,7 @@ async fn listed(connection: &Connection) -> Outcome<Vec<Value>> {
 ///
 /// Conjure picks its session from that list, and makes a new one if the list is empty.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "sessions cannot be found",
     requires = [describe::ops_dict, session::clone],
@@ -53,6 +55,7 @@ pub async fn list(cx: &Context) -> Outcome {
 ///
 /// Conjure would adopt it.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "a dead session is adopted",
     requires = [list, session::closed],
@@ -72,6 +75,7 @@ pub async fn list_closed(cx: &Context) -> Outcome {
 ///
 /// fireplace runs background work in a clone, so that it has the user's settings.
 #[check(
+    area = "session",
     severity = Warn,
     requires = [session::isolated],
     snippets = [set_var],
@@ -90,6 +94,7 @@ pub async fn clone_inherits(cx: &Context) -> Outcome {
 ///
 /// fireplace evaluates in a clone and closes it, which must not touch the user's.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "background work clobbers the REPL",
     requires = [close_one, session::isolated],
@@ -116,6 +121,7 @@ pub async fn clone_apart(cx: &Context) -> Outcome {
 ///
 /// A fresh session in its place would lack the state that the client counts on.
 #[check(
+    area = "session",
     severity = Warn,
     requires = [session::unknown, session::clone],
     refs = [nrepl::SESSION_LOOKUP],
@@ -133,6 +139,7 @@ pub async fn clone_unknown(cx: &Context) -> Outcome {
 ///
 /// Editors have several on one socket, and close them one at a time.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "closing a session kills the others",
     requires = [eval::value],
@@ -141,17 +148,17 @@ pub async fn clone_unknown(cx: &Context) -> Outcome {
 )]
 pub async fn close_one(cx: &Context) -> Outcome {
     require_close(cx)?;
-    let kept = crate::steps::controlled_session(cx).await?;
+    let kept = controlled_session(cx).await?;
     close(&kept.connection.session().await.set_up()?).await?;
-    expect_working(cx, &kept, "after another session was closed, ").await.map(drop)
+    expect_working(cx, &kept, "after another session was closed, ").await
 }
 
 /// Closing a session twice is answered
 ///
 /// A client that cleans up can't know that the session is gone already.
-#[check(severity = Warn, requires = [session::closed], refs = [nrepl::SESSION_LOOKUP])]
+#[check(area = "session", severity = Warn, requires = [session::closed], refs = [nrepl::SESSION_LOOKUP])]
 pub async fn close_twice(cx: &Context) -> Outcome {
-    let session = crate::steps::controlled_session(cx).await?;
+    let session = controlled_session(cx).await?;
     close(&session).await.set_up()?;
     expect_status(&close(&session).await?, "unknown-session", "a second `close`")
 }
@@ -160,6 +167,7 @@ pub async fn close_twice(cx: &Context) -> Outcome {
 ///
 /// Quitting a REPL that hangs is the user's last resort.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "a busy REPL cannot be quit",
     disruptive,
@@ -176,13 +184,13 @@ pub async fn close_busy(cx: &Context) -> Outcome {
         "after a busy session was closed, ",
     )
     .await
-    .map(drop)
 }
 
 /// Closed sessions don't keep their threads
 ///
 /// Tools that clone a session for each request would run the server out of them.
 #[check(
+    area = "session",
     severity = Warn,
     alone,
     requires = [close_one, eval::value],
@@ -209,7 +217,7 @@ pub async fn close_frees(cx: &Context) -> Outcome {
     // Threads end a little after their session, and a pool may keep a few.
     let mut after = before;
     for pause in [0, 50, 200, 1000] {
-        tokio::time::sleep(std::time::Duration::from_millis(pause)).await;
+        tokio::time::sleep(Duration::from_millis(pause)).await;
         after = count().await?;
         if after < before + SESSIONS_CYCLED * 3 / 4 {
             return Ok(());
@@ -219,62 +227,4 @@ pub async fn close_frees(cx: &Context) -> Outcome {
     Err(Stop::Violation(format!(
         "after {SESSIONS_CYCLED} sessions were closed there are {after} threads, want about {before}"
     )))
-}
-
-/// The latest three results can be referred to
-///
-/// Users build on them at the prompt.
-#[check(
-    severity = Warn,
-    requires = [eval::value],
-    snippets = [history],
-    refs = [reports::BABASHKA_NREPL_25],
-)]
-pub async fn history(cx: &Context) -> Outcome {
-    let (session, history) = (cx.session().await?, cx.snippet("history"));
-    for code in history.code.lines() {
-        session.eval(code).await?;
-    }
-    expect_effect(
-        &session,
-        history,
-        &format!("after {:?}, each in an eval of its own, ", history.code),
-    )
-    .await
-}
-
-/// The latest exception can be referred to
-///
-/// It is how a user, or an editor's command, gets at the stack trace.
-#[check(
-    severity = Fail,
-    symptom = "no stack traces",
-    requires = [eval::survives_error],
-    snippets = [last_error, throw],
-    refs = [reports::BABASHKA_NREPL_25],
-)]
-pub async fn last_error(cx: &Context) -> Outcome {
-    let session = cx.session().await?;
-    session.eval(&cx.snippet("throw").code).await.set_up()?;
-    expect_working(cx, &session, "after an error, ").await?;
-    expect_snippet(&session, cx.snippet("last-error"), "after an error and another eval, ").await
-}
-
-/// The REPL's settings can be set, and stay set
-///
-/// Users and editors set them once, in an eval of their own.
-#[check(
-    severity = Fail,
-    symptom = "REPL settings do not stick",
-    requires = [eval::value],
-    snippets = [set_var],
-    refs = [reports::BABASHKA_NREPL_25],
-)]
-pub async fn settable_vars(cx: &Context) -> Outcome {
-    let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
-    crate::steps::expect_no_error(
-        &session.eval(&setting.code).await?,
-        &format!("evaluating {:?}", setting.code),
-    )?;
-    expect_effect(&session, setting, &format!("after {:?}, ", setting.code)).await
 }

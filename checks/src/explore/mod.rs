@@ -1,9 +1,12 @@
-//! The kinds of move, and the fixed checks that decide whether each is made.
+//! The model behind `proof explore`: the kinds of move, and the checks that must pass for each.
+
+mod control;
+mod evals;
+mod writer;
 
 use proof::explore::{Conversation, Model, Move, Survey};
 
-use super::writer::Writer;
-use super::{control, evals};
+use self::writer::Writer;
 
 /// A move gives `None` where the server, its profile or the conversation so far doesn't allow it.
 type Kind = fn(&mut Writer) -> Option<()>;

@@ -1,17 +1,19 @@
-//! Sessions: making them, keeping state in them, and closing them.
+//! Making a session, keeping state in it, and closing it.
 
 use proof::prelude::*;
 
 use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
-use crate::steps::{expect_status, expect_value, plain_eval, shown, unknown_session_id};
+use crate::expect::{expect_status, expect_value, expect_working, shown};
+use crate::setup::{plain_eval, unknown_session_id};
 use crate::{connection, eval};
 
 /// `clone` gives a new session each time
 ///
 /// Every editor clones a session as it connects, and CIDER clones two.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "cannot connect",
     refs = [cider::CLONE, calva::CLONE, conjure::CLONE, fireplace::CLONE, reply::CLONE, rebel::CLONE, cmdline::CLONE],
@@ -39,6 +41,7 @@ pub async fn clone(cx: &Context) -> Outcome {
 ///
 /// A REPL is used by building a program up, a form at a time.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "definitions vanish",
     requires = [eval::value],
@@ -51,13 +54,13 @@ pub async fn persistent(cx: &Context) -> Outcome {
     session.request(plain_eval(cx)).await?;
     expect_value(&session, &define.usage, &define.value, &format!("after {:?}, ", define.code))
         .await
-        .map(drop)
 }
 
 /// A session can be used from another connection
 ///
 /// On nREPL a session belongs to the server, so a client that reconnects finds its state again.
 #[check(
+    area = "session",
     severity = Warn,
     symptom = "state is lost on reconnecting",
     requires = [eval::value, connection::concurrent],
@@ -67,7 +70,7 @@ pub async fn persistent(cx: &Context) -> Outcome {
 pub async fn across_connections(cx: &Context) -> Outcome {
     let (session, state) = (session_with_state(cx).await?, cx.snippet("session-state"));
     let elsewhere = session.on(&cx.connect().await?);
-    expect_value(&elsewhere, &state.usage, &state.value, "on a second connection, ").await.map(drop)
+    expect_value(&elsewhere, &state.usage, &state.value, "on a second connection, ").await
 }
 
 /// A session that holds the `session-state` snippet's state, and has shown that it does.
@@ -91,6 +94,7 @@ pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
 ///
 /// CIDER runs its own evals in a second session so that they leave the user's `*1` alone.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "tooling clobbers *1",
     isolation,
@@ -109,16 +113,15 @@ pub async fn isolated(cx: &Context) -> Outcome {
         state.usage,
     );
     // An error in the second session proves nothing if that session can't evaluate at all.
-    crate::steps::expect_working(cx, &second, "in a second session, ").await?;
-    expect_value(&first, &state.usage, &state.value, "after evals in another session, ")
-        .await
-        .map(drop)
+    expect_working(cx, &second, "in a second session, ").await?;
+    expect_value(&first, &state.usage, &state.value, "after evals in another session, ").await
 }
 
 /// An eval needs no session
 ///
 /// Calva and fireplace both evaluate something before they have cloned one.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "cannot connect",
     requires = [eval::value],
@@ -142,6 +145,7 @@ pub async fn ephemeral(cx: &Context) -> Outcome {
 ///
 /// fireplace forgets a session only when it sees that status, though the stale entry does no harm.
 #[check(
+    area = "session",
     severity = Warn,
     symptom = "closed sessions pile up",
     requires = [clone],
@@ -157,6 +161,7 @@ pub async fn close(cx: &Context) -> Outcome {
 /// That status is how Conjure learns that it must make a new session, as after a restart. If
 /// the eval gives its value all the same, Conjure carries on, so that is only a warning.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "a lost session is never replaced",
     snippets = [value],
@@ -181,6 +186,7 @@ fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
 /// If it lives on, `close` frees nothing, which is a warning. If it is gone without that status,
 /// Conjure never learns that it needs another.
 #[check(
+    area = "session",
     severity = Fail,
     symptom = "a lost session is never replaced",
     requires = [clone],

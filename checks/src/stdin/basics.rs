@@ -1,17 +1,99 @@
-//! Input that comes early, in pieces, in bulk, or not at all.
+//! Input that comes on request, early, in pieces or in bulk.
 
 use proof::prelude::*;
 
-use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports};
-use crate::stdin::{self, eof_value, input, start_reading};
-use crate::steps::{expect_working, given};
-use crate::{connection, describe, eval, framing, interrupt, session};
+use crate::evidence::{calva, cider, conjure, fireplace, nrepl, rebel, reply, reports, spec};
+use crate::setup::given;
+use crate::{describe, eval, framing, output};
 
-/// A read that takes longer than this is thought to be waiting.
-const BLOCKING: std::time::Duration = std::time::Duration::from_millis(100);
+/// Starts the `read-line` snippet and waits until the server asks for input.
+pub(crate) async fn start_reading(cx: &Context, session: &Session) -> Outcome<Pending> {
+    let code = &cx.snippet("read-line").code;
+    let reading = session.send(Message::eval(code)).await?;
+    let reply = reading
+        .until("`need-input`", |reply| reply.has_status("need-input") || reply.is_done())
+        .await?;
+    expect!(
+        !reply.is_done(),
+        "evaluating {code:?} ended with the values {:?}, want it to wait with `need-input`",
+        reply.values()
+    );
+    Ok(reading)
+}
+
+pub(crate) fn input(text: &str) -> Message {
+    Message::request("stdin").with("stdin", text)
+}
+
+/// The reply to a read that is answered with `text`.
+async fn read(cx: &Context, text: &str) -> Outcome<Reply> {
+    let session = cx.session().await?;
+    let reading = start_reading(cx, &session).await?;
+    session.request(input(text)).await?;
+    Ok(reading.done().await?)
+}
+
+/// A read asks with `need-input`, and `stdin` ends the wait
+///
+/// Editors prompt only on that status. Without it, the eval just hangs.
+#[check(
+    area = "stdin",
+    severity = Fail,
+    symptom = "reading input hangs",
+    requires = [describe::ops_dict, eval::value],
+    ops = [stdin],
+    snippets = [read_line],
+    refs = [cider::NEED_INPUT, calva::NEED_INPUT, conjure::NEED_INPUT, reply::NEED_INPUT, rebel::NEED_INPUT, spec::STDIN],
+)]
+pub async fn need_input(cx: &Context) -> Outcome {
+    read(cx, "proof\n").await?;
+    Ok(())
+}
+
+/// The code reads the line that was sent
+///
+/// Otherwise what the user typed is lost or changed.
+#[check(
+    area = "stdin",
+    severity = Fail,
+    symptom = "typed input is lost",
+    requires = [need_input],
+    snippets = [read_line],
+    refs = [cider::STDIN, calva::STDIN, conjure::STDIN, fireplace::STDIN, reply::NEED_INPUT, rebel::STDIN],
+)]
+pub async fn roundtrip(cx: &Context) -> Outcome {
+    let snippet = cx.snippet("read-line");
+    let values = read(cx, "proof\n").await?.values();
+    expect_eq!(values, [snippet.value.as_str()], "given \"proof\\n\", {:?} gave", snippet.code);
+    Ok(())
+}
+
+/// Empty `stdin` is the end of input
+///
+/// It is the only way that a user has to end a read.
+#[check(
+    area = "stdin",
+    severity = Warn,
+    symptom = "input cannot be ended",
+    requires = [need_input],
+    snippets = [read_line],
+    refs = [nrepl::STDIN_EOF, cider::STDIN],
+)]
+pub async fn eof(cx: &Context) -> Outcome {
+    let snippet = cx.snippet("read-line");
+    let eof = eof_value(cx)?;
+    expect_eq!(read(cx, "").await?.values(), [eof], "at the end of input, {:?} gave", snippet.code);
+    Ok(())
+}
+
+pub(crate) fn eof_value(cx: &Context) -> Outcome<&str> {
+    let explanation = "the `read-line` snippet has no `eof`, its value at the end of input; in Clojure it is eof = \"nil\"";
+    let eof = Some(cx.snippet("read-line").eof.as_str()).filter(|eof| !eof.is_empty());
+    Ok(eof.ok_or_else(|| Skip::new(proof::check::SkipReason::MissingSnippet, explanation))?)
+}
 
 /// What the `read-line` snippet gives for this line.
-fn value_of(cx: &Context, line: &str) -> String {
+pub(crate) fn value_of(cx: &Context, line: &str) -> String {
     cx.snippet("read-line").value.replace("proof", line)
 }
 
@@ -32,7 +114,12 @@ pub(crate) async fn expect_line(
 }
 
 /// Wants a read to give `line` without asking.
-async fn expect_waiting_line(cx: &Context, session: &Session, line: &str, when: &str) -> Outcome {
+pub(crate) async fn expect_waiting_line(
+    cx: &Context,
+    session: &Session,
+    line: &str,
+    when: &str,
+) -> Outcome {
     let reading = session.send(Message::eval(&cx.snippet("read-line").code)).await?;
     let reply =
         reading.until("`done`", |reply| reply.is_done() || reply.has_status("need-input")).await?;
@@ -48,9 +135,10 @@ async fn expect_waiting_line(cx: &Context, session: &Session, line: &str, when: 
 ///
 /// Programs ask one question after another.
 #[check(
+    area = "stdin",
     severity = Fail,
     symptom = "only the first read works",
-    requires = [stdin::roundtrip],
+    requires = [roundtrip],
     refs = [cider::NEED_INPUT, calva::NEED_INPUT, conjure::NEED_INPUT, reply::NEED_INPUT],
 )]
 pub async fn repeated(cx: &Context) -> Outcome {
@@ -63,9 +151,10 @@ pub async fn repeated(cx: &Context) -> Outcome {
 ///
 /// fireplace sends each key as it is pressed.
 #[check(
+    area = "stdin",
     severity = Fail,
     symptom = "typed input is cut",
-    requires = [stdin::roundtrip],
+    requires = [roundtrip],
     refs = [fireplace::STDIN, nrepl::NEED_INPUT],
 )]
 pub async fn in_pieces(cx: &Context) -> Outcome {
@@ -76,6 +165,7 @@ pub async fn in_pieces(cx: &Context) -> Outcome {
 ///
 /// Users paste.
 #[check(
+    area = "stdin",
     severity = Fail,
     symptom = "pasted input is lost",
     requires = [repeated],
@@ -91,9 +181,10 @@ pub async fn several_lines(cx: &Context) -> Outcome {
 ///
 /// fireplace sends what is typed while an eval runs, without being asked.
 #[check(
+    area = "stdin",
     severity = Fail,
     symptom = "input typed ahead is lost",
-    requires = [stdin::roundtrip],
+    requires = [roundtrip],
     refs = [fireplace::STDIN, nrepl::NEED_INPUT],
 )]
 pub async fn early(cx: &Context) -> Outcome {
@@ -106,6 +197,7 @@ pub async fn early(cx: &Context) -> Outcome {
 ///
 /// "Press Enter to continue" is neither the end of input nor no input.
 #[check(
+    area = "stdin",
     severity = Fail,
     symptom = "blank input is lost",
     requires = [repeated],
@@ -121,13 +213,14 @@ pub async fn blank_line(cx: &Context) -> Outcome {
 ///
 /// That is more than the usual buffers hold.
 #[check(
+    area = "stdin",
     severity = Fail,
     symptom = "long input is cut",
-    requires = [stdin::roundtrip, framing::large_request],
+    requires = [roundtrip, framing::large_request],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
 )]
 pub async fn long_line(cx: &Context) -> Outcome {
-    let line = crate::output::numbered(10_000);
+    let line = output::numbered(10_000);
     expect_line(cx, &cx.session().await?, &[&format!("{line}\n")], &line).await
 }
 
@@ -135,8 +228,9 @@ pub async fn long_line(cx: &Context) -> Outcome {
 ///
 /// Input that is piped in often lacks its last newline.
 #[check(
+    area = "stdin",
     severity = Warn,
-    requires = [in_pieces, stdin::eof],
+    requires = [in_pieces, eof],
     refs = [reports::NREPL_472, nrepl::STDIN_EOF],
 )]
 pub async fn eof_after_text(cx: &Context) -> Outcome {
@@ -160,8 +254,9 @@ async fn require_eof(cx: &Context) -> Outcome<Session> {
 ///
 /// Cancelling one prompt must not cost the session its input for good.
 #[check(
+    area = "stdin",
     severity = Warn,
-    requires = [repeated, stdin::eof],
+    requires = [repeated, eof],
     refs = [reports::NREPL_478, nrepl::STDIN_EOF],
 )]
 pub async fn after_eof(cx: &Context) -> Outcome {
@@ -172,9 +267,10 @@ pub async fn after_eof(cx: &Context) -> Outcome {
 ///
 /// Calva sends it without one.
 #[check(
+    area = "stdin",
     severity = Fail,
     symptom = "typed input is lost",
-    requires = [stdin::roundtrip],
+    requires = [roundtrip],
     refs = [calva::STDIN],
 )]
 pub async fn no_id(cx: &Context) -> Outcome {
@@ -186,112 +282,6 @@ pub async fn no_id(cx: &Context) -> Outcome {
         reading.done().await?.values(),
         [value_of(cx, "one")],
         "given a line without an id, a read gave"
-    );
-    Ok(())
-}
-
-/// Input goes to the session that it was sent to
-///
-/// Otherwise one REPL reads what was typed for another.
-#[check(
-    severity = Fail,
-    symptom = "input goes to another REPL",
-    alone,
-    isolation,
-    requires = [early, session::isolated],
-    refs = [fireplace::STDIN],
-)]
-pub async fn per_session(cx: &Context) -> Outcome {
-    let first = cx.session().await?;
-    let second = first.connection.session().await.set_up()?;
-    first.request(input("one\n")).await.set_up()?;
-    expect_line(cx, &second, &["two\n"], "two").await?;
-    expect_waiting_line(cx, &first, "one", "after another session's read").await
-}
-
-/// `need-input` goes to the connection that is evaluating
-///
-/// A client that reconnects to its session would otherwise never be asked.
-#[check(
-    severity = Fail,
-    symptom = "reading input hangs after reconnecting",
-    requires = [stdin::roundtrip, connection::concurrent],
-    snippets = [value],
-    refs = [reports::NREPL_183, conjure::ADOPT_SESSION],
-)]
-pub async fn reconnect(cx: &Context) -> Outcome {
-    let first = cx.session().await?;
-    let second = first.on(&cx.connect().await?);
-    given(expect_working(cx, &second, "on another connection, ").await)?;
-    let reading = second.send(Message::eval(&cx.snippet("read-line").code)).await?;
-    let asks = |received: &[Seen]| received.iter().any(|message| message.has_status("need-input"));
-    tokio::select! {
-        asked = second.connection.until("`need-input`", asks) => asked?,
-        Ok(()) = first.connection.until("nothing", asks) => {}
-    }
-    second.request(input("one\n")).await?;
-    expect!(
-        !asks(&first.connection.received()),
-        "`need-input` came on the connection that cloned the session, want it on the one that sent the eval"
-    );
-    expect_eq!(
-        reading.done().await?.values(),
-        [value_of(cx, "one")],
-        "on a second connection, a read gave"
-    );
-    Ok(())
-}
-
-/// A read can be interrupted, and the next one works
-///
-/// Users change their minds at a prompt. A reader that is left waiting takes the next line.
-#[check(
-    severity = Fail,
-    symptom = "a read cannot be cancelled",
-    requires = [repeated, interrupt::survives],
-    refs = [reports::NREPL_478, cider::INTERRUPT, cmdline::INTERRUPT, rebel::INTERRUPT],
-)]
-pub async fn interrupted(cx: &Context) -> Outcome {
-    let session = cx.session().await?;
-    let reading = given(start_reading(cx, &session).await)?;
-    session.request(Message::request("interrupt").with("interrupt-id", &reading.id)).await?;
-    reading.until("`done` after the interrupt", Reply::is_done).await?;
-    expect_line(cx, &session, &["one\n"], "one").await
-}
-
-/// Without the `stdin` op, a read ends instead of waiting
-///
-/// It would wait on the server's own terminal, and the user's REPL with it.
-#[check(
-    severity = Fail,
-    symptom = "reading input hangs",
-    disruptive,
-    requires = [describe::ops_dict, eval::error_finishes],
-    snippets = [read_line, value],
-    refs = [reports::BABASHKA_1701, cider::DONE, calva::DONE, conjure::DONE],
-)]
-pub async fn unsupported(cx: &Context) -> Outcome {
-    if cx.offers("stdin") {
-        return Err(Skip::not_offered("the server has the `stdin` op").into());
-    }
-    let session = cx.session().await?;
-    let reading = session.send(Message::eval(&cx.snippet("read-line").code)).await?;
-    let has_stopped = |reply: &Reply| reply.is_done() || reply.has_status("need-input");
-    // Typing at the server's terminal shows at once what only the timeout would otherwise.
-    let typed = crate::steps::fresh_name();
-    if tokio::time::timeout(BLOCKING, reading.until("`done`", has_stopped)).await.is_err()
-        && let Some(program) = cx.launched().and_then(|launched| launched.instance.program())
-    {
-        program.type_line(&typed);
-    }
-    let reply = reading.until("`done`", has_stopped).await?;
-    expect!(
-        reply.is_done(),
-        "a read asked for input, though `describe` lists no `stdin` op; want it listed"
-    );
-    expect!(
-        !reply.values().concat().contains(&typed),
-        "a read waited for a line on the server's own standard input, want it to end"
     );
     Ok(())
 }

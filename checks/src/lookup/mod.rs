@@ -1,0 +1,7 @@
+//! Documentation and definitions, through nREPL's `lookup` and cider-nrepl's `info` and `eldoc`.
+
+mod basics;
+mod symbols;
+
+pub use basics::*;
+pub use symbols::*;

@@ -1,0 +1,140 @@
+//! Output that is printed after its eval is done.
+
+use std::time::Duration;
+
+use proof::prelude::*;
+use tokio::time::{Instant, timeout};
+
+use crate::evidence::{calva, cider, conjure, rebel, reports, spec};
+use crate::expect::{expect_no_error, unix_lines};
+use crate::output::HEAD_START;
+use crate::setup::{fresh_name, given, plain_eval};
+use crate::{connection, eval};
+
+/// How long `print-later` is given, beyond several times what its eval took.
+const LATENESS: Duration = Duration::from_millis(1500);
+
+/// An eval of `print-later` that is done, while its line is still to come.
+struct Late {
+    eval: Pending,
+    line: String,
+    patience: Duration,
+}
+
+impl Late {
+    async fn start(cx: &Context, session: &Session) -> Outcome<Self> {
+        let line = fresh_name();
+        let started = Instant::now();
+        let eval =
+            session.send(Message::eval(cx.snippet("print-later").with_text(&line).code)).await?;
+        expect_no_error(&eval.done().await?, "`print-later`")?;
+        let options = cx.peer().options();
+        let patience = if options.timeout_is_explicit {
+            options.timeout
+        } else {
+            LATENESS + started.elapsed() * 5
+        };
+        Ok(Self { eval, line: line + "\n", patience })
+    }
+
+    /// All output on the eval's connection, once the line is there or is overdue.
+    async fn output(&self, cx: &Context) -> String {
+        let connection = &self.eval.connection;
+        let heard = |received: &[Seen]| unix_lines(&Seen::join(received, "out"));
+        let arrives = async || {
+            let has_come = |received: &[Seen]| heard(received).contains(&self.line);
+            timeout(self.patience, connection.until("late output", has_come)).await.is_ok()
+        };
+        // A stall holds up the line and any other reply alike. The caller says what is missing.
+        let was_stalled = async || {
+            let started = Instant::now();
+            connection.request(Message::request("describe")).await.is_ok()
+                && started.elapsed() > HEAD_START
+        };
+        let is_overdue = !(arrives().await || was_stalled().await && arrives().await);
+        let heard = heard(&connection.received());
+        if is_overdue && self.line.starts_with(&heard) {
+            cx.gave_up_waiting();
+        }
+        heard
+    }
+}
+
+/// What is printed after `done` still arrives
+///
+/// Threads and timers print long after the eval that started them, and editors show that.
+#[check(
+    area = "output",
+    severity = Fail,
+    symptom = "background output is lost",
+    requires = [eval::stdout],
+    snippets = [print_later],
+    refs = [cider::LATE_OUTPUT, calva::LATE_OUTPUT, conjure::LATE_OUTPUT, rebel::LATE_OUTPUT, reports::NBB_131, reports::NBB_330],
+)]
+pub async fn after_done(cx: &Context) -> Outcome {
+    let late = Late::start(cx, &cx.session().await?).await?;
+    expect_eq!(
+        late.output(cx).await,
+        late.line,
+        "within {} ms of `done`, the output was",
+        late.patience.as_millis()
+    );
+    Ok(())
+}
+
+/// Late output has the id of the eval that caused it
+///
+/// With a later eval's id, it shows up as that eval's output.
+#[check(
+    area = "output",
+    severity = Warn,
+    requires = [after_done],
+    snippets = [print_later, value],
+    refs = [reports::CALVA_1468, spec::LATE_OUTPUT],
+)]
+pub async fn late_id(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    let late = given(Late::start(cx, &session).await)?;
+    session.request(plain_eval(cx)).await?;
+    late.output(cx).await;
+    let Reply { messages, late: after, .. } = late.eval.so_far();
+    let own = unix_lines(&Seen::join(messages.iter().chain(&after), "out"));
+    expect_eq!(
+        own,
+        late.line,
+        "with another eval in between, the output with the first one's id was"
+    );
+    Ok(())
+}
+
+/// Output goes to the connection whose code printed it
+///
+/// Otherwise one user's output turns up in another's REPL, and is missing from their own.
+#[check(
+    area = "output",
+    severity = Fail,
+    symptom = "output goes to another REPL",
+    alone,
+    isolation,
+    requires = [after_done, connection::concurrent],
+    snippets = [print_later, stdout],
+    refs = [reports::NBB_417, cider::SECOND_CONNECTION],
+)]
+pub async fn own_connection(cx: &Context) -> Outcome {
+    let (ours, theirs, print) = (cx.session().await?, cx.session().await?, cx.snippet("stdout"));
+    let late = given(Late::start(cx, &ours).await)?;
+    theirs.eval(&print.code).await?;
+    let has_strayed =
+        |received: &[Seen]| Seen::join(received, "out").contains(late.line.trim_end());
+    let heard = tokio::select! {
+        heard = late.output(cx) => heard,
+        Ok(()) = theirs.connection.until("nothing", has_strayed) => String::new(),
+    };
+    expect_eq!(
+        Seen::join(&theirs.connection.received(), "out"),
+        print.out,
+        "a second connection got the output"
+    );
+    expect_eq!(heard, late.line, "while a second connection printed, the first got");
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! What a session remembers for its user.
+
+use proof::prelude::*;
+
+use crate::eval;
+use crate::evidence::reports;
+use crate::expect::{expect_effect, expect_no_error, expect_snippet, expect_working};
+
+/// The latest three results can be referred to
+///
+/// Users build on them at the prompt.
+#[check(
+    area = "session",
+    severity = Warn,
+    requires = [eval::value],
+    snippets = [history],
+    refs = [reports::BABASHKA_NREPL_25],
+)]
+pub async fn history(cx: &Context) -> Outcome {
+    let (session, history) = (cx.session().await?, cx.snippet("history"));
+    for code in history.code.lines() {
+        session.eval(code).await?;
+    }
+    expect_effect(
+        &session,
+        history,
+        &format!("after {:?}, each in an eval of its own, ", history.code),
+    )
+    .await
+}
+
+/// The latest exception can be referred to
+///
+/// It is how a user, or an editor's command, gets at the stack trace.
+#[check(
+    area = "session",
+    severity = Fail,
+    symptom = "no stack traces",
+    requires = [eval::survives_error],
+    snippets = [last_error, throw],
+    refs = [reports::BABASHKA_NREPL_25],
+)]
+pub async fn last_error(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    session.eval(&cx.snippet("throw").code).await.set_up()?;
+    expect_working(cx, &session, "after an error, ").await?;
+    expect_snippet(&session, cx.snippet("last-error"), "after an error and another eval, ").await
+}
+
+/// The REPL's settings can be set, and stay set
+///
+/// Users and editors set them once, in an eval of their own.
+#[check(
+    area = "session",
+    severity = Fail,
+    symptom = "REPL settings do not stick",
+    requires = [eval::value],
+    snippets = [set_var],
+    refs = [reports::BABASHKA_NREPL_25],
+)]
+pub async fn settable_vars(cx: &Context) -> Outcome {
+    let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
+    expect_no_error(
+        &session.eval(&setting.code).await?,
+        &format!("evaluating {:?}", setting.code),
+    )?;
+    expect_effect(&session, setting, &format!("after {:?}, ", setting.code)).await
+}

@@ -1,0 +1,89 @@
+//! Set-up steps that checks of several areas share. Checks in other crates can use these too.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use proof::prelude::*;
+
+/// How long to wait for an eval's first output. Some servers send none until the eval ends.
+pub(crate) const SILENT_START: Duration = Duration::from_millis(150);
+
+/// A request to evaluate the `value` snippet.
+pub fn plain_eval(cx: &Context) -> Message {
+    Message::eval(&cx.snippet("value").code)
+}
+
+/// A new session with [`plain_eval`] as its control: a timed request, so that a later one which
+/// hangs is recognised early.
+pub async fn controlled_session(cx: &Context) -> Outcome<Session> {
+    with_control(&cx.connect().await?, plain_eval(cx)).await
+}
+
+/// A new session on this connection, with `plain` as its control.
+pub async fn with_control(connection: &Connection, plain: Message) -> Outcome<Session> {
+    let session = connection.session().await.set_up()?;
+    session.control(plain).await.set_up()?;
+    Ok(session)
+}
+
+/// A session that has evaluated something, and so knows its namespace, as an editor's does.
+pub struct Tooling {
+    /// For requests that need no `ns`.
+    pub session: Session,
+    ns: Option<String>,
+}
+
+impl Tooling {
+    /// Clones a session and evaluates the `value` snippet in it.
+    pub async fn open(cx: &Context) -> Outcome<Self> {
+        let session = cx.session().await?;
+        let ns = session.request(plain_eval(cx)).await.set_up()?.text("ns");
+        Ok(Self { session, ns })
+    }
+
+    /// Like [`ask`](Self::ask), and makes the request the control for those that follow.
+    pub async fn control(&self, request: Message) -> Outcome<Reply> {
+        Ok(self.session.control(request.with_some("ns", self.ns.as_ref())).await?)
+    }
+
+    /// Sends a request with the session's `ns`, and waits for its reply.
+    pub async fn ask(&self, request: Message) -> Outcome<Reply> {
+        Ok(self.session.request(request.with_some("ns", self.ns.as_ref())).await?)
+    }
+}
+
+/// The op that CIDER would send: `cider/NAME`, or else `NAME`. Skips if the server lists neither.
+pub fn cider_op(cx: &Context, name: &str) -> Outcome<String> {
+    let offered = [format!("cider/{name}"), name.to_owned()].into_iter().find(|op| cx.offers(op));
+    Ok(offered.ok_or_else(|| Skip::missing_op(name))?)
+}
+
+/// A name that is valid in any language, and that no earlier check or run has defined.
+pub fn fresh_name() -> String {
+    static MADE: AtomicU32 = AtomicU32::new(0);
+    format!("proof{}x{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed))
+}
+
+/// An id that no server knows. It is new each time, because some servers adopt any id they see.
+pub fn unknown_session_id() -> String {
+    format!("proof-no-such-session-{}", fresh_name())
+}
+
+/// A namespace that no server has, which is also new each time.
+pub fn unknown_namespace() -> String {
+    format!("proof.no-such-{}", fresh_name())
+}
+
+/// The `assign` snippet for this name and number.
+pub fn assignment(cx: &Context, name: &str, number: u32) -> Snippet {
+    cx.snippet("assign").with("name", name).with("number", &number.to_string())
+}
+
+/// Turns a failed step into a skip. Use it for a step that is the subject of another check.
+pub fn given<T>(step: Result<T, impl Into<Stop>>) -> Outcome<T> {
+    step.map_err(|stop| match stop.into() {
+        Stop::Violation(what) => Skip::prerequisite(what).into(),
+        Stop::Wire(error) => Skip::prerequisite(error.to_string()).into(),
+        other => other,
+    })
+}

@@ -1,0 +1,7 @@
+//! `stdin`: code that reads what the user types.
+
+mod basics;
+mod sessions;
+
+pub use basics::*;
+pub use sessions::*;
