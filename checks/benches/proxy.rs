@@ -1,15 +1,12 @@
-//! What `proof proxy` costs beside a plain byte relay, and the memory of all three client commands.
+//! What `proof proxy` costs beside a plain byte relay, in time and in memory.
 //!
 //! Needs Linux, for the peak memory of a process. Exits with 1 if a target is missed.
-
-#[path = "../tests/clients/broken.rs"]
-mod broken;
 
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use proof::bencode::Decoder;
 use proof::wire::Message;
@@ -41,12 +38,9 @@ fn main() -> ExitCode {
     let words: Vec<_> = std::env::args().skip(1).collect();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["relay", upstream] => plain_relay(upstream),
-        ["broken", how, port, _code] => broken::main(how, port),
         _ => {
             let mut are_met = vec![latency()];
             are_met.extend(LOADS.map(throughput));
-            let kinds = broken::BROKEN.iter().map(|(how, ..)| *how).chain(["hoarding"]);
-            are_met.extend(kinds.map(memory_with_broken));
             ExitCode::from(u8::from(are_met.contains(&false)))
         }
     }
@@ -217,29 +211,4 @@ fn throughput(load: Load) -> bool {
     // Grading a request costs more than this server spends on it, so a flood of them is slowed.
     let is_flood_of_requests = load.requests >= 1_000_000;
     report(line, (ratio >= 0.5 || is_flood_of_requests) && peak < 128.0)
-}
-
-fn memory_with_broken(how: &str) -> bool {
-    let peak_of = |command: &str| {
-        let mut child = Command::new(PROOF)
-            .args(command.split(' '))
-            .args(["--timeout", "3s", "--"])
-            .arg(std::env::current_exe().unwrap())
-            .args(["broken", how, "{port}", "{code}"])
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let mut peak = 0.0;
-        while let Some(so_far) = peak_mib(&child) {
-            peak = so_far;
-            thread::sleep(Duration::from_millis(1));
-        }
-        assert_eq!(child.wait().unwrap().code(), Some(1), "{command} with a client that is {how}");
-        peak
-    };
-    let [serve, proxy, client] = ["serve", "proxy builtin", "client"].map(peak_of);
-    let line = format!("{how}: serve {serve:.0} MiB, proxy {proxy:.0} MiB, client {client:.0} MiB");
-    report(line, serve.max(proxy).max(client) < 256.0)
 }

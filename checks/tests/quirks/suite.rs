@@ -8,8 +8,8 @@ use proof::profile::Profile;
 use proof::runner::{Filter, Plan, Run, Server, Settings};
 use proof::serve::StandIn;
 
-use crate::memory::InMemory;
-use crate::memory::program::{CLEAN, Habits};
+use crate::support::memory::InMemory;
+use crate::support::program::{Behavior, CLEAN};
 
 /// The beginnings of the IDs of checks that don't apply to the clean stand-in server.
 pub const SKIPPED_WHEN_CLEAN: &[&str] = &["stdin.unsupported"];
@@ -19,13 +19,13 @@ pub fn checks() -> Vec<&'static Check> {
 }
 
 /// Runs the checks with these IDs, or all if there are none.
-pub fn run(stand_in: StandIn, habits: Habits, ids: Vec<String>) -> Vec<CheckResult> {
+pub fn run(stand_in: StandIn, behavior: Behavior, ids: Vec<String>) -> Vec<CheckResult> {
     static PROFILE: LazyLock<Arc<Profile>> =
         LazyLock::new(|| Arc::new(Profile::load("builtin").unwrap()));
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     runtime.unwrap().block_on(async {
-        let target = Target::Launched(Arc::new(InMemory(stand_in, habits)));
+        let target = Target::Launched(Arc::new(InMemory(stand_in, behavior)));
         let server = Server::start(target, Arc::clone(&PROFILE)).await.unwrap();
         Run::new(
             Plan::new(&checks(), &Filter { names: ids, exact: true, ..Filter::default() }),

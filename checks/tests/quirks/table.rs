@@ -3,29 +3,30 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use expect_test::expect_file;
 use libtest_mimic::Failed;
 use proof::Verdict;
 use proof::check::{Check, CheckResult, SkipReason};
 
-use crate::suite;
+use super::suite;
 
-const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/quirks/verdicts.txt");
+const PATH: &str = "verdicts.txt";
 const HEADING: &str = "# The verdicts that each quirk and scenario changes.\n\
     # Skips that only follow from a failure, for want of a prerequisite or of traffic, are left out.\n";
 
 pub struct Table {
     rows: Mutex<BTreeMap<String, String>>,
-    is_blessed: bool,
+    is_updating: bool,
     is_thorough: bool,
 }
 
 impl Table {
     pub fn load(is_thorough: bool) -> Self {
-        let text = std::fs::read_to_string(PATH).unwrap();
+        let text = expect_file![PATH].data();
         let rows = text.lines().filter_map(|line| line.split_once(": "));
         let rows = rows.map(|(name, changes)| (name.to_owned(), changes.to_owned())).collect();
-        let is_blessed = std::env::var_os("BLESS").is_some();
-        Self { rows: Mutex::new(rows), is_blessed, is_thorough: is_thorough || is_blessed }
+        let is_updating = std::env::var_os("UPDATE_EXPECT").is_some();
+        Self { rows: Mutex::new(rows), is_updating, is_thorough: is_thorough || is_updating }
     }
 
     /// The checks to run for a row. None means all, which a rule needs for its traffic.
@@ -45,7 +46,7 @@ impl Table {
         let changed: Vec<_> = changes(results).map(change).collect();
         let changed = if changed.is_empty() { "nothing".to_owned() } else { changed.join(", ") };
         let listed = self.rows.lock().unwrap().insert(name.to_owned(), changed.clone());
-        if self.is_blessed || listed.as_ref() == Some(&changed) {
+        if self.is_updating || listed.as_ref() == Some(&changed) {
             return Ok(());
         }
         let listed = listed.unwrap_or_default();
@@ -63,20 +64,18 @@ impl Table {
         };
         let missing: Vec<_> =
             checks.iter().map(|check| check.id()).filter(|id| !is_tripped(id)).collect();
-        if missing.is_empty() || self.is_blessed {
+        if missing.is_empty() || self.is_updating {
             return Ok(());
         }
         Err(format!("no quirk or scenario trips {}", missing.join(", ")).into())
     }
 
-    pub fn save_if_blessed(&self, names: &[String]) {
-        if self.is_blessed {
-            let rows = self.rows.lock().unwrap();
-            let rows = rows.iter().filter(|(name, _)| names.contains(name));
-            let lines: String =
-                rows.map(|(name, changes)| format!("{name}: {changes}\n")).collect();
-            std::fs::write(PATH, format!("{HEADING}{lines}")).unwrap();
-        }
+    /// Fails if the file has a row for a quirk that is gone. With `UPDATE_EXPECT=1`, writes it.
+    pub fn assert_file_matches(&self, names: &[String]) {
+        let rows = self.rows.lock().unwrap();
+        let rows = rows.iter().filter(|(name, _)| names.contains(name));
+        let lines: String = rows.map(|(name, changes)| format!("{name}: {changes}\n")).collect();
+        expect_file![PATH].assert_eq(&format!("{HEADING}{lines}"));
     }
 }
 

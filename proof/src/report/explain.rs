@@ -68,7 +68,7 @@ pub fn checks_page(checks: &[&Check]) -> String {
         areas.iter().map(|area| format!("[{0}](#{0}) ({1})", area[0].area(), area.len()));
     let mut page = format!(
         "# Checks\n\n\
-         <!-- Generated. To update it: BLESS=1 cargo test -p nrepl-proof-checks --test editors -->\n\n\
+         <!-- Generated. To update it: UPDATE_EXPECT=1 cargo test -p nrepl-proof-checks --test in_memory page_of_checks -->\n\n\
          Each title is true when its check passes. A request that hangs fails, whatever the severity.\n\
          `proof explain ID` adds a passing exchange. The `client` area is for testing clients; the rest\n\
          test servers.\n\n{}\n",

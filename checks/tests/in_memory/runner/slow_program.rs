@@ -1,0 +1,91 @@
+//! A program on a starved machine, which is slow to start and to end, passes the launch checks.
+
+use std::io;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::FutureExt;
+use proof::launch::{Instance, LaunchError, Launcher, Program, Starting};
+use proof::profile::Profile;
+use proof::serve::StandIn;
+use proof::wire::Endpoint;
+use tokio::time::{Instant, sleep};
+
+use super::{SECOND, Settings, run_launched, summary};
+use crate::support::memory::InMemory;
+
+struct Starved {
+    launcher: InMemory,
+    seconds_to_start: u32,
+    seconds_to_end: u32,
+    /// The next further copy doesn't come up in time.
+    is_unlucky: AtomicBool,
+}
+
+struct Ending {
+    instance: Box<dyn Instance>,
+    seconds: u32,
+    since: OnceLock<Instant>,
+}
+
+impl Launcher for Starved {
+    fn start(&self) -> Starting<'_> {
+        self.launcher.start()
+    }
+
+    fn start_another(&self, prepare: fn(&Path) -> io::Result<()>) -> Option<Starting<'_>> {
+        let starting = self.launcher.start_another(prepare)?;
+        let slowly = async {
+            sleep(self.seconds_to_start * SECOND).await;
+            if self.is_unlucky.swap(false, Ordering::Relaxed) {
+                return Err(LaunchError("it timed out".to_owned()));
+            }
+            let (instance, seconds) = (starting.await?, self.seconds_to_end);
+            Ok(Box::new(Ending { instance, seconds, since: OnceLock::new() }) as Box<dyn Instance>)
+        };
+        Some(slowly.boxed())
+    }
+
+    fn describe(&self) -> String {
+        self.launcher.describe()
+    }
+}
+
+impl Instance for Ending {
+    fn endpoint(&self) -> Endpoint {
+        self.instance.endpoint()
+    }
+
+    fn exit(&self) -> Option<String> {
+        let is_over = || self.since.get_or_init(Instant::now).elapsed() >= self.seconds * SECOND;
+        self.instance.exit().filter(|_| is_over())
+    }
+
+    fn program(&self) -> Option<&dyn Program> {
+        self.instance.program()
+    }
+}
+
+async fn faults(id: &str, seconds_to_start: u32, seconds_to_end: u32, is_unlucky: bool) -> String {
+    let (launcher, is_unlucky) = (StandIn::default().into(), is_unlucky.into());
+    let starved = Starved { launcher, seconds_to_start, seconds_to_end, is_unlucky };
+    // With one thread, only the check starts a further copy.
+    let settings = Settings { threads: 1, ..Settings::default() };
+    let profile = Profile::load("builtin").unwrap();
+    summary(&run_launched(starved, profile, settings, &[id]).await).concat()
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_starts_slowly_is_given_longer_to_end() {
+    assert_eq!(faults("launch.stops", 3, 8, false).await, "");
+    let quick = faults("launch.stops", 0, 8, false).await;
+    assert!(quick.starts_with("launch.stops warn: the server still runs 5s"), "{quick}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_crawling_start_that_times_out_is_not_blamed_on_its_folder() {
+    assert_eq!(faults("launch.read-only-dir", 12, 0, true).await, "");
+    let quick = faults("launch.read-only-dir", 2, 0, true).await;
+    assert!(quick.ends_with("but it timed out"), "{quick}");
+}
