@@ -1,4 +1,4 @@
-//! Bringing a profile's `[expected-failures]` into line with a run, and changing nothing else.
+//! Updating a profile's `[expected-failures]` to match a run, without changing anything else.
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, value};
 
@@ -14,11 +14,11 @@ pub(crate) struct Blessing {
     pub text: String,
     pub added: Vec<String>,
     pub removed: Vec<String>,
-    /// Entries whose `versions` only a person can put right.
+    /// Entries whose `versions` must be edited by hand.
     pub left: Vec<String>,
 }
 
-/// Also marks `results` as the new text would have them.
+/// Also updates `results` to match the new text.
 pub(crate) fn bless(
     profile: &str,
     results: &mut [CheckResult],
@@ -46,14 +46,16 @@ pub(crate) fn bless(
                 }
                 Remains::OtherVersions => {}
                 Remains::Nothing if has_a_line_each && entry.is_value() => *entry = value(&mark),
-                Remains::Nothing => drop(table.remove(&id)),
+                Remains::Nothing => _ = table.remove(&id),
             }
             (result.stale, result.expected) = (false, None);
             blessing.removed.push(id);
         } else {
             result.expected = expect(table, &id, reason(result, checks), version);
-            if result.expected.is_some() { &mut blessing.added } else { &mut blessing.left }
-                .push(id);
+            match result.expected {
+                Some(_) => blessing.added.push(id),
+                None => blessing.left.push(id),
+            }
         }
     }
 
@@ -101,7 +103,9 @@ fn mark_flaky(entry: &mut Item) -> bool {
     let is_new = entry.get("flaky").and_then(Item::as_bool) != Some(true);
     if is_new {
         entry["flaky"] = value(true);
-        entry.as_inline_table_mut().map(InlineTable::fmt);
+        if let Some(table) = entry.as_inline_table_mut() {
+            table.fmt();
+        }
     }
     is_new
 }

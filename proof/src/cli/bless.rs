@@ -46,7 +46,7 @@ impl Blessable {
         let (path, added, removed) = (self.0.display(), added.len(), removed.len());
         output::remark(&format!("{path}: expected failures: {added} added, {removed} removed"));
         for id in left {
-            let advice = "which one run can't settle; edit it by hand";
+            let advice = "and one run can't tell how to change them; edit it by hand";
             output::complain("warning", &format!("{id:?} is listed with `versions`, {advice}"));
         }
     }

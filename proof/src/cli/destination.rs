@@ -75,7 +75,7 @@ impl Destination {
             Self::Stderr => Box::new(io::stderr()),
         };
         match stream.write_all(contents.as_bytes()).and_then(|()| stream.flush()) {
-            // A reader that has left, as `head` does, is no error.
+            // A closed pipe, as after `| head`, is not an error.
             Err(error) if error.kind() == ErrorKind::BrokenPipe && matches!(self, Self::Stdout) => {
                 Ok(())
             }

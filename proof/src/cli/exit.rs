@@ -10,6 +10,7 @@ pub(super) const HELP: &str = "Exit codes: 0 fine; 1 an unexpected failure, or a
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
+    /// No unexpected result.
     Fine = 0,
     /// An unexpected failure, or a stale expected one.
     Failed = 1,
@@ -17,6 +18,7 @@ pub enum Exit {
     CouldNotStart = 2,
     /// Some check ended in `error`.
     Incomplete = 3,
+    /// Stopped by Ctrl-C or another signal.
     Interrupted = 130,
 }
 

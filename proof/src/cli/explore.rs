@@ -9,8 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use clap::Args;
 
-use super::claims::Claims;
 use super::options::{self, ReportOptions, ServerOptions};
+use super::used_files::UsedFiles;
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, SkipReason};
 use crate::explore::{self, DEFAULT_BUDGET, Finding, Options};
@@ -21,8 +21,8 @@ use crate::runner::{Filter, Plan, Run, Server, Settings};
 use crate::script::{Role, Script, suite};
 
 /// How often progress is shown: on a terminal, and in a log.
-const REDRAW: Duration = Duration::from_millis(100);
-const LOG_LINE: Duration = Duration::from_secs(10);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -66,8 +66,8 @@ fn parse_budget(text: &str) -> Result<Duration, String> {
 impl Explore {
     fn execute(self) -> Result<Exit, Fatal> {
         let profile = self.server.load_profile()?;
-        let mut claims = self.reports.claim(profile.files())?;
-        claims.add_folder("--out", &self.out)?;
+        let mut files = self.reports.claim(profile.files())?;
+        files.add_folder("--out", &self.out)?;
         let target = options::target(&profile)?;
         let options = Options {
             seed: self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
@@ -77,47 +77,47 @@ impl Explore {
         };
 
         let (runtime, started, progress) = (super::runtime()?, SystemTime::now(), Progress::new(0));
-        let interval = if std::io::stderr().is_terminal() { REDRAW } else { LOG_LINE };
+        let interval = if std::io::stderr().is_terminal() { REDRAW_INTERVAL } else { LOG_INTERVAL };
         let last_shown = Cell::new(None::<Instant>);
         let saved_early = RefCell::new(HashSet::new());
-        let tell = |activity: &str, findings: &[Finding]| {
-            // So that Ctrl-C loses none. A failure to is reported at the end, when it is tried again.
+        let show_progress = |activity: &str, findings: &[Finding]| {
+            // Saved now, so that Ctrl-C loses none. The final save reports any error.
             for finding in findings {
                 if saved_early.borrow_mut().insert(finding.name()) {
-                    drop(self.save(finding, &claims));
+                    let _ = self.save(finding, &files);
                 }
             }
-            let is_routine = activity.ends_with("searching") || interval == LOG_LINE;
+            let is_routine = activity.ends_with("searching") || interval == LOG_INTERVAL;
             if !is_routine || last_shown.get().is_none_or(|last| last.elapsed() >= interval) {
                 last_shown.set(Some(Instant::now()));
                 progress.announce(&format!("seed {}, {activity}", options.seed));
             }
         };
-        let found = runtime.block_on(explore::explore(target, Arc::new(profile), options, &tell));
+        let found =
+            runtime.block_on(explore::explore(target, Arc::new(profile), options, &show_progress));
         progress.finish();
         let found = found?;
 
         let (results, saved): (Vec<_>, Vec<_>) =
-            found.findings.iter().map(|finding| self.save(finding, &claims)).unzip();
+            found.findings.iter().map(|finding| self.save(finding, &files)).unzip();
         let results = [vec![found.summary()], found.incidents, results].concat();
         super::warn_of(&found.leftovers);
         let exit = conclude(Report::on_server(found.server, started, results), &self.reports);
         saved.into_iter().collect::<Result<(), _>>().and(exit)
     }
 
-    /// A finding's name isn't known before the run, so it gives way to a file that must be kept,
-    /// such as the same finding in the profile's `scripts`.
-    fn path_for(&self, finding: &Finding, claims: &Claims) -> PathBuf {
+    /// Adds a number to the name if that file must be kept, as when the profile's `scripts` lists it.
+    fn path_for(&self, finding: &Finding, files: &UsedFiles) -> PathBuf {
         let (mut path, mut number) = (self.out.join(finding.name()).with_extension("toml"), 1);
-        while !claims.leaves_free(&path) {
+        while !files.is_free(&path) {
             number += 1;
             path.set_file_name(format!("{}-{number}.toml", finding.name()));
         }
         path
     }
 
-    fn save(&self, finding: &Finding, claims: &Claims) -> (CheckResult, Result<(), Fatal>) {
-        let path = self.path_for(finding, claims);
+    fn save(&self, finding: &Finding, files: &UsedFiles) -> (CheckResult, Result<(), Fatal>) {
+        let path = self.path_for(finding, files);
         let saved = std::fs::create_dir_all(&self.out)
             .and_then(|()| report::write_atomically(&path, &finding.script().to_toml()))
             .map_err(|error| options::unwritable(&path, &error));
@@ -174,7 +174,9 @@ fn conclude(mut report: Report, reports: &ReportOptions) -> Result<Exit, Fatal> 
     let text = TextOptions { verbose: true, ..TextOptions::default() };
     let written = reports.write(&report, &text);
     if !reports.verbose {
-        report.results.iter_mut().for_each(|result| result.notes.clear());
+        for result in &mut report.results {
+            result.notes.clear();
+        }
     }
     output::print(&report::text(&report, &text)).and(written).map(|()| Exit::of(&report))
 }

@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::options::{self, DEFAULT_PROFILE, unwritable};
 use super::{Exit, Fatal, destination, output};
-use crate::init::{Fit, Recipe, Subject, profile_text, quoted};
+use crate::init::{Fit, LaunchTable, Tester, profile_text, quoted};
 use crate::launch::{Target, command_line, is_interrupted};
 use crate::profile::{Profile, parse_duration};
 use crate::report;
@@ -48,12 +48,12 @@ impl Init {
             report::check_writable(path).map_err(|error| unwritable(path, &error))?;
         }
         let (text, fit) = super::runtime()?.block_on(async {
-            let studied = self.study().await;
+            let drafted = self.draft_profile().await;
             if is_interrupted() {
-                // What was seen of a server that is being stopped makes no profile.
+                // The server is being stopped, so its answers are unreliable. Wait for the exit.
                 std::future::pending::<()>().await;
             }
-            studied
+            drafted
         })?;
         if is_printed {
             return destination::write(path, &text).map(|()| Exit::Fine);
@@ -78,34 +78,30 @@ impl Init {
     }
 
     fn already_there(&self) -> Fatal {
-        format!(
-            "{} exists already; remove it, or name another with --output",
-            self.output.display()
-        )
-        .into()
+        let path = self.output.display();
+        format!("{path} exists already; remove it, or name another with --output").into()
     }
 
-    async fn study(&self) -> Result<(String, Fit), Fatal> {
+    async fn draft_profile(&self) -> Result<(String, Fit), Fatal> {
         let timeout = self.timeout.filter(|timeout| !timeout.is_zero());
         let folder = self.output.parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
-        let mut recipe = match self.address {
+        let mut launch = match self.address {
             Some(_) => None,
-            None => Some(Recipe::new(&self.command, folder)?),
+            None => Some(LaunchTable::new(&self.command, folder)?),
         };
-        let server = |recipe: &Option<Recipe>, startup_timeout| match (recipe, &self.address) {
-            (Some(recipe), _) => recipe.to_toml(startup_timeout),
-            (None, Some(Endpoint::Unix(path))) => {
-                let path = std::path::absolute(path).unwrap_or_else(|_| path.clone());
-                format!("address = {}\n", quoted(&Endpoint::Unix(path).to_string()))
+        let address = match &self.address {
+            Some(Endpoint::Unix(path)) => {
+                Endpoint::Unix(std::path::absolute(path).unwrap_or(path.clone())).to_string()
             }
-            (None, address) => {
-                let address = address.as_ref().map(ToString::to_string).unwrap_or_default();
-                format!("address = {}\n", quoted(&address))
-            }
+            other => other.as_ref().map(Endpoint::to_string).unwrap_or_default(),
+        };
+        let server = |launch: &Option<LaunchTable>, startup_timeout| match launch {
+            Some(launch) => launch.to_toml(startup_timeout),
+            None => format!("address = {}\n", quoted(&address)),
         };
 
-        let draft = format!("name = \"the server\"\n{}", server(&recipe, timeout));
+        let draft = format!("name = \"the server\"\n{}", server(&launch, timeout));
         let target = options::target(&Profile::parse("the command", &draft, folder)?)?;
         let launcher = match &target {
             Target::Launched(launcher) => Some(Arc::clone(launcher)),
@@ -113,20 +109,20 @@ impl Init {
         };
         let scrub = |text: &str| launcher.as_ref().map_or(text.to_owned(), |it| it.scrub(text));
         output::remark("trying snippets on the server");
-        let mut subject = Subject::start(target, timeout).await.map_err(|error| match recipe {
+        let mut tester = Tester::start(target, timeout).await.map_err(|error| match launch {
             Some(_) => format!("{}\n{HINT}", scrub(&error.0)),
             None => error.to_string(),
         })?;
-        if let (Some(recipe), Some(program)) = (&mut recipe, subject.program()) {
-            recipe.learn_from(program, scrub);
+        if let (Some(launch), Some(program)) = (&mut launch, tester.program()) {
+            launch.learn_from(program, scrub);
         }
-        let same_program = recipe.as_ref().and_then(Recipe::bundled);
-        let fit = Fit::best(&mut subject, same_program, recipe.is_some() || self.disruptive).await;
-        super::warn_of(&subject.leave().await);
+        let same_program = launch.as_ref().and_then(LaunchTable::bundled);
+        let fit = Fit::best(&mut tester, same_program, launch.is_some() || self.disruptive).await;
+        super::warn_of(&tester.leave().await);
 
         let (fit, checks) = (fit.map_err(|error| scrub(&error.0))?, suite(&Profile::default())?);
-        let name = recipe.as_ref().map_or("server".to_owned(), Recipe::name);
-        let text = profile_text(&name, &server(&recipe, None), &fit, &checks);
+        let name = launch.as_ref().map_or("server".to_owned(), LaunchTable::name);
+        let text = profile_text(&name, &server(&launch, None), &fit, &checks);
         // Comments quote the server.
         let scrubbed = |line: &str| if line.starts_with('#') { scrub(line) } else { line.into() };
         Ok((text.lines().map(|line| scrubbed(line) + "\n").collect(), fit))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::claims::Claims;
+use super::used_files::UsedFiles;
 use super::{Exit, Fatal, destination, output};
 use crate::profile::read_text;
 use crate::report::{self, Report};
@@ -34,7 +34,7 @@ impl Matrix {
         let text = if self.html { matrix.to_html() } else { matrix.to_markdown() };
         match &self.output {
             Some(path) => {
-                Claims::new(&self.reports).add_output("--output", path)?;
+                UsedFiles::new(&self.reports).add_output("--output", path)?;
                 destination::write(path, &text)?;
             }
             None => output::print(&text)?,

@@ -1,7 +1,6 @@
 //! The command line, for the `proof` binary and for any program that adds checks to it.
 
 mod bless;
-mod claims;
 mod client;
 mod destination;
 mod exit;
@@ -9,7 +8,6 @@ mod expect;
 mod explain;
 mod explore;
 mod go_flags;
-mod guest;
 mod init;
 mod list;
 mod matrix;
@@ -19,6 +17,7 @@ mod proxy;
 mod record;
 mod run;
 mod serve;
+mod used_files;
 mod watch;
 
 use std::process::ExitCode;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 
-use super::claims::Claims;
+use super::used_files::UsedFiles;
 use super::{Fatal, destination, output};
 use crate::check::Check;
 use crate::launch::Target;
@@ -147,8 +147,8 @@ impl ReportOptions {
     pub fn claim<'a>(
         &self,
         inputs: impl IntoIterator<Item = &'a PathBuf>,
-    ) -> Result<Claims, Fatal> {
-        let mut claims = Claims::new(inputs);
+    ) -> Result<UsedFiles, Fatal> {
+        let mut claims = UsedFiles::new(inputs);
         for (flag, path, _) in self.files() {
             claims.add_output(flag, path)?;
         }

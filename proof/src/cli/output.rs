@@ -17,8 +17,8 @@ pub(super) fn stdout_is_reserved() -> bool {
     STDOUT_IS_RESERVED.load(Ordering::Relaxed)
 }
 
-/// Prints to standard output, or to standard error if that is reserved. A reader that has left, as
-/// `head` does, is no error.
+/// Prints to standard output, or to standard error if that is reserved. A closed pipe, as after
+/// `| head`, is not an error.
 pub(super) fn print(text: &str) -> Result<(), Fatal> {
     let (mut stream, name): (Box<dyn Write>, _) = if stdout_is_reserved() {
         (Box::new(anstream::stderr().lock()), "standard error")

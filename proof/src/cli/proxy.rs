@@ -8,8 +8,7 @@ use tokio::runtime::Runtime;
 use super::options::{self, ServerOptions};
 use super::watch::{TIMEOUT_HELP, WatchOptions};
 use super::{Exit, Fatal, output};
-use crate::launch::Signals;
-use crate::launch::Target;
+use crate::launch::{Signals, Target};
 use crate::proxy::Backend;
 use crate::wire::WireError;
 
@@ -19,14 +18,14 @@ const TLS_REFUSAL: &str = "the profile has [tls], but the proxy listens on plain
 #[derive(Args)]
 #[command(
     mut_arg("timeout", |flag| flag.help(TIMEOUT_HELP)),
-    // Taken, like everywhere, but the proxy sends nothing of its own.
+    // Accepted but ignored: the proxy sends no requests of its own.
     mut_arg("disruptive", |flag| flag.hide(true)),
 )]
 pub(super) struct Proxy {
     /// The server to launch, as for --profile
     #[arg(value_name = "PROFILE", conflicts_with = "profile")]
     named: Option<String>,
-    /// Relay to a [tls] profile's server, though whoever connects then acts with its certificate
+    /// Relay to a [tls] profile's server, so that any process that connects uses its certificate
     #[arg(long)]
     lend_certificate: bool,
     #[command(flatten)]
@@ -51,11 +50,8 @@ impl Proxy {
                 if profile.tls.is_some() && !lend_certificate {
                     return Err(TLS_REFUSAL.into());
                 }
-                (
-                    profile.name.clone(),
-                    options::target(&profile)?,
-                    profile.files().cloned().collect(),
-                )
+                let inputs = profile.files().cloned().collect();
+                (profile.name.clone(), options::target(&profile)?, inputs)
             }
         };
         let watch = watch.prepare(&inputs)?;
@@ -71,12 +67,12 @@ impl Proxy {
                     () = signals.next() => return Ok(Exit::Interrupted),
                 },
             };
-            let first_trouble = Arc::new(OnceLock::new());
+            let first_error = Arc::new(OnceLock::new());
             let unreachable = Box::new({
-                let first_trouble = Arc::clone(&first_trouble);
+                let first_error = Arc::clone(&first_error);
                 move |error: WireError| {
-                    if first_trouble.set(error.clone()).is_ok() {
-                        output::complain("warning", &format!("turned a client away: {error}"));
+                    if first_error.set(error.clone()).is_ok() {
+                        output::complain("warning", &format!("could not relay a client: {error}"));
                     }
                 }
             });
@@ -91,7 +87,7 @@ impl Proxy {
             if let Target::Launched(launcher) = &target {
                 super::warn_of(&launcher.left_running());
             }
-            match first_trouble.get() {
+            match first_error.get() {
                 Some(error) if exit != Exit::Fine => Err(error.clone().into()),
                 _ => Ok(exit),
             }

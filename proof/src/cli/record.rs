@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::claims::Claims;
 use super::destination::Destination;
 use super::options::unwritable;
+use super::used_files::UsedFiles;
 use super::{Fatal, output};
 use crate::proxy::{MAX_RECORDING, Recording, TrafficOptions, write_privately};
 use crate::serve::layer::Shared;
 use crate::wire::Event;
 
-/// Beyond any source file that an editor would load.
+/// Larger than any source file that an editor would load.
 const LONGEST_STRING: usize = 4 << 20;
 
 pub(super) struct Recorder {
@@ -20,8 +20,8 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(path: PathBuf, claims: &mut Claims) -> Result<Self, Fatal> {
-        claims.add_output("--record", &path)?;
+    pub fn new(path: PathBuf, files: &mut UsedFiles) -> Result<Self, Fatal> {
+        files.add_output("--record", &path)?;
         Ok(Self { path, recording: Shared::default() })
     }
 
@@ -40,13 +40,13 @@ impl Recorder {
             |what: &str| output::complain("warning", &format!("{} {what}", self.path.display()));
         if abridged {
             warn(
-                "has a request cut short, for a string beyond 4 MiB or a list or dict beyond 256 KiB",
+                "has a request cut short, since a string was over 4 MiB, or a list or dict over 256 KiB",
             );
         }
         if let left_out @ 1.. = recording.left_out() {
             let limit = MAX_RECORDING >> 20;
             warn(&format!(
-                "lacks {left_out} of the requests, beyond its limit of {limit} MiB or nested too deeply"
+                "lacks {left_out} of the requests: they were over its limit of {limit} MiB, or nested too deeply"
             ));
         }
         match recording.into_script() {

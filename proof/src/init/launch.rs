@@ -1,6 +1,6 @@
 //! From a command as it was typed to a `[launch]` table.
 
-mod spelling;
+mod escape;
 
 use std::io;
 use std::path::{self, Path};
@@ -23,8 +23,8 @@ const USUAL_BANNER: &str = "nREPL server started on port ";
 /// Bundled profiles use these, but so may any server.
 const GENERAL_PROGRAMS: [&str; 3] = ["java", "clojure", "cljr"];
 
-pub(crate) struct Recipe {
-    /// As the profile spells it.
+pub(crate) struct LaunchTable {
+    /// Escaped for the profile.
     command: Vec<String>,
     pattern: Option<String>,
     /// The folder that the command was typed in, as seen from the profile.
@@ -34,7 +34,7 @@ pub(crate) struct Recipe {
     bundled: Option<(String, Launch)>,
 }
 
-impl Recipe {
+impl LaunchTable {
     /// `folder` is where the profile will be.
     pub fn new(typed: &[String], folder: &Path) -> io::Result<Self> {
         let (current, folder) = (Path::new(".").canonicalize()?, folder.canonicalize()?);
@@ -45,11 +45,13 @@ impl Recipe {
         if is_path && here != Path::new(".") {
             command[0] = here.join(program).display().to_string();
         }
-        let mut command = spelling::of_command(&command);
+        let mut command = escape::command(&command);
         let bundled = bundled_launch(program);
         // These servers announce port 0 when they are given it.
         if bundled.as_ref().is_some_and(|(_, launch)| has_placeholder(&launch.command)) {
-            command.iter_mut().filter(|word| *word == "0").for_each(|word| *word = "{port}".into());
+            for word in command.iter_mut().filter(|word| *word == "0") {
+                *word = "{port}".into();
+            }
         }
 
         let mut parts = typed[1..].iter().flat_map(|word| word.split([':', '=']));
@@ -81,8 +83,8 @@ impl Recipe {
         path.file_stem().map_or("server".into(), |name| name.to_string_lossy().into_owned())
     }
 
-    /// Narrows the pattern to the line that this server printed, and frees a port that the
-    /// command fixes, so that several copies can run. `scrub` hides secrets.
+    /// Narrows the pattern to the line that this server printed, and replaces a fixed port with
+    /// `{port}`, so that several copies can run. `scrub` hides secrets.
     pub fn learn_from(&mut self, program: &dyn Program, scrub: impl Fn(&str) -> String) {
         let (Some(port), Some(_)) = (program.port(), &self.pattern) else { return };
         self.pattern = pattern_for(&program.first_output(), port, scrub);

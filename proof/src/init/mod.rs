@@ -6,6 +6,6 @@ mod trial;
 mod write;
 
 pub(crate) use fit::Fit;
-pub(crate) use launch::Recipe;
-pub(crate) use trial::Subject;
+pub(crate) use launch::LaunchTable;
+pub(crate) use trial::Tester;
 pub(crate) use write::{profile_text, quoted};

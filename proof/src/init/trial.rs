@@ -14,44 +14,44 @@ use crate::wire::{Connection, ConnectionOptions, Connections, Message, Reply, Se
 const AFTER_ERROR: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Finding {
+pub(super) enum Tried {
     /// It gave the value or the output that the snippet names.
     Confirmed,
-    /// It raised no error. With its last value.
+    /// It raised no error. Holds its last value.
     Ran(Option<String>),
-    /// With what the server said.
+    /// It raised an error. Holds the server's message.
     Raised(String),
-    /// It hung, or the server left.
-    Unclear,
+    /// It hung, or the server disconnected.
+    NoAnswer,
 }
 
-/// The server that a profile is being written for.
-pub(crate) struct Subject {
+/// Tries snippets on the server that a profile is being written for.
+pub(crate) struct Tester {
     target: Target,
     options: ConnectionOptions,
-    visit: Option<Visit>,
+    client: Option<Client>,
     workspace: Option<Workspace>,
-    /// Dialects share most of their snippets.
-    findings: HashMap<String, Finding>,
+    /// A cache, since dialects share most of their snippets.
+    results: HashMap<String, Tried>,
 }
 
-struct Visit {
-    peer: Connections,
+struct Client {
+    connections: Connections,
     connection: Connection,
     /// `None` on a server that can't clone, which is for the checks to report.
     session: Option<Session>,
     instance: Option<Box<dyn Instance>>,
 }
 
-impl Subject {
+impl Tester {
     pub async fn start(target: Target, timeout: Option<Duration>) -> Result<Self, LaunchError> {
         let options = ConnectionOptions::new(timeout);
-        let visit = Some(Visit::begin(&target, &options).await?);
-        Ok(Self { target, options, visit, workspace: None, findings: HashMap::new() })
+        let client = Some(Client::connect(&target, &options).await?);
+        Ok(Self { target, options, client, workspace: None, results: HashMap::new() })
     }
 
     pub fn program(&self) -> Option<&dyn Program> {
-        self.visit.as_ref()?.instance.as_ref()?.program()
+        self.client.as_ref()?.instance.as_ref()?.program()
     }
 
     pub(super) fn timeout(&self) -> Duration {
@@ -59,17 +59,17 @@ impl Subject {
     }
 
     /// On a server that proof didn't start, keeps further snippets out of the user's namespaces.
-    /// It speaks one of these languages, if any that proof knows.
+    /// `languages` are the profiles that may fit the server.
     pub(super) async fn protect(&mut self, languages: &[&Profile]) {
         if let Target::Running(endpoint) = self.target.clone() {
-            self.end_visit().await;
+            self.disconnect().await;
             self.workspace = Some(Workspace::open(&endpoint, &mut self.options, languages).await);
         }
     }
 
     /// Gives a message for each thing that is left behind.
     pub async fn leave(&mut self) -> Vec<String> {
-        self.end_visit().await;
+        self.disconnect().await;
         match (&self.workspace, &self.target) {
             (Some(workspace), _) => workspace.leave().await,
             (None, Target::Launched(launcher)) => launcher.left_running(),
@@ -77,41 +77,41 @@ impl Subject {
         }
     }
 
-    async fn end_visit(&mut self) {
+    async fn disconnect(&mut self) {
         // A server of our own needs no tidying: it is stopped.
-        if let Some(visit) = self.visit.take().filter(|visit| visit.instance.is_none()) {
-            visit.peer.close_all().await;
+        if let Some(client) = self.client.take().filter(|client| client.instance.is_none()) {
+            client.connections.close_all().await;
         }
     }
 
-    pub(super) async fn try_out(
+    pub(super) async fn try_snippet(
         &mut self,
         snippet: &Snippet,
         limit: Duration,
-    ) -> Result<Finding, LaunchError> {
+    ) -> Result<Tried, LaunchError> {
         let key = snippet.to_toml("snippet");
-        if let Some(finding) = self.findings.get(&key) {
-            return Ok(finding.clone());
+        if let Some(result) = self.results.get(&key) {
+            return Ok(result.clone());
         }
-        let visit = match &self.visit {
-            Some(visit) => visit,
-            None => self.visit.insert(Visit::begin(&self.target, &self.options).await?),
+        let client = match &self.client {
+            Some(client) => client,
+            None => self.client.insert(Client::connect(&self.target, &self.options).await?),
         };
         let filled = snippet.with("name", "proofname").with("number", "3").with_text("proof");
-        let finding = match timeout(limit, visit.judge(&filled)).await {
-            Ok(Ok(finding)) => finding,
+        let result = match timeout(limit, client.judge(&filled)).await {
+            Ok(Ok(result)) => result,
             _ => {
-                self.end_visit().await;
-                Finding::Unclear
+                self.disconnect().await;
+                Tried::NoAnswer
             }
         };
-        self.findings.insert(key, finding.clone());
-        Ok(finding)
+        self.results.insert(key, result.clone());
+        Ok(result)
     }
 }
 
-impl Visit {
-    async fn begin(target: &Target, options: &ConnectionOptions) -> Result<Self, LaunchError> {
+impl Client {
+    async fn connect(target: &Target, options: &ConnectionOptions) -> Result<Self, LaunchError> {
         let (endpoint, instance) = match target {
             Target::Running(endpoint) => (endpoint.clone(), None),
             Target::Launched(launcher) => {
@@ -119,18 +119,19 @@ impl Visit {
                 (instance.endpoint(), Some(instance))
             }
         };
-        let peer = Connections::new(endpoint.clone(), options.clone());
-        let connection = peer.connect().await.map_err(|error| LaunchError(error.to_string()))?;
+        let connections = Connections::new(endpoint.clone(), options.clone());
+        let connection =
+            connections.connect().await.map_err(|error| LaunchError(error.to_string()))?;
         let session = match connection.session().await {
             Err(error) if connection.received().is_empty() => {
                 return Err(LaunchError(format!("{endpoint} doesn't answer as nREPL: {error}")));
             }
             session => session.ok(),
         };
-        Ok(Self { peer, connection, session, instance })
+        Ok(Self { connections, connection, session, instance })
     }
 
-    async fn judge(&self, snippet: &Snippet) -> Result<Finding, WireError> {
+    async fn judge(&self, snippet: &Snippet) -> Result<Tried, WireError> {
         let mut reply = self.eval(&snippet.code).await?;
         if !reply.is_error() && !snippet.usage.is_empty() {
             reply = self.eval(&snippet.usage).await?;
@@ -142,11 +143,11 @@ impl Visit {
             || shows(&reply.out(), &snippet.out)
             || shows(&reply.err(), &snippet.err);
         Ok(if reply.is_error() {
-            Finding::Raised(format!("{}\n{}", reply.err(), reply.text("ex").unwrap_or_default()))
+            Tried::Raised(format!("{}\n{}", reply.err(), reply.text("ex").unwrap_or_default()))
         } else if confirmed {
-            Finding::Confirmed
+            Tried::Confirmed
         } else {
-            Finding::Ran(value)
+            Tried::Ran(value)
         })
     }
 

@@ -1,7 +1,7 @@
 //! The text of a first profile.
 
 use super::Fit;
-use super::trial::Finding;
+use super::trial::Tried;
 use crate::check::Check;
 use crate::profile::Profile;
 use crate::report::printable;
@@ -79,12 +79,8 @@ fn skeleton(fit: &Fit, checks: &[&Check]) -> String {
         let mut users: Vec<_> = checks.iter().filter(uses).collect();
         // The most basic of them says best what the snippet is for.
         users.sort_by_key(|check| {
-            (
-                check.client().is_some(),
-                check.name != name,
-                check.snippets.len().abs_diff(1),
-                check.depth(),
-            )
+            let extra_snippets = check.snippets.len().abs_diff(1);
+            (check.client().is_some(), check.name != name, extra_snippets, check.depth())
         });
         let purpose = match users.as_slice() {
             [] => String::new(),
@@ -93,8 +89,8 @@ fn skeleton(fit: &Fit, checks: &[&Check]) -> String {
                 format!("# For {} and {} more: {}\n", first.id(), rest.len(), first.title)
             }
         };
-        let entry = match fit.findings.get(name) {
-            Some(Finding::Confirmed) => fit.profile.snippets[name].to_toml(name) + "\n",
+        let entry = match fit.results.get(name) {
+            Some(Tried::Confirmed) => fit.profile.snippets[name].to_toml(name) + "\n",
             _ => example.to_toml(name).lines().map(|line| format!("# {line}\n")).collect(),
         };
         (std::cmp::Reverse(users.len()), format!("\n{purpose}{entry}"))

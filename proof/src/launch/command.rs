@@ -13,7 +13,7 @@ const LIST_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
 /// An alternative that is installed, with its variables and paths filled in.
 pub(super) struct Resolved {
-    /// As the profile spells it, which is what messages show.
+    /// As the profile has it, with no variables expanded. Messages show this.
     pub written: Launch,
     pub command: Vec<Expanded>,
     pub env: Vec<(String, Expanded)>,
@@ -49,19 +49,16 @@ pub(super) fn choose(profile: &Profile) -> Result<Resolved, LaunchError> {
         }
     }
     missing.dedup();
-    let install = profile
-        .install
-        .as_ref()
-        .map(|advice| format!("\n{}", advice.trim_end()))
-        .unwrap_or_default();
+    let advice = |advice: &String| format!("\n{}", advice.trim_end());
+    let install = profile.install.as_ref().map(advice).unwrap_or_default();
     Err(LaunchError(format!(
         "cannot start {name}: could not find {}{install}",
         missing.join(", nor ")
     )))
 }
 
-/// A variable that is set, and is a whole entry of `requirement`. One that is only a part of a
-/// path, as in `$HOME/x`, is a place to look in, and no choice of the user's.
+/// The variable by which the user chose this alternative: one that is set, and is a whole entry of
+/// `requirement`. A part of a path, as in `$HOME/x`, doesn't count.
 fn choice_in(requirement: &str) -> Option<&str> {
     requirement.split(LIST_SEPARATOR).find_map(|entry| {
         let name = entry.strip_prefix('$')?;
@@ -136,7 +133,7 @@ impl<'a> Search<'a> {
             // To Java, `dir/*` means every jar there.
             Some(file) if is_chosen && entry.ends_with("*") => Ok(file.with_file_name("*")),
             Some(file) => Ok(file),
-            // The one piece of a value that is shown, since the user has to mend it.
+            // Values are secret, but the user needs to see this part to fix it.
             None if is_chosen => Err(format!("{}, which is in `{written}`", entry.display())),
             None => Err(absent()),
         });

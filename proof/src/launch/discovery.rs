@@ -11,18 +11,18 @@ use super::command::Resolved;
 use super::secrets::Expanded;
 use crate::wire::Endpoint;
 
-/// How far the banner may lag behind the usual port file before that file is believed instead.
+/// After the usual port file appears, wait this long for the banner before using the file.
 const BANNER_LAG: Duration = Duration::from_millis(500);
 
 /// Where the server may be listening.
-pub(super) struct Guess {
+pub(super) struct Candidate {
     pub endpoint: Endpoint,
     /// `None` on a Unix socket.
     pub port: Option<u16>,
     pub is_from_file: bool,
 }
 
-impl Guess {
+impl Candidate {
     /// Empty for a Unix socket, or a host that is not known.
     pub async fn addresses(&self) -> Vec<SocketAddr> {
         let Endpoint::Tcp(address) = &self.endpoint else { return Vec::new() };
@@ -37,15 +37,15 @@ pub(super) struct Discovery {
     port_file: PathBuf,
     /// The profile names the file, so no banner is waited for.
     trusts_file: bool,
-    /// When a file that is not this server's was written.
+    /// The modification time of a port file that another server wrote.
     stale: Option<SystemTime>,
-    /// When the file that was last read was written.
+    /// The modification time of the port file at the last read.
     written: Option<SystemTime>,
     file_first_seen: Option<Instant>,
 }
 
 impl Discovery {
-    /// To be made before the server starts in `folder`.
+    /// Call this before the server starts in `folder`.
     pub fn new(launch: &Resolved, folder: &Path, scratch: &Path) -> Result<Self, String> {
         let Resolved { command, written: launch, .. } = launch;
         let mentions = |placeholder| command.iter().any(|word| word.expose().contains(placeholder));
@@ -70,11 +70,11 @@ impl Discovery {
         Expanded::new(word.expose().replace("{port}", &port).replace("{socket}", &socket))
     }
 
-    /// Where to try now. `announced` is from the server's output.
-    pub fn guess(&mut self, announced: Option<u16>) -> Option<Guess> {
+    /// Where to try now. `announced` is the port that the server printed.
+    pub fn candidate(&mut self, announced: Option<u16>) -> Option<Candidate> {
         if let Some(socket) = &self.given_socket {
             let endpoint = Endpoint::Unix(socket.clone());
-            return Some(Guess { endpoint, port: None, is_from_file: false });
+            return Some(Candidate { endpoint, port: None, is_from_file: false });
         }
         let in_file = self.port_in_file();
         let lag = in_file.map(|_| self.file_first_seen.get_or_insert_with(Instant::now).elapsed());
@@ -85,7 +85,11 @@ impl Discovery {
         };
         let port = self.given_port.or(found)?;
         let is_from_file = self.given_port.is_none() && announced != Some(port);
-        Some(Guess { endpoint: Endpoint::tcp(&self.host, port), port: Some(port), is_from_file })
+        Some(Candidate {
+            endpoint: Endpoint::tcp(&self.host, port),
+            port: Some(port),
+            is_from_file,
+        })
     }
 
     /// Ignores the port file until it is written again.

@@ -1,10 +1,14 @@
 //! The TCP sockets on which this machine listens.
+//!
+//! The `listeners` crate omits other users' sockets, such as Docker's, and `netstat2` needs libclang.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
 use std::path::Path;
 use std::process::Command;
+
+use super::blocking;
 
 const LISTENING: &str = "0A";
 
@@ -48,12 +52,12 @@ impl Listener {
     }
 }
 
-/// Empty on a system that doesn't say.
+/// Empty if the system can't list them.
 pub(super) fn all() -> Vec<Listener> {
     if cfg!(target_os = "linux") {
         return in_linux_tables();
     }
-    let table = Command::new("netstat").arg("-an").output().map(|output| output.stdout);
+    let table = blocking(|| Command::new("netstat").arg("-an").output()).map(|it| it.stdout);
     String::from_utf8_lossy(&table.unwrap_or_default()).lines().filter_map(netstat_row).collect()
 }
 

@@ -1,9 +1,9 @@
 //! Starting a server, and making sure that nothing of it outlives the run.
 
 mod child;
+mod cleanup;
 mod command;
 mod discovery;
-mod footprint;
 mod interrupt;
 mod listeners;
 mod output;
@@ -26,7 +26,7 @@ use futures::future::BoxFuture;
 pub(crate) use interrupt::{InterruptGuard, exit_on_signal, is_interrupted, on_interrupt};
 use process::ProcessLauncher;
 pub(crate) use signals::Signals;
-pub(crate) use tree::Tree;
+pub(crate) use tree::{Tree, blocking};
 
 use crate::profile::Profile;
 use crate::wire::Endpoint;

@@ -14,7 +14,7 @@ const HEAD_KEPT: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Output {
-    /// As it arrived, so that a line without its end is here too.
+    /// The first bytes, including an unfinished line.
     pub head: Vec<u8>,
     tail: VecDeque<String>,
     /// From the first line that matched the port pattern.
@@ -24,7 +24,7 @@ pub(super) struct Output {
 
 impl Output {
     pub fn tail(&self) -> String {
-        self.tail.iter().map(String::as_str).collect::<Vec<_>>().join("\n")
+        Vec::from(self.tail.clone()).join("\n")
     }
 }
 

@@ -4,33 +4,32 @@ use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Child;
 use super::listeners::{self, Listener};
-use super::tree::Tree;
+use super::{Child, Tree, blocking};
 
 const CONNECT_LIMIT: Duration = Duration::from_millis(500);
 
-/// Whose a listener is that has appeared since the launch.
+/// Who owns a listener that appeared after the launch.
 pub(super) enum Owner {
-    /// One of the launched processes has it, or the system doesn't say.
+    /// One of the launched processes has it, or the system can't tell.
     Launch,
     /// Perhaps a helper of the command, such as Docker's.
     Unknown,
-    Stranger,
+    Foreign,
 }
 
 /// The listeners that are known not to come from one launch.
-pub(super) struct Strangers(Vec<Listener>);
+pub(super) struct ForeignListeners(Vec<Listener>);
 
-impl Strangers {
-    /// To be made before the server starts.
+impl ForeignListeners {
+    /// Call this before the server starts.
     pub fn now() -> Self {
         Self(listeners::all())
     }
 
-    /// Whether a connection to one of `addresses` may reach a stranger.
+    /// Whether a connection to one of `addresses` may reach one of these.
     pub fn are_at(&self, addresses: &[SocketAddr]) -> bool {
-        self.0.iter().any(|stranger| serves_any(stranger, addresses))
+        self.0.iter().any(|listener| serves_any(listener, addresses))
             && listeners_at(addresses).iter().any(|listener| self.0.contains(listener))
     }
 
@@ -46,7 +45,7 @@ impl Strangers {
         let outside: Vec<_> = listeners.iter().filter(is_outside).collect();
         if shared_folder.is_some_and(|folder| outside.iter().any(|it| it.is_held_in(folder))) {
             self.0.extend(outside);
-            Owner::Stranger
+            Owner::Foreign
         } else if outside.is_empty() && !listeners.is_empty() {
             Owner::Launch
         } else {
@@ -72,9 +71,10 @@ pub(super) enum Socket {
 
 impl Socket {
     pub fn is_open(&self) -> bool {
+        let accepts = |address| TcpStream::connect_timeout(address, CONNECT_LIMIT).is_ok();
         match self {
             Self::Tcp(addresses, listeners) if listeners.is_empty() => {
-                addresses.iter().any(|it| TcpStream::connect_timeout(it, CONNECT_LIMIT).is_ok())
+                blocking(|| addresses.iter().any(accepts))
             }
             // Another server may have the port by now.
             Self::Tcp(_, listeners) => listeners::all().iter().any(|it| listeners.contains(it)),

@@ -43,7 +43,7 @@ impl PortFile {
         self.own_ports.extend(port.into_iter().chain(written));
     }
 
-    /// Somebody else's newer file is the one to put back, since the server may delete it as it ends.
+    /// If another REPL has written the file, saves that version: the server may delete it on exit.
     pub fn before_stop(&mut self) {
         if !self.own_ports.is_empty() && self.new_port().is_some() {
             self.saved = Saved::read(&self.path);
@@ -65,7 +65,7 @@ impl PortFile {
         }
     }
 
-    /// Shell code that puts the file back as far as is known now.
+    /// Shell code for the watchdog, which puts the file back.
     pub fn script(&self) -> String {
         let path = command_line(&[self.path.to_string_lossy()]);
         let ports: String = self.own_ports.iter().map(|port| format!("|{port}")).collect();
@@ -100,9 +100,9 @@ impl Saved {
             let linked = std::os::unix::fs::symlink(target, path);
             #[cfg(windows)]
             let linked = std::os::windows::fs::symlink_file(target, path);
-            linked.or_else(
-                |it| if it.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(it) },
-            )?;
+            if !linked.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+                linked?;
+            }
         }
         fs::write(path, &self.content)?;
         if path.metadata()?.permissions() != self.permissions {

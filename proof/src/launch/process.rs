@@ -10,11 +10,11 @@ use regex::Regex;
 use tokio::process::Command;
 use tokio::sync::watch;
 
+use super::cleanup::{Cleanup, Shared};
 use super::command::Resolved;
-use super::discovery::{Discovery, Guess};
-use super::footprint::{Footprint, Shared};
+use super::discovery::{Candidate, Discovery};
 use super::output::{self, Output};
-use super::ownership::Strangers;
+use super::ownership::ForeignListeners;
 use super::startup::Startup;
 use super::{Child, Instance, LaunchError, Launcher, Program, Starting, command_line, listeners};
 use crate::wire::{Endpoint, Tls};
@@ -69,12 +69,12 @@ impl ProcessLauncher {
         }
         command.envs(launch.env.iter().map(|(name, value)| (name, value.expose())));
         command.current_dir(&folder);
-        let strangers = Strangers::now();
-        let footprint = Arc::new(Footprint::new(Arc::clone(&self.shared), scratch));
+        let foreign = ForeignListeners::now();
+        let cleanup = Arc::new(Cleanup::new(Arc::clone(&self.shared), scratch));
         let (child, stdout, stderr) =
-            Child::spawn(command, Some(footprint.clone())).map_err(|error| error.to_string())?;
+            Child::spawn(command, Some(cleanup.clone())).map_err(|error| error.to_string())?;
         let tell_watchdog = || {
-            let script = footprint.script();
+            let script = cleanup.script();
             child.with_tree(|tree| tree.if_proof_is_killed(&script));
         };
         tell_watchdog();
@@ -83,10 +83,10 @@ impl ProcessLauncher {
         tokio::spawn(output::collect(stderr, self.pattern.clone(), printed.clone()));
 
         let (pattern, tls) = (&self.pattern, self.tls.as_ref());
-        let startup = Startup { launch: &launch, pattern, tls, child: &child, strangers };
+        let startup = Startup { launch: &launch, pattern, tls, child: &child, foreign };
         match startup.await_listener(&mut output, discovery).await {
-            Ok((Guess { endpoint, port, .. }, socket)) => {
-                footprint.started(socket, endpoint.to_string(), port);
+            Ok((Candidate { endpoint, port, .. }, socket)) => {
+                cleanup.started(socket, endpoint.to_string(), port);
                 tell_watchdog();
                 let endpoint = endpoint.secured_by(tls);
                 Ok(Process { child, output, endpoint, port, folder, launch })

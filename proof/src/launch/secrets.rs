@@ -9,7 +9,7 @@ const SHORTEST_WITHIN_WORDS: usize = 8;
 /// A shorter piece of a value is hidden only next to a cut.
 const SHORTEST_PIECE: usize = 16;
 
-/// Text with values in it. It has neither `Display` nor `Debug`, so no message can show it by
+/// Text with its variables expanded. It has neither `Display` nor `Debug`, so no message can show it by
 /// mistake.
 #[derive(Clone, Default)]
 pub(super) struct Expanded(String);
@@ -19,7 +19,7 @@ impl Expanded {
         Self(text)
     }
 
-    /// For the system, and never for a message.
+    /// Pass this to the operating system only, never to a message.
     pub fn expose(&self) -> &str {
         &self.0
     }
@@ -94,7 +94,7 @@ impl Secrets {
     }
 }
 
-/// Whether a match is more than chance. It may have the start of the value, its end, or both.
+/// Whether a match is unlikely to be a coincidence. It may include the value's start, end or both.
 fn is_secret(before: &str, length: usize, after: &str, has_start: bool, has_end: bool) -> bool {
     let is_long = length >= SHORTEST_WITHIN_WORDS;
     if has_start && has_end {

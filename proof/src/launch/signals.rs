@@ -1,6 +1,6 @@
 use std::io;
 
-/// Requests to stop, which from now on don't end the process by themselves.
+/// Catches the signals that would end this process.
 #[cfg(unix)]
 pub(crate) struct Signals(Vec<tokio::signal::unix::Signal>);
 #[cfg(windows)]

@@ -2,7 +2,8 @@
 //!
 //! `timeout` and `setsid` leave the process group, and a double fork leaves the parent, but all
 //! keep the environment. So each command gets a variable of its own as a mark. A subreaper would
-//! change the whole program that proof is a part of, and couldn't tell whose orphan it had got.
+//! change the whole program that proof is a part of, and couldn't tell which command an orphan
+//! came from.
 
 use std::fs;
 use std::time::Duration;
@@ -90,9 +91,9 @@ impl Descendants {
         Some(Self { leader, mark: mark.to_owned(), known: vec![leader] })
     }
 
-    /// Those that run now: in the leader's group, marked, found before, or a child of any of these.
+    /// The running ones: in the leader's group, marked, found before, or a child of any of these.
     pub fn find(&mut self) -> Vec<Process> {
-        // Without a file descriptor to spare nothing can be read, which doesn't mean that they ended.
+        // This fails when file descriptors run out, which doesn't mean that the processes ended.
         let Ok(entries) = fs::read_dir("/proc") else { return self.known.clone() };
         let pids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         let pids: Vec<_> = pids.collect();

@@ -46,9 +46,9 @@ impl Tree {
         self.leader.stdout.take().zip(self.leader.stderr.take())
     }
 
-    /// Of the first process.
+    /// The exit status of the first process.
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
-        // It stays a zombie until the stop, so that no stranger can get its ID, or the group's.
+        // It stays a zombie until the stop, so that no other process can reuse its ID.
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let status = process::waitid(WaitId::Pid(self.pid), options).ok()??;
         let core_flag = if status.dumped() { 0x80 } else { 0 };
@@ -61,12 +61,12 @@ impl Tree {
         self.signal_group(Signal::INT)
     }
 
-    /// The processes that run now. `None` where the system doesn't say.
+    /// The processes that run now. `None` if the system can't list them.
     pub fn pids(&mut self) -> Option<Vec<i32>> {
         Some(self.descendants.as_mut()?.find().iter().map(|process| process.pid).collect())
     }
 
-    /// Has a shell run `script` after the processes have been ended, if proof is killed.
+    /// If proof is killed, the watchdog stops the processes and then runs `script`.
     pub fn if_proof_is_killed(&mut self, script: &str) {
         self.watchdog.add(script);
     }
@@ -76,7 +76,7 @@ impl Tree {
         if std::mem::replace(&mut self.is_stopped, true) {
             return;
         }
-        // Only once: what starts after this may be a part of saving.
+        // Only once: a process that starts later may be saving the server's state.
         self.signal_all(Signal::TERM);
         if !wait_until(self.grace, || self.is_gone()) {
             wait_until(KILL_LIMIT, || {

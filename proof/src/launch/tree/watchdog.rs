@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use rustix::process::Pid;
 
-/// It acts when its standard input closes. Dropping it ends it before that. `None` on a system
-/// without a shell.
+/// The shell acts when its standard input closes. Dropping this kills the shell before it can.
+/// `None` on a system without a shell.
 pub(super) struct Watchdog(Option<Child>);
 
 impl Watchdog {
@@ -30,7 +30,7 @@ impl Watchdog {
         }
     }
 
-    /// To be called first, and once.
+    /// Call this once, before `add`.
     pub fn watch(&mut self, leader: Pid, has_group: bool) {
         let sign = if has_group { "-" } else { "" };
         self.add(&format!("{sign}{}", leader.as_raw_pid()));

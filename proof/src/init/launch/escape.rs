@@ -1,5 +1,5 @@
-//! How a profile spells a command that a shell has expanded. Profiles get committed, so what may be
-//! a secret is written as its variable.
+//! Escaping a command for a profile. Profiles get committed, so a value that may be a secret is
+//! replaced by the name of its variable.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -19,7 +19,7 @@ struct Variable {
     has_secret_name: bool,
 }
 
-pub(super) fn of_command(words: &[String]) -> Vec<String> {
+pub(super) fn command(words: &[String]) -> Vec<String> {
     let secret_name = Regex::new(SECRET_NAME).expect("a valid pattern");
     let variables = std::env::vars_os().filter_map(|(name, value)| {
         let (name, value) = (name.into_string().ok()?, value.into_string().ok()?);
@@ -30,11 +30,11 @@ pub(super) fn of_command(words: &[String]) -> Vec<String> {
     let mut variables: Vec<_> = variables.collect();
     // One value may be a part of another.
     variables.sort_by_key(|it| Reverse((it.value.len(), it.has_secret_name)));
-    let arguments = words[1..].iter().map(|word| spell(word, &variables));
-    [spell(&words[0], &[])].into_iter().chain(arguments).collect()
+    let arguments = words[1..].iter().map(|word| escape(word, &variables));
+    [escape(&words[0], &[])].into_iter().chain(arguments).collect()
 }
 
-fn spell(word: &str, variables: &[Variable]) -> String {
+fn escape(word: &str, variables: &[Variable]) -> String {
     let found = variables.iter().find_map(|variable| {
         let (before, after) = word.split_once(&variable.value)?;
         let is_whole = (before.is_empty() || before.ends_with('=')) && after.is_empty();
@@ -43,7 +43,7 @@ fn spell(word: &str, variables: &[Variable]) -> String {
     });
     match found {
         Some((before, name, after)) => {
-            format!("{}${{{name}}}{}", spell(before, variables), spell(after, variables))
+            format!("{}${{{name}}}{}", escape(before, variables), escape(after, variables))
         }
         None => word.replace('$', "$$"),
     }

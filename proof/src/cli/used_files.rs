@@ -38,34 +38,35 @@ impl FileId {
     }
 }
 
-struct Claim {
+struct UsedFile {
     file: FileId,
-    /// Its holder, for messages.
+    /// What uses it, for messages.
     name: String,
     /// Several outputs may append to one file.
     is_shared: bool,
 }
 
 /// The files that a command reads and writes.
-pub(super) struct Claims(Vec<Claim>);
+pub(super) struct UsedFiles(Vec<UsedFile>);
 
-impl Claims {
+impl UsedFiles {
     pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let claim =
-            |path: &Path, name, is_shared| Some(Claim { file: FileId::of(path)?, name, is_shared });
+        let used = |path: &Path, name, is_shared| {
+            Some(UsedFile { file: FileId::of(path)?, name, is_shared })
+        };
         let inputs = inputs.into_iter().filter_map(|path| {
             let path = path.as_ref();
-            claim(path, format!("{}, which this command reads", path.display()), false)
+            used(path, format!("{}, which this command reads", path.display()), false)
         });
         let streams = [
             (STDOUT, "standard output, for which the name is `-`"),
             (STDERR, "standard error, for which the name is /dev/stderr"),
         ];
-        let streams = streams.map(|(path, name)| claim(Path::new(path), name.to_owned(), true));
+        let streams = streams.map(|(path, name)| used(Path::new(path), name.to_owned(), true));
         Self(inputs.chain(streams.into_iter().flatten()).collect())
     }
 
-    /// Fails if the output can't be written, or only at the cost of another file. After an output
+    /// Fails if the output can't be written, or would overwrite a used file. After an output
     /// to `-`, text for people goes to standard error.
     pub fn add_output(&mut self, flag: &str, path: &Path) -> Result<(), Fatal> {
         let name = format!("{flag} {}", path.display());
@@ -114,30 +115,26 @@ impl Claims {
         }
     }
 
-    /// Whether the path is neither claimed nor read-only.
-    pub fn leaves_free(&self, path: &Path) -> bool {
+    /// Whether the path is unused and not read-only.
+    pub fn is_free(&self, path: &Path) -> bool {
         let Ok(Destination::File(path)) = Destination::of(path) else { return true };
         let is_read_only = path.metadata().is_ok_and(|it| it.permissions().readonly());
         let file = FileId::of(&path).unwrap_or(FileId::Path(path));
-        !is_read_only && self.0.iter().all(|claim| claim.file != file)
+        !is_read_only && self.0.iter().all(|used| used.file != file)
     }
 
     fn add(&mut self, file: FileId, name: String, is_shared: bool) -> Result<(), Fatal> {
-        let clashes = |other: &&Claim| other.file == file && !(other.is_shared && is_shared);
-        match self.0.iter().find(clashes) {
-            Some(other) if file == FileId::Stdout => Err(format!(
-                "{} and {name} would both go to standard output; want a file for one of them",
-                other.name
+        let clashes = |other: &&UsedFile| other.file == file && !(other.is_shared && is_shared);
+        let Some(UsedFile { name: other, .. }) = self.0.iter().find(clashes) else {
+            self.0.push(UsedFile { file, name, is_shared });
+            return Ok(());
+        };
+        Err(Fatal::from(if file == FileId::Stdout {
+            format!(
+                "{other} and {name} would both go to standard output; want a file for one of them"
             )
-            .into()),
-            Some(other) => {
-                Err(format!("{name} is the same file as {}; want a file of its own", other.name)
-                    .into())
-            }
-            None => {
-                self.0.push(Claim { file, name, is_shared });
-                Ok(())
-            }
-        }
+        } else {
+            format!("{name} is the same file as {other}; want a file of its own")
+        }))
     }
 }

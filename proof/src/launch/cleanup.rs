@@ -1,4 +1,4 @@
-//! What a copy of the server leaves besides its processes: a scratch folder, port files, a socket.
+//! Cleaning up after a copy of the server: its scratch folder, port files and socket.
 
 use std::io::Write;
 use std::path::{self, Path};
@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::child::StopHooks;
 use super::command::Resolved;
 use super::ownership::Socket;
 use super::port_file::PortFile;
@@ -15,7 +14,7 @@ use super::tree::wait_until;
 use super::{USUAL_PORT_FILE, command_line, is_interrupted, lock};
 
 /// A helper such as Docker's closes its port a little after the command has ended.
-const CLOSING: Duration = Duration::from_secs(2);
+const TIME_TO_CLOSE: Duration = Duration::from_secs(2);
 
 /// What the copies of one server share.
 pub(super) struct Shared {
@@ -31,7 +30,7 @@ impl Shared {
         let port_files = named.into_iter().chain([usual]).filter_map(|name| {
             let path = match &launch.cwd {
                 Some(cwd) => path::absolute(Path::new(cwd.expose()).join(name)).ok()?,
-                // Any other goes with the scratch folder.
+                // A relative path is in the scratch folder, and is deleted with it.
                 None => name.is_absolute().then(|| name.to_owned())?,
             };
             Some((name.display().to_string(), Mutex::new(PortFile::new(path))))
@@ -44,32 +43,32 @@ impl Shared {
     }
 }
 
-/// Of one copy.
-pub(super) struct Footprint {
+/// What to clean up after one copy.
+pub(crate) struct Cleanup {
     shared: Arc<Shared>,
     /// `None` once the copy has been cleaned up after.
     scratch: Mutex<Option<TempDir>>,
-    /// With its address.
+    /// The socket, and its address for messages.
     socket: Mutex<Option<(Socket, String)>>,
 }
 
-impl Footprint {
-    /// To be made before the server starts.
-    pub fn new(shared: Arc<Shared>, scratch: TempDir) -> Self {
+impl Cleanup {
+    /// Call this before the server starts.
+    pub(super) fn new(shared: Arc<Shared>, scratch: TempDir) -> Self {
         for (_, file) in &shared.port_files {
             lock(file).before_start();
         }
         Self { shared, scratch: Mutex::new(Some(scratch)), socket: Mutex::default() }
     }
 
-    pub fn started(&self, socket: Socket, address: String, port: Option<u16>) {
+    pub(super) fn started(&self, socket: Socket, address: String, port: Option<u16>) {
         *lock(&self.socket) = Some((socket, address));
         for (_, file) in &self.shared.port_files {
             lock(file).started(port);
         }
     }
 
-    /// Shell code that cleans up as far as is known now.
+    /// Shell code for the watchdog, which cleans up if proof is killed.
     pub fn script(&self) -> String {
         let scratch = lock(&self.scratch)
             .as_ref()
@@ -77,22 +76,20 @@ impl Footprint {
         let files = self.shared.port_files.iter().map(|(_, file)| lock(file).script());
         files.chain(scratch).collect::<Vec<_>>().join("\n")
     }
-}
 
-impl StopHooks for Footprint {
-    fn before_stop(&self) {
+    pub fn before_stop(&self) {
         for (_, file) in &self.shared.port_files {
             lock(file).before_stop();
         }
     }
 
-    fn after_stop(&self) {
+    pub fn after_stop(&self) {
         let Some(_deleted_last) = lock(&self.scratch).take() else { return };
         if let Some((socket, address)) = lock(&self.socket).take()
-            && !wait_until(CLOSING, || !socket.is_open())
+            && !wait_until(TIME_TO_CLOSE, || !socket.is_open())
         {
             let message = format!(
-                "proof stopped the server, but {address} still accepts connections; end what listens there yourself"
+                "proof stopped the server, but {address} still accepts connections; stop the process that listens there yourself"
             );
             // No report follows an interrupt.
             if is_interrupted() {
@@ -108,7 +105,7 @@ impl StopHooks for Footprint {
     }
 }
 
-impl Drop for Footprint {
+impl Drop for Cleanup {
     // For a command that could not be run at all.
     fn drop(&mut self) {
         self.after_stop();
