@@ -7,10 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use proof::launch::Target;
-use proof::profile::Profile;
+use proof::internal::{ConnectionOptions, Connections, Profile, Target};
 use proof::serve::StandIn;
-use proof::wire::{ConnectionOptions, Connections};
 
 const ROUNDS: usize = 3;
 /// Each with the Go proof's multiple, and our targets for its checks and for all but `launch.*`.

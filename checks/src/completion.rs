@@ -1,9 +1,10 @@
 //! Completion, through nREPL's `completions` and cider-nrepl's `complete`.
 
-use proof::Reference;
+use proof::Client;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, rebel, reports, spec};
+use crate::expect::fault_for;
 use crate::expect::{expect_no_error, shown};
 use crate::op::{expect_answers, offered};
 use crate::setup::{Tooling, cider_op, fresh_name, given, unknown_namespace};
@@ -25,7 +26,7 @@ pub(crate) fn candidates(reply: &Reply) -> Result<Vec<String>, String> {
 }
 
 /// Faults a reply that lacks the wanted candidate. Returns whether it had it.
-fn grade_candidates(cx: &Context, reply: &Reply, refs: &[Reference]) -> bool {
+fn grade_candidates(cx: &Context, reply: &Reply, senders: &[Client]) -> bool {
     let Snippet { code, value, .. } = cx.snippet("completion");
     let problem = match candidates(reply) {
         Ok(names) if names.contains(value) => return true,
@@ -35,14 +36,15 @@ fn grade_candidates(cx: &Context, reply: &Reply, refs: &[Reference]) -> bool {
         ),
         Err(problem) => problem,
     };
-    cx.fault(refs, problem);
+    fault_for(cx, senders, problem);
     false
 }
 
-fn grade_place(cx: &Context, message: Option<&Seen>, which: &str, refs: &[Reference]) {
+fn grade_place(cx: &Context, message: Option<&Seen>, which: &str, senders: &[Client]) {
     if !message.is_some_and(|message| message.has("completions")) {
-        cx.fault(
-            refs,
+        fault_for(
+            cx,
+            senders,
             format!(
                 "the {which} message has no `completions`, want them in one message with `done`"
             ),
@@ -65,11 +67,11 @@ pub async fn completions(cx: &Context) -> Outcome {
     let request = Message::request("completions").with("prefix", &cx.snippet("completion").code);
     let reply = Tooling::open(cx).await?.ask(request).await?;
 
-    let mut users = vec![rebel::COMPLETIONS];
-    users.extend((!cx.offers("complete")).then_some(conjure::COMPLETIONS));
-    let cider = cider_op(cx, "complete").is_err().then_some(cider::COMPLETIONS);
-    if grade_candidates(cx, &reply, &[&users, cider.as_slice()].concat()) {
-        grade_place(cx, reply.messages.last(), "last", &users);
+    let mut senders = vec![rebel::CLIENT];
+    senders.extend((!cx.offers("complete")).then_some(conjure::CLIENT));
+    let cider = cider_op(cx, "complete").is_err().then_some(cider::CLIENT);
+    if grade_candidates(cx, &reply, &[&senders, cider.as_slice()].concat()) {
+        grade_place(cx, reply.messages.last(), "last", &senders);
     }
     Ok(())
 }
@@ -90,7 +92,7 @@ pub async fn complete(cx: &Context) -> Outcome {
         .with("context", "nil")
         .with("sort-order", "by-name")
         .with("enhanced-cljs-completion?", "t");
-    grade_candidates(cx, &Tooling::open(cx).await?.ask(request).await?, &[cider::COMPLETE]);
+    grade_candidates(cx, &Tooling::open(cx).await?.ask(request).await?, &[cider::CLIENT]);
     Ok(())
 }
 
@@ -113,12 +115,12 @@ pub async fn complete_symbol(cx: &Context) -> Outcome {
         .with("enhanced-cljs-completion?", "t");
 
     let to_calva = tooling.ask(request.clone().with("context", 0)).await?;
-    if grade_candidates(cx, &to_calva, &[calva::COMPLETE]) {
-        grade_place(cx, to_calva.messages.first(), "first", &[calva::COMPLETE]);
+    if grade_candidates(cx, &to_calva, &[calva::CLIENT]) {
+        grade_place(cx, to_calva.messages.first(), "first", &[calva::CLIENT]);
     }
     let to_conjure = tooling.ask(request.with("extra-metadata", ["arglists", "doc"])).await?;
-    if grade_candidates(cx, &to_conjure, &[conjure::COMPLETE, fireplace::COMPLETE]) {
-        grade_place(cx, to_conjure.messages.last(), "last", &[conjure::COMPLETE]);
+    if grade_candidates(cx, &to_conjure, &[conjure::CLIENT, fireplace::CLIENT]) {
+        grade_place(cx, to_conjure.messages.last(), "last", &[conjure::CLIENT]);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What checks of several areas expect of a server. Checks in other crates can use these too.
 
+use proof::Client;
 use proof::prelude::*;
-use proof::wire::WireError;
 
 /// Expects `code` to give exactly one value. `when` begins the message, as in "after an error, ".
 pub async fn expect_value(session: &Session, code: &str, value: &str, when: &str) -> Outcome {
@@ -56,9 +56,9 @@ pub fn expect_no_error(reply: &Reply, subject: &str) -> Outcome {
 
 /// Expects the server to accept a connection.
 pub async fn expect_connection(cx: &Context, when: &str) -> Outcome<Connection> {
-    cx.peer().connect().await.map_err(|error| match error {
-        WireError::OutOfResources(_) => error.into(),
-        _ => Stop::Violation(format!("{when}{error}")),
+    cx.connect().await.map_err(|stop| match stop {
+        Stop::SetUp(error) | Stop::Wire(error) => Stop::Violation(format!("{when}{error}")),
+        other => other,
     })
 }
 
@@ -67,7 +67,7 @@ pub async fn expect_connection(cx: &Context, when: &str) -> Outcome<Connection> 
 pub async fn expect_still_serving(cx: &Context, when: &str) -> Outcome {
     let session = expect_connection(cx, when).await?.session().await?;
     expect_working(cx, &session, when).await?;
-    cx.peer().close_all().await;
+    cx.close_all().await;
     Ok(())
 }
 
@@ -79,4 +79,14 @@ pub fn shown(found: Option<&Value>) -> String {
 /// Replaces Windows line ends, so that output can be compared on any system.
 pub fn unix_lines(text: &str) -> String {
     text.replace("\r\n", "\n")
+}
+
+/// Records a fault in the answer to a request that these clients send to this server. If none of
+/// them does, it is a warning.
+pub fn fault_for(cx: &Context, senders: &[Client], problem: impl Into<String>) {
+    let problem = problem.into();
+    cx.warn(&problem);
+    for sender in senders {
+        cx.breaks([*sender], &problem);
+    }
 }

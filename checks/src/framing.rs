@@ -16,7 +16,7 @@ const BETWEEN_PIECES: Duration = Duration::from_millis(8);
 /// A session for pieces, with `plain` as its control. Rules don't grade it: what a server makes of
 /// a stream that it has garbled depends on how its reads fell, and is the same defect.
 async fn session_for_pieces(cx: &Context, plain: Message) -> Outcome<Session> {
-    with_control(&cx.peer().connect_ungraded().await?, plain).await
+    with_control(&cx.connect_ungraded().await?, plain).await
 }
 
 /// Sends a request in pieces that end at the offsets which `cuts` finds in its bytes.
@@ -216,7 +216,7 @@ pub async fn nil_options(cx: &Context) -> Outcome {
 
 /// The `id` in the `done` of an eval that was sent with this one, or with none.
 async fn id_echoed(cx: &Context, id: Option<Value>) -> Outcome<Option<Value>> {
-    let connection = cx.peer().connect_ungraded().await?;
+    let connection = cx.connect_ungraded().await?;
     let session = connection.session().await.set_up()?;
     session.control(plain_eval(cx)).await.set_up()?;
     let earlier = connection.received();
@@ -249,7 +249,7 @@ pub async fn odd_ids(cx: &Context) -> Outcome {
             "the id {id} came back as {}, want it unchanged",
             shown(echoed.as_ref())
         );
-        cx.peer().close_all().await;
+        cx.close_all().await;
     }
     Ok(())
 }

@@ -2,13 +2,13 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use std::{fs, io};
 
-use proof::launch::{Instance, LaunchError, Program, USUAL_PORT_FILE};
+use proof::Program;
 use proof::prelude::*;
-use proof::wire::{Connections, WireError};
+use proof::wire::WireError;
 use regex::Regex;
 use tokio::time::{Instant, sleep};
 
@@ -16,11 +16,12 @@ use crate::describe;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
 use crate::setup::given;
 
+const PORT_FILE: &str = ".nrepl-port";
 /// What a server that already answers is given to announce itself.
 const ANNOUNCING: Duration = Duration::from_millis(1500);
 const STOPPING: Duration = Duration::from_secs(5);
 /// Where a start takes this long, one may time out by chance.
-const CRAWLING: Duration = Duration::from_secs(10);
+const SLOW_START: Duration = Duration::from_secs(10);
 /// Longer than a real one, so that a file which is overwritten but not emptied shows.
 const STALE_PORT: &str = "0000001";
 
@@ -44,9 +45,7 @@ async fn within<T>(cx: &Context, limit: Duration, look: impl Fn() -> Option<T>) 
 
 /// The server under test and its port.
 fn program(cx: &Context) -> Outcome<(&dyn Program, u16)> {
-    let program = cx.launched().and_then(|launched| launched.instance.program());
-    let program =
-        program.ok_or_else(|| Skip::not_offered("proof didn't start the server as a program"))?;
+    let program = cx.program()?;
     Ok((program, program.port().ok_or_else(|| Skip::not_offered("the server listens on no port"))?))
 }
 
@@ -60,20 +59,10 @@ fn announced(program: &dyn Program) -> Option<(String, Option<String>)> {
 }
 
 fn port_in_file(program: &dyn Program) -> Outcome<Option<String>> {
-    match fs::read_to_string(program.folder().join(USUAL_PORT_FILE)) {
+    match fs::read_to_string(program.folder().expect("it is a process").join(PORT_FILE)) {
         Ok(text) => Ok(Some(text.trim().to_owned()).filter(|port| !port.is_empty())),
         Err(error) => WireError::shortage(&error).map_or(Ok(None), |error| Err(error.into())),
     }
-}
-
-/// Stops the check if a start failed for proof's own lack of resources. A `LaunchError` is only
-/// text: its first line ends with the system's error, and the server's output follows.
-fn unless_shortage<T>(started: Result<T, LaunchError>) -> Outcome<Result<T, LaunchError>> {
-    let shortage = started.as_ref().err().and_then(|LaunchError(text)| {
-        let (_, code) = text.lines().next()?.rsplit_once("(os error ")?;
-        WireError::shortage(&io::Error::from_raw_os_error(code.split(')').next()?.parse().ok()?))
-    });
-    shortage.map_or(Ok(started), |error| Err(error.into()))
 }
 
 fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
@@ -158,69 +147,53 @@ pub async fn loopback(cx: &Context) -> Outcome {
 pub async fn port_file(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
     match within(cx, ANNOUNCING, || port_in_file(program).transpose()).await.transpose()? {
-        Some(said) => expect_eq!(said, port.to_string(), "{USUAL_PORT_FILE} holds"),
-        None => cx.fault(
-            &[],
-            format!("the server wrote no {USUAL_PORT_FILE}, want one that holds {port}"),
-        ),
+        Some(said) => expect_eq!(said, port.to_string(), "{PORT_FILE} holds"),
+        None => cx.warn(format!("the server wrote no {PORT_FILE}, want one that holds {port}")),
     }
     Ok(())
 }
 
-/// One more server, started for a check.
+/// One more copy of the server, started for a check.
 struct Another {
-    instance: Option<Box<dyn Instance>>,
+    program: Arc<dyn Program>,
     /// What starts slowly ends slowly.
     start_took: Duration,
 }
 
 impl Another {
-    /// Starts it in a folder that `prepare` has been at. Failing to start there is a violation.
+    /// Starts it in a folder that `prepare` sets up. Failing to start there is a violation.
     async fn start(cx: &Context, prepare: fn(&Path) -> io::Result<()>) -> Outcome<Self> {
         let (_, first_port) = program(cx)?;
-        let start = |prepare| {
-            let starting =
-                cx.launched().and_then(|launched| launched.launcher.start_another(prepare));
-            starting
-                .ok_or_else(|| Skip::not_offered("the server runs in a folder of yours, its `cwd`"))
-        };
         let only_one =
             |why| Skip::not_offered(format!("a second server can't run beside the first: {why}"));
         let began = Instant::now();
-        let holding = |instance| Self { instance: Some(instance), start_took: began.elapsed() };
-        let mut another = unless_shortage(start(prepare)?.await)?;
-        if another.is_err() {
-            if began.elapsed() > CRAWLING {
+        let mut started = cx.start_copy(prepare).await;
+        if let Err(Stop::Violation(_)) = started {
+            if began.elapsed() > SLOW_START {
                 cx.gave_up_waiting();
             }
-            // It is the folder's doing only if the server starts in an ordinary one.
+            // The folder is the cause only if the server starts in an ordinary one.
             let failed = Instant::now();
-            let ordinary = unless_shortage(start(|_| Ok(()))?.await)?;
-            drop(holding(ordinary.map_err(|why| only_one(why.to_string()))?));
-            if failed.elapsed() > CRAWLING {
-                another = unless_shortage(start(prepare)?.await)?;
+            match cx.start_copy(|_| Ok(())).await {
+                Err(Stop::Violation(why)) => return Err(only_one(why).into()),
+                ordinary => ordinary?,
+            };
+            if failed.elapsed() > SLOW_START {
+                started = cx.start_copy(prepare).await;
             }
         }
-        let another = holding(another.map_err(|why| Stop::Violation(why.to_string()))?);
-        if another.program().port() == Some(first_port) {
+        let program = started?;
+        if program.port() == Some(first_port) {
             return Err(only_one("its port is fixed".to_owned()).into());
         }
-        Ok(another)
+        Ok(Self { program, start_took: began.elapsed() })
     }
 
-    fn instance(&self) -> &dyn Instance {
-        self.instance.as_deref().expect("there until it is dropped")
-    }
-
-    fn program(&self) -> &dyn Program {
-        self.instance().program().expect("`start_another` starts programs")
-    }
-
-    /// A client that stays connected for as long as it is kept.
-    async fn visit(&self, cx: &Context) -> Outcome<Connections> {
-        let peer = Connections::new(self.instance().endpoint(), cx.peer().options().clone());
-        peer.connect().await?.request(Message::request("describe")).await?;
-        Ok(peer)
+    /// Connects as a client, and stays connected.
+    async fn visit(&self, cx: &Context) -> Outcome<Connection> {
+        let connection = cx.connect_to(&*self.program).await?;
+        connection.request(Message::request("describe")).await?;
+        Ok(connection)
     }
 
     fn time_to_stop(&self) -> Duration {
@@ -228,18 +201,10 @@ impl Another {
     }
 
     async fn ends_on_interrupt(&self, cx: &Context) -> Outcome<bool> {
-        if !self.program().interrupt() {
+        if !self.program.interrupt() {
             return Err(Skip::not_offered("proof can't send Ctrl-C on this system").into());
         }
-        Ok(within(cx, self.time_to_stop(), || self.instance().exit()).await.is_some())
-    }
-}
-
-impl Drop for Another {
-    // Stopping a process blocks.
-    fn drop(&mut self) {
-        let instance = self.instance.take();
-        tokio::task::spawn_blocking(|| drop(instance));
+        Ok(within(cx, self.time_to_stop(), || self.program.exit()).await.is_some())
     }
 }
 
@@ -249,7 +214,7 @@ impl Drop for Another {
 #[check(severity = Warn, requires = [describe::reply], refs = [reports::LET_GO_50])]
 pub async fn stops(cx: &Context) -> Outcome {
     let server = given(Another::start(cx, |_| Ok(())).await)?;
-    let _client = server.visit(cx).await.set_up()?;
+    server.visit(cx).await.set_up()?;
     expect!(
         server.ends_on_interrupt(cx).await?,
         "the server still runs {:?} after Ctrl-C, want it ended",
@@ -264,61 +229,49 @@ pub async fn stops(cx: &Context) -> Outcome {
 #[check(
     severity = Fail,
     symptom = "the server is not found after a crash",
-    requires = [port_file, describe::reply],
+    requires = [describe::reply],
+    requires_pass = [port_file],
     refs = [cider::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
 )]
 pub async fn restart(cx: &Context) -> Outcome {
-    require_port_file(cx)?;
-    let server =
-        Another::start(cx, |folder| fs::write(folder.join(USUAL_PORT_FILE), STALE_PORT)).await?;
-    let (program, port) =
-        (server.program(), server.program().port().unwrap_or_default().to_string());
+    let server = Another::start(cx, |folder| fs::write(folder.join(PORT_FILE), STALE_PORT)).await?;
+    let (program, port) = (&*server.program, server.program.port().unwrap_or_default().to_string());
     within(cx, ANNOUNCING, || port_in_file(program).ok()?.filter(|said| *said == port)).await;
     expect_eq!(
         port_in_file(program)?.unwrap_or_default(),
         port,
-        "{USUAL_PORT_FILE} was there already, and now holds"
+        "{PORT_FILE} was there already, and now holds"
     );
     // By the time that it answers, it has surely arranged to clean up.
-    server.visit(cx).await.set_up()?.close_all().await;
+    server.visit(cx).await.set_up()?.close().await;
     if server.ends_on_interrupt(cx).await? && port_in_file(program)?.is_some() {
-        cx.fault(&[], format!("{USUAL_PORT_FILE} is still there after Ctrl-C, want it removed"));
+        cx.warn(format!("{PORT_FILE} is still there after Ctrl-C, want it removed"));
     }
     Ok(())
-}
-
-fn require_port_file(cx: &Context) -> Outcome {
-    let written = port_in_file(program(cx)?.0)?;
-    Ok(written
-        .map(drop)
-        .ok_or_else(|| Skip::not_offered(format!("the server writes no {USUAL_PORT_FILE}")))?)
 }
 
 /// The server runs where it can't write `.nrepl-port`
 ///
 /// Containers and system services often have a working directory that is read-only.
-#[check(severity = Warn, requires = [port_file, describe::reply], refs = [reports::LET_GO_50])]
+#[check(severity = Warn, requires = [describe::reply], requires_pass = [port_file], refs = [reports::LET_GO_50])]
 pub async fn read_only_dir(cx: &Context) -> Outcome {
     const WANTED: &str = "want the server to run without its port file";
-    require_port_file(cx)?;
     // Permissions don't stop root, but a folder in the file's place stops everybody.
-    let server = match Another::start(cx, |folder| {
-        fs::create_dir_all(folder.join(USUAL_PORT_FILE).join("taken"))
-    })
-    .await
-    {
-        Err(Stop::Violation(failure)) => {
-            return Err(Stop::Violation(format!("{WANTED}, but {failure}")));
-        }
-        other => other?,
-    };
+    let server =
+        match Another::start(cx, |folder| fs::create_dir_all(folder.join(PORT_FILE).join("taken")))
+            .await
+        {
+            Err(Stop::Violation(failure)) => {
+                return Err(Stop::Violation(format!("{WANTED}, but {failure}")));
+            }
+            other => other?,
+        };
     // It may listen first, and only then fail to write the file.
-    let exit = within(cx, server.start_took * 2, || server.instance().exit()).await;
+    let exit = within(cx, server.start_took * 2, || server.program.exit()).await;
     expect!(exit.is_none(), "{WANTED}, but it ended ({})", exit.unwrap_or_default());
-    let client = server.visit(cx).await.map_err(|stop| match stop {
+    server.visit(cx).await.map_err(|stop| match stop {
         Stop::Error(_) => stop,
         _ => Stop::Violation(format!("{WANTED}, but it answers nothing")),
     })?;
-    client.close_all().await;
     Ok(())
 }

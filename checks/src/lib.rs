@@ -38,21 +38,24 @@ pub mod wire;
 
 use std::process::ExitCode;
 
-use proof::script::{BUNDLED_CLIENTS, BundledClients};
+use proof::internal::{BUNDLED_CLIENTS, BundledClients};
 
 // The editors' scripts require this crate's checks, so they run only where it is linked in.
-proof::__private::inventory::submit!(BundledClients(BUNDLED_CLIENTS));
+proof::internal::inventory::submit!(BundledClients {
+    scripts: BUNDLED_CLIENTS,
+    clone_check: &session::clone::CHECK
+});
 
 // Wrappers, not re-exports: a program that names nothing of this crate would lose its checks.
 
 /// The `proof` command.
 pub fn main() -> ExitCode {
-    proof::cli::main()
+    proof::internal::main()
 }
 
 /// The `main` of a `harness = false` test, with libtest's flags and output.
 pub fn test_main() -> ExitCode {
-    proof::cli::test_main()
+    proof::internal::test_main()
 }
 
 #[cfg(doctest)]

@@ -49,8 +49,8 @@ pub async fn value(cx: &Context) -> Outcome {
 pub async fn error(cx: &Context) -> Outcome {
     let reply = cx.session().await?.request(load(&cx.snippet("throw").code)).await?;
     if !reply.has_status("eval-error") {
-        cx.fault(
-            &[cider::EVAL_ERROR],
+        cx.breaks(
+            [cider::CLIENT],
             format!(
                 "a load that throws had the status {:?}, want \"eval-error\" in it",
                 reply.statuses()
@@ -58,14 +58,14 @@ pub async fn error(cx: &Context) -> Outcome {
         );
     }
     if reply.text("ex").is_none() {
-        cx.fault(
-            &[calva::EX],
+        cx.breaks(
+            [calva::CLIENT],
             format!("after a load that throws, `ex` is {}, want a string", shown(reply.get("ex"))),
         );
     }
     if reply.err().is_empty() {
-        cx.fault(
-            &[conjure::STDERR, cider::LOAD_FILE_ERR],
+        cx.breaks(
+            [conjure::CLIENT, cider::CLIENT],
             "a load that throws sent no `err`, want a report of the exception",
         );
     }
@@ -129,13 +129,13 @@ pub async fn one_value(cx: &Context) -> Outcome {
 )]
 pub async fn empty(cx: &Context) -> Outcome {
     // What isn't a message is this check's to report, so the rules don't see it.
-    let session = cx.peer().connect_ungraded().await?.session().await.set_up()?;
+    let session = cx.connect_ungraded().await?.session().await.set_up()?;
     session.control(load(&cx.snippet("value").code)).await.set_up()?;
     let comment = cx.optional_snippet("comment").map(|comment| format!("{}\n", comment.code));
     for contents in comment.into_iter().chain(["\n", ""].map(String::from)) {
         let subject = format!("loading {contents:?}");
         expect_no_error(&session.request(load(&contents)).await?, &subject)?;
-        let events = cx.peer().events();
+        let events = cx.events();
         let stray = events
             .iter()
             .filter_map(|event| event.frame())

@@ -22,10 +22,9 @@ pub async fn unknown(cx: &Context) -> Outcome {
     let reply = cx.connect().await?.request(Message::request(NO_SUCH_OP)).await?;
     if !reply.has_status("unknown-op") {
         let statuses = reply.statuses();
-        cx.fault(
-            &[nrepl::UNKNOWN_OP],
-            format!("the op {NO_SUCH_OP} had the status {statuses:?}, want \"unknown-op\" in it"),
-        );
+        cx.warn(format!(
+            "the op {NO_SUCH_OP} had the status {statuses:?}, want \"unknown-op\" in it"
+        ));
     } else if !reply.has_status("error") {
         cx.note("nREPL also has `error` in the status");
     }

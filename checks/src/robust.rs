@@ -83,7 +83,7 @@ pub async fn disconnect(cx: &Context) -> Outcome {
 )]
 pub async fn bad_frames(cx: &Context) -> Outcome {
     for bytes in ["le", "5:proof", "i42e", "proof", "d2:op4:ev"] {
-        let intruder = cx.peer().connect_ungraded().await?;
+        let intruder = cx.connect_ungraded().await?;
         intruder.send_garbage(bytes.as_bytes()).await?;
         intruder.close().await;
         expect_still_serving(cx, &format!("after another client sent {bytes:?}, ")).await?;
@@ -127,7 +127,7 @@ pub async fn leaves_early(cx: &Context) -> Outcome {
     // This ends after the first has tried to reply.
     let when = "after another client left during an eval, ";
     expect_connection(cx, when).await?.session().await?.eval(slow).await?;
-    cx.peer().close_all().await;
+    cx.close_all().await;
     expect_still_serving(cx, when).await
 }
 
@@ -149,7 +149,7 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
         ("half a TLS handshake", b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03"),
     ];
     for (what, bytes) in greetings {
-        let intruder = cx.peer().connect_bare().await?;
+        let intruder = cx.connect_without_tls().await?;
         intruder.send_garbage(bytes).await?;
         intruder.close().await;
         expect_still_serving(cx, &format!("after another client sent {what}, ")).await?;
@@ -172,7 +172,7 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     session.request(plain_eval(cx).with("ns", unknown_namespace())).await?;
-    cx.peer().close_all().await;
+    cx.close_all().await;
     expect_still_serving(cx, "after an eval in an unknown namespace, ").await
 }
 
@@ -201,7 +201,7 @@ pub async fn unwritable_reply(cx: &Context) -> Outcome {
 
         let back = session.on(&controlled_session(cx).await?.connection);
         expect_working(cx, &back, "after its client left during an eval, ").await?;
-        cx.peer().close_all().await;
+        cx.close_all().await;
     }
     Ok(())
 }

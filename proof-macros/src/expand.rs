@@ -31,23 +31,21 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
         "" => why,
         _ => format!("{why} Seen in: {seen_in}.").trim_start().to_owned(),
     };
+    names_given_to("snippet", block.to_token_stream(), &mut options.snippets);
+    names_given_to("optional_snippet", block.to_token_stream(), &mut options.optional_snippets);
     let block = mark_assertions(block.to_token_stream());
     let visibility =
         if matches!(vis, Visibility::Inherited) { parse_quote!(pub(crate)) } else { vis.clone() };
 
-    let Options {
-        requires,
-        refs,
-        ops,
-        snippets,
-        optional_snippets,
-        capabilities,
-        alone,
-        disruptive,
-        isolation,
-        ..
-    } = &options;
-    let requires = requires.iter().map(|path| quote_spanned!(path.span()=> &#path::CHECK));
+    let Options { refs, ops, snippets, optional_snippets, capabilities, .. } = &options;
+    let Options { requires_pass, alone, disruptive, isolation, .. } = &options;
+    let side = match kind {
+        Kind::Check | Kind::Rule => quote!(::proof::wire::Side::Server),
+        Kind::ClientRule | Kind::Situation => quote!(::proof::wire::Side::Client),
+    };
+    let requires = options.requires.iter().chain(requires_pass);
+    let requires =
+        requires.map(|path| quote_spanned!(path.span()=> #path::CHECK.required_by(#side)));
     let area = options
         .area
         .as_ref()
@@ -57,24 +55,15 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
     let symptom = options.symptom.as_ref().map(syn::LitStr::value).unwrap_or_default();
     let body = match kind {
         Kind::Check => quote_spanned! {sig.span()=>
-            ::proof::check::Body::Exchange({
-                fn start(cx: &::proof::Context) -> ::proof::__private::BoxFuture<'_, ::proof::Outcome> {
-                    ::std::boxed::Box::pin(async move { ::proof::__private::IntoOutcome::into_outcome(self::#ident(cx).await) })
+            Exchange({
+                fn start(cx: &::proof::Context) -> ::proof::internal::BoxFuture<'_, ::proof::Outcome> {
+                    ::std::boxed::Box::pin(async move { ::proof::internal::IntoOutcome::into_outcome(self::#ident(cx).await) })
                 }
                 &start
             })
         },
-        Kind::Rule | Kind::ClientRule => {
-            quote_spanned!(sig.span()=> ::proof::check::Body::Rule(self::#ident))
-        }
-        Kind::Situation => quote!(::proof::check::Body::OF_SITUATION),
-    };
-    let entry = match kind {
-        Kind::Check | Kind::Rule => quote!(#ident::CHECK),
-        Kind::ClientRule => quote!(::proof::check::ClientRule(&#ident::CHECK)),
-        Kind::Situation => quote_spanned! {sig.span()=>
-            ::proof::runner::client::Situation { check: &#ident::CHECK, seen_in: #seen_in, set: self::#ident }
-        },
+        Kind::Rule | Kind::ClientRule => quote_spanned!(sig.span()=> Rule(self::#ident)),
+        Kind::Situation => quote_spanned!(sig.span()=> Situation(self::#ident)),
     };
 
     // A braced struct lives in the type namespace, so it can share the function's name. That
@@ -87,14 +76,17 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
         #visibility struct #ident {}
 
         impl #ident {
-            #visibility const CHECK: ::proof::Check = ::proof::Check {
+            #visibility const CHECK: ::proof::internal::Check = ::proof::internal::Check {
                 area: #area,
                 name: #name,
                 title: #title,
                 why: #why,
                 symptom: #symptom,
-                severity: ::proof::Severity::#severity,
+                seen_in: #seen_in,
+                side: #side,
+                severity: ::proof::internal::Severity::#severity,
                 requires: &[#(#requires),*],
+                requires_pass: &[#(&#requires_pass::CHECK),*],
                 ops: &[#(#ops),*],
                 snippets: &[#(#snippets),*],
                 optional_snippets: &[#(#optional_snippets),*],
@@ -103,14 +95,14 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
                 alone: #alone,
                 disruptive: #disruptive,
                 isolation: #isolation,
-                code: ::proof::check::Code::Snippets,
                 file: ::core::file!(),
                 line: ::core::line!(),
-                body: #body,
+                body: ::proof::internal::Body::#body,
+                ..::proof::internal::Check::DEFAULT
             };
         }
 
-        ::proof::__private::inventory::submit!(#entry);
+        ::proof::internal::inventory::submit!(#ident::CHECK);
     })
 }
 
@@ -130,6 +122,20 @@ fn check_signature(kind: Kind, signature: &Signature) -> Result<()> {
         return Ok(());
     };
     Err(Error::new(misplaced, wanted))
+}
+
+/// Adds each `"name"` of a call `.method("name")`, so that the attribute need not repeat it.
+fn names_given_to(method: &str, tokens: TokenStream, names: &mut Vec<String>) {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    for (index, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else { continue };
+        let is_call = matches!(&tokens[..index], [.., TokenTree::Punct(dot), TokenTree::Ident(name)]
+            if dot.as_char() == '.' && name == method);
+        match syn::parse2::<syn::LitStr>(group.stream()) {
+            Ok(name) if is_call && !names.contains(&name.value()) => names.push(name.value()),
+            _ => names_given_to(method, group.stream(), names),
+        }
+    }
 }
 
 /// `assert!(ok, "why")` panics exactly as `panic!("why")` does, yet one is a violation and the

@@ -24,9 +24,10 @@ enum Kind {
 /// | `severity = Fail` or `Warn` | The verdict when an expectation is not met. `Fail` by default. |
 /// | `area = "eval"` | The first part of the ID. By default, the module's name. |
 /// | `requires = [session::clone]` | Checks that must pass or warn first. |
+/// | `requires_pass = [stdin::eof]` | Checks that must pass first, without a warning. |
 /// | `ops = ["stdin"]` | Ops that the server must advertise. |
-/// | `snippets = [value, read_line]` | Snippets that the profile must have. |
-/// | `optional_snippets = [comment]` | Snippets that it uses when they are there. |
+/// | `snippets = [value, read_line]` | Snippets that its helpers use. Those that its body names count by themselves. |
+/// | `optional_snippets = [comment]` | Likewise, for those that are used when they are there. |
 /// | `capabilities = [namespaces]` | Capabilities that the profile must declare. |
 /// | `refs = [cider::VALUE]` | Evidence, as `Reference` constants. |
 /// | `symptom = "stderr is lost"` | What a user notices when it fails, in a few words. |

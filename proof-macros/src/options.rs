@@ -7,8 +7,9 @@ use crate::Kind;
 
 const FOR_SITUATIONS: [&str; 2] = ["requires", "seen_in"];
 const FOR_ALL: [&str; 4] = ["severity", "area", "refs", "symptom"];
-const FOR_CHECKS: [&str; 8] = [
+const FOR_CHECKS: [&str; 9] = [
     "requires",
+    "requires_pass",
     "ops",
     "snippets",
     "optional_snippets",
@@ -26,6 +27,7 @@ pub struct Options {
     pub symptom: Option<LitStr>,
     pub seen_in: Option<LitStr>,
     pub requires: Vec<Path>,
+    pub requires_pass: Vec<Path>,
     pub refs: Vec<Path>,
     pub ops: Vec<String>,
     pub snippets: Vec<String>,
@@ -59,6 +61,7 @@ impl Options {
             "symptom" => self.symptom = Some(option.value()?.parse()?),
             "seen_in" => self.seen_in = Some(option.value()?.parse()?),
             "requires" => self.requires = list(option)?,
+            "requires_pass" => self.requires_pass = list(option)?,
             "refs" => self.refs = list(option)?,
             "ops" => self.ops = names(option)?,
             "snippets" => self.snippets = names(option)?,

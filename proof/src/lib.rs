@@ -1,4 +1,4 @@
-//! The harness of proof, a compatibility suite for the nREPL protocol.
+//! The library of proof, a compatibility suite for the nREPL protocol.
 //!
 //! A check is an async function that any crate can add:
 //!
@@ -17,70 +17,80 @@
 //! ```
 //!
 //! The bundled checks, and the `main` functions that run them with yours, are in `proof_checks`.
-//!
-//! The parts also work by themselves. This loads a [`profile`], starts the stand-in of [`serve`],
-//! and talks to it over the [`wire`]:
-//!
-//! ```
-//! use proof::launch::Launcher;
-//! use proof::profile::Profile;
-//! use proof::serve::StandIn;
-//! use proof::wire::{ConnectionOptions, Connections};
-//!
-//! # #[tokio::main]
-//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let assign = Profile::load("builtin")?.snippets["assign"].with("name", "n").with("number", "7");
-//! let server = StandIn::default().start().await?;
-//! let peer = Connections::new(server.endpoint(), ConnectionOptions::new(None));
-//!
-//! let session = peer.connect().await?.session().await?;
-//! session.eval(&assign.code).await?;
-//! assert_eq!(session.eval(&assign.usage).await?.values(), ["7"]);
-//! peer.close_all().await;
-//! # Ok(())
-//! # }
-//! ```
-//!
-//! [`bencode`] and [`report::Matrix`] have examples of their own.
+
+#![warn(missing_docs)]
 
 // So that the attributes' `::proof::` paths work in this crate's own tests.
 extern crate self as proof;
 
 pub mod bencode;
-mod bless;
-pub mod check;
-pub mod cli;
-pub mod explore;
-mod init;
-pub mod launch;
-pub mod profile;
-pub mod proxy;
-pub mod report;
-pub mod runner;
-pub mod script;
+mod check;
 pub mod serve;
 pub mod wire;
 
-pub use check::{Audit, Check, Client, Context, Outcome, Reference, Repository, Severity, Verdict};
+// What these export is for `internal` alone.
+#[doc(hidden)]
+mod bless;
+#[doc(hidden)]
+mod cli;
+#[doc(hidden)]
+mod explore;
+#[doc(hidden)]
+mod init;
+#[doc(hidden)]
+mod report;
+#[doc(hidden)]
+mod runner;
+#[doc(hidden)]
+mod script;
+
+mod launch;
+mod profile;
+mod proxy;
+
+pub use check::{
+    Audit, CheckResult, Client, Context, Outcome, Reference, Repository, Scene, SetUp, Skip, Stop,
+    Verdict,
+};
+pub use launch::Program;
+pub use profile::Snippet;
 pub use proof_macros::{check, client_rule, rule, situation};
-pub use runner::client::Scene;
+pub use proxy::{Background, Recent};
 
 /// What a file of checks needs.
 pub mod prelude {
     pub use proof_macros::{check, client_rule, rule, situation};
 
     pub use crate::bencode::{Dict, Value};
-    pub use crate::check::{Audit, Context, Outcome, SetUp, Skip, Stop};
-    pub use crate::profile::Snippet;
-    pub use crate::runner::client::Scene;
     pub use crate::wire::{Connection, Message, Pending, Reply, Seen, Session};
-    pub use crate::{expect, expect_eq};
+    pub use crate::{
+        Audit, Context, Outcome, Scene, SetUp, Skip, Snippet, Stop, expect, expect_eq,
+    };
 }
 
+/// For the attributes, the `proof` program and its tests. It may change in any release.
 #[doc(hidden)]
-pub mod __private {
+pub mod internal {
     pub use futures::future::BoxFuture;
     pub use inventory;
 
     pub use crate::check::expect::{IntoOutcome, contrast};
+    pub use crate::check::{
+        Body, Check, Flaky, Severity, SkipReason, client_checks, client_rules, in_order, registered,
+    };
+    pub use crate::cli::{main, test_main};
+    pub use crate::explore::{
+        Conversation, DEFAULT_BUDGET, Exploration, Framing, Model, Move, Options, Survey, explore,
+    };
+    pub use crate::launch::{LaunchError, Launcher, Prepare, Starting, Target, USUAL_PORT_FILE};
+    pub use crate::profile::Profile;
+    pub use crate::proxy::Backend;
+    pub use crate::report::{ClientVerdict, Report, TextOptions, checks_page, text};
+    pub use crate::runner::server::{Server, Settings};
+    pub use crate::runner::{Filter, Plan, RunEvent, run};
+    pub use crate::script::{
+        BUNDLED_CLIENTS, BundledClients, Disconnect, Expect, Role, Script, Step, Wait, play, suite,
+    };
+    pub use crate::wire::connections::{ConnectionOptions, Connections};
+    pub use crate::wire::transport::{Dial, Endpoint, Socket};
 }

@@ -9,8 +9,8 @@ pub mod shapes;
 
 use std::io;
 
-use proof::check::{client_rules, in_order};
-use proof::proxy::{Backend, Background};
+use proof::Background;
+use proof::internal::{Backend, client_rules};
 use proof::serve::StandIn;
 
 /// `proof serve` for the tests of a client that is written in Rust.
@@ -30,6 +30,6 @@ use proof::serve::StandIn;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn serve(stand_in: StandIn) -> io::Result<Background> {
-    let rules = in_order(client_rules()).map_err(io::Error::other)?;
+    let rules = client_rules().map_err(io::Error::other)?;
     Background::start(Backend::StandIn(stand_in), rules)
 }

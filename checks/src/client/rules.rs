@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use proof::Recent;
 use proof::prelude::*;
-use proof::proxy::Recent;
 use proof::wire::{Event, EventKind, Side};
 
 use crate::evidence::{nrepl, reports, spec};

@@ -137,15 +137,15 @@ pub async fn error_report(cx: &Context) -> Outcome {
     let err = reply.err();
     if err.is_empty() {
         let problem = "an eval that throws sent no `err`, want a report of the exception";
-        cx.fault(&[conjure::STDERR], problem);
+        cx.breaks([conjure::CLIENT], problem);
     }
     if err.contains("\x1b[") {
         let report = Value::from(err);
-        cx.fault(&[], format!("the report is {report}, want it without terminal escape codes"));
+        cx.warn(format!("the report is {report}, want it without terminal escape codes"));
     }
     if reply.get("ex").is_none() {
         let problem = "an eval that throws sent no `ex`, want the kind of exception";
-        cx.fault(&[calva::EX, fireplace::EX], problem);
+        cx.breaks([calva::CLIENT, fireplace::CLIENT], problem);
     }
     Ok(())
 }

@@ -29,7 +29,7 @@ pub(crate) async fn place_of_function(
         (cx.session().await?, cx.snippet("function").with("name", &fresh_name()));
     if function.usage.is_empty() {
         let explanation = "the `function` snippet has no `use`, code that gives its file and line";
-        return Err(Skip::new(proof::check::SkipReason::MissingSnippet, explanation).into());
+        return Err(Skip::missing_snippet(explanation).into());
     }
     session.request(request(&function.code)).await?;
     Ok(session.eval(&function.usage).await?.values().concat())

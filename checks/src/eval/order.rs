@@ -98,7 +98,7 @@ pub async fn back_to_back(cx: &Context) -> Outcome {
 pub async fn no_overtaking(cx: &Context) -> Outcome {
     // Where even equal evals race, this would only show the same again, and not on every run.
     given(back_to_back(cx).await)?;
-    cx.peer().close_all().await;
+    cx.close_all().await;
     let session = cx.session().await?;
     let longer = Message::eval(cx.snippet("print").with_text("proof-first").code);
     let literal = Message::eval(cx.snippet("string").with_text("proof").code);

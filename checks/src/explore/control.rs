@@ -1,7 +1,7 @@
 //! Moves that hold a session up, and those that end an eval, a session or a connection.
 
+use proof::internal::{Disconnect, Expect, Step, Wait};
 use proof::prelude::*;
-use proof::script::{Disconnect, Expect, Step, Wait};
 
 use super::evals::{Memory, giving};
 use super::writer::{Holder, Unanswered, Writer};

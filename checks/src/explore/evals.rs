@@ -1,8 +1,7 @@
 //! Moves whose requests end by themselves, and what must come of each.
 
-use proof::explore::Move;
+use proof::internal::{Expect, Move, Step};
 use proof::prelude::*;
-use proof::script::{Expect, Step};
 
 use super::writer::{Unanswered, Writer};
 use crate::load_file::load;

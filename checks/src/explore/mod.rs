@@ -4,7 +4,7 @@ mod control;
 mod evals;
 mod writer;
 
-use proof::explore::{Conversation, Model, Move, Survey};
+use proof::internal::{Conversation, Model, Move, Survey};
 
 use self::writer::Writer;
 
@@ -106,6 +106,6 @@ fn write(survey: &Survey, moves: &[Move], seat: usize) -> Conversation {
     writer.conclude()
 }
 
-proof::__private::inventory::submit! {
+proof::internal::inventory::submit! {
     Model { consults: CONSULTS, needs: "eval.value", keeps_apart: KEEPS_APART, kinds: KINDS.len(), write }
 }

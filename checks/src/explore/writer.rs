@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use proof::explore::{Conversation, Framing, Move, Survey};
-use proof::script::{Expect, Step, Wait};
+use proof::internal::{Conversation, Expect, Framing, Move, Step, Survey, Wait};
 use proof::wire::Message;
 
 use super::control;

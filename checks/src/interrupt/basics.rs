@@ -49,7 +49,7 @@ pub async fn no_id(cx: &Context) -> Outcome {
     let first = Sleeper::start(cx).await?;
     let started = Instant::now();
     first.stop().await.set_up()?;
-    let wait = cx.peer().options().short_wait(started.elapsed());
+    let wait = cx.short_wait(started.elapsed());
 
     let sleeper = Sleeper::start_in(cx, first.session.connection.session().await.set_up()?).await?;
     sleeper.session.request(Message::request("interrupt")).await?;

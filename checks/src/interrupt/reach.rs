@@ -147,7 +147,7 @@ pub async fn busy_loop(cx: &Context) -> Outcome {
             );
             return expect_working(cx, &spinner.session, "after interrupting a busy loop, ").await;
         }
-        cx.peer().close_all().await;
+        cx.close_all().await;
     }
     cx.note("the loop ran to its end, and the server didn't say otherwise");
     Ok(())

@@ -1,9 +1,10 @@
 //! What each op answers for a known and an unknown symbol.
 
-use proof::Reference;
+use proof::Client;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, rebel, spec};
+use crate::expect::fault_for;
 use crate::expect::shown;
 use crate::setup::{Tooling, cider_op};
 use crate::{describe, eval};
@@ -25,14 +26,14 @@ pub(crate) fn flaw_in(info: &Dict) -> Option<String> {
     })
 }
 
-/// `users` are the clients that send this request.
-fn grade_info(cx: &Context, info: &Dict, users: &[Reference]) {
+/// `senders` are the clients that send this request.
+fn grade_info(cx: &Context, info: &Dict, senders: &[Client]) {
     if let Some(flaw) = flaw_in(info) {
-        cx.fault(users, flaw);
+        fault_for(cx, senders, flaw);
     }
     if let Some(column @ ..1) = info.get("column").and_then(Value::as_int) {
-        let conjure = users.contains(&conjure::INFO).then_some(conjure::COLUMN);
-        cx.fault(conjure.as_slice(), format!("`column` is {column}, want it counted from 1"));
+        let conjure = senders.contains(&conjure::CLIENT).then_some(conjure::CLIENT);
+        fault_for(cx, conjure.as_slice(), format!("`column` is {column}, want it counted from 1"));
     }
 }
 
@@ -41,8 +42,8 @@ fn lookup_request(symbol: &str) -> Message {
 }
 
 /// CIDER sends `lookup` only to a server without `info`.
-fn cider_if_it_looks_up(cx: &Context) -> Option<Reference> {
-    cider_op(cx, "info").is_err().then_some(cider::LOOKUP)
+fn cider_if_it_looks_up(cx: &Context) -> Option<Client> {
+    cider_op(cx, "info").is_err().then_some(cider::CLIENT)
 }
 
 /// `lookup` describes a symbol
@@ -61,13 +62,14 @@ fn cider_if_it_looks_up(cx: &Context) -> Option<Reference> {
 pub async fn lookup(cx: &Context) -> Outcome {
     let symbol = &cx.snippet("lookup").code;
     let reply = Tooling::open(cx).await?.ask(lookup_request(symbol)).await?;
-    let conjure = (!cx.offers("info")).then_some(conjure::INFO);
-    let users: Vec<_> =
-        [Some(rebel::LOOKUP), cider_if_it_looks_up(cx), conjure].into_iter().flatten().collect();
+    let conjure = (!cx.offers("info")).then_some(conjure::CLIENT);
+    let senders: Vec<_> =
+        [Some(rebel::CLIENT), cider_if_it_looks_up(cx), conjure].into_iter().flatten().collect();
     match reply.get("info") {
-        Some(Value::Dict(info)) => grade_info(cx, info, &users),
-        other => cx.fault(
-            &users,
+        Some(Value::Dict(info)) => grade_info(cx, info, &senders),
+        other => fault_for(
+            cx,
+            &senders,
             format!("after looking up {symbol:?}, `info` is {}, want a dict", shown(other)),
         ),
     }
@@ -93,27 +95,32 @@ pub async fn lookup_unknown(cx: &Context) -> Outcome {
         let problem = format!(
             "after looking up {NO_SUCH_SYMBOL:?}, `info` is {info}, want no `info` or an empty list"
         );
-        cx.fault(cider_if_it_looks_up(cx).as_slice(), problem);
+        fault_for(cx, cider_if_it_looks_up(cx).as_slice(), problem);
     }
     Ok(())
 }
 
-/// The `info` requests that this server would get for a symbol, each with who sends it.
-fn info_requests(cx: &Context, symbol: &str) -> Outcome<Vec<(Message, &'static [Reference])>> {
+/// Who sends `info` with `symbol`. CIDER sends `sym`.
+const SYMBOL_SENDERS: [Client; 3] = [calva::CLIENT, conjure::CLIENT, fireplace::CLIENT];
+
+/// The replies to CIDER's `info`, and to that of [`SYMBOL_SENDERS`] if the server has their op.
+async fn ask_info(cx: &Context, symbol: &str) -> Outcome<(Reply, Option<Reply>)> {
     let from_cider = Message::request(&cider_op(cx, "info")?)
         .with("sym", symbol)
         .with("context", "nil")
         .with("download-sources-jar", "1");
-    let mut requests = vec![(from_cider, &[cider::INFO][..])];
-    if cx.offers("info") {
-        requests.push((
-            Message::request("info").with("symbol", symbol),
-            &[calva::INFO, conjure::INFO, fireplace::INFO],
-        ));
-    } else {
+    let tooling = Tooling::open(cx).await?;
+    let to_cider = tooling.ask(from_cider).await?;
+    if !cx.offers("info") {
         cx.note("only CIDER knows `cider/info`");
+        return Ok((to_cider, None));
     }
-    Ok(requests)
+    Ok((to_cider, Some(tooling.ask(Message::request("info").with("symbol", symbol)).await?)))
+}
+
+fn merged(reply: &Reply) -> Dict {
+    let whole: Dict = reply.messages.iter().flat_map(|message| message.iter()).collect();
+    whole.without("id").without("session")
 }
 
 fn has_scheme(uri: &str) -> bool {
@@ -136,31 +143,21 @@ fn has_scheme(uri: &str) -> bool {
     refs = [cider::INFO, calva::INFO, conjure::INFO, fireplace::INFO, cider::DOC, calva::HOVER, calva::DEFINITION, conjure::COLUMN],
 )]
 pub async fn info(cx: &Context) -> Outcome {
-    let requests = info_requests(cx, &cx.snippet("lookup").code)?;
-    let tooling = Tooling::open(cx).await?;
-    for (request, users) in requests {
-        let reply = tooling.ask(request).await?;
-        let whole: Dict = reply.messages.iter().flat_map(|message| message.iter()).collect();
-        let whole = whole.without("id").without("session");
-        grade_info(cx, &whole, users);
-        if !users.contains(&calva::INFO) {
-            continue;
-        }
-        let first = &reply.messages[0];
-        if !first.has("status") || flaw_in(first).is_some() && flaw_in(&whole).is_none() {
-            cx.fault(
-                &[calva::INFO, conjure::INFO],
-                format!(
-                    "the first message is {first:?}, want the description and its `status` together"
-                ),
-            );
-        }
-        if let Some(file) = whole.text("file").filter(|file| !has_scheme(file)) {
-            cx.fault(
-                &[calva::DEFINITION],
-                format!("`file` is {file:?}, want a URI such as \"file:///…\""),
-            );
-        }
+    let (to_cider, to_others) = ask_info(cx, &cx.snippet("lookup").code).await?;
+    grade_info(cx, &merged(&to_cider), &[cider::CLIENT]);
+    let Some(reply) = to_others else { return Ok(()) };
+    let (whole, first) = (merged(&reply), &reply.messages[0]);
+    grade_info(cx, &whole, &SYMBOL_SENDERS);
+    if !first.has("status") || flaw_in(first).is_some() && flaw_in(&whole).is_none() {
+        cx.breaks(
+            [calva::CLIENT, conjure::CLIENT],
+            format!(
+                "the first message is {first:?}, want the description and its `status` together"
+            ),
+        );
+    }
+    if let Some(file) = whole.text("file").filter(|file| !has_scheme(file)) {
+        cx.breaks([calva::CLIENT], format!("`file` is {file:?}, want a URI such as \"file:///…\""));
     }
     Ok(())
 }
@@ -177,24 +174,19 @@ pub async fn info(cx: &Context) -> Outcome {
     refs = [cider::INFO, calva::HOVER, conjure::INFO],
 )]
 pub async fn info_unknown(cx: &Context) -> Outcome {
-    let requests = info_requests(cx, NO_SUCH_SYMBOL)?;
-    let tooling = Tooling::open(cx).await?;
-    for (request, users) in requests {
-        let reply = tooling.ask(request).await?;
-        if !reply.has_status("no-info") {
-            // fireplace goes by the fields instead, and Calva settles for `error`.
-            let copes = |user: &Reference| {
-                *user == fireplace::INFO || *user == calva::INFO && reply.has_status("error")
-            };
-            let misled: Vec<_> = users.iter().copied().filter(|user| !copes(user)).collect();
-            cx.fault(
-                &misled,
-                format!(
-                    "`info` on {NO_SUCH_SYMBOL:?} had the status {:?}, want \"no-info\" in it",
-                    reply.statuses()
-                ),
-            );
-        }
+    let (to_cider, to_others) = ask_info(cx, NO_SUCH_SYMBOL).await?;
+    let problem = |reply: &Reply| {
+        let status = reply.statuses();
+        format!("`info` on {NO_SUCH_SYMBOL:?} had the status {status:?}, want \"no-info\" in it")
+    };
+    if !to_cider.has_status("no-info") {
+        cx.breaks([cider::CLIENT], problem(&to_cider));
+    }
+    // fireplace goes by the fields instead, and Calva settles for `error`.
+    match to_others.filter(|reply| !reply.has_status("no-info")) {
+        Some(reply) if reply.has_status("error") => cx.breaks([conjure::CLIENT], problem(&reply)),
+        Some(reply) => cx.breaks([calva::CLIENT, conjure::CLIENT], problem(&reply)),
+        None => {}
     }
     Ok(())
 }

@@ -28,12 +28,7 @@ impl Late {
         let eval =
             session.send(Message::eval(cx.snippet("print-later").with_text(&line).code)).await?;
         expect_no_error(&eval.done().await?, "`print-later`")?;
-        let options = cx.peer().options();
-        let patience = if options.timeout_is_explicit {
-            options.timeout
-        } else {
-            LATENESS + started.elapsed() * 5
-        };
+        let patience = cx.explicit_timeout().unwrap_or(LATENESS + started.elapsed() * 5);
         Ok(Self { eval, line: line + "\n", patience })
     }
 

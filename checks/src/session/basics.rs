@@ -133,8 +133,8 @@ pub async fn ephemeral(cx: &Context) -> Outcome {
     let Snippet { code, value, .. } = cx.snippet("value");
     if values != [value.as_str()] {
         // Calva goes on once it has `done`.
-        cx.fault(
-            &[fireplace::HANDSHAKE],
+        cx.breaks(
+            [fireplace::CLIENT],
             format!("with no session, evaluating {code:?} gave {values:?}, want [{value:?}]"),
         );
     }
@@ -176,8 +176,11 @@ pub async fn unknown(cx: &Context) -> Outcome {
 
 fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
     if let Err(Stop::Violation(problem)) = expect_status(reply, "unknown-session", subject) {
-        let is_stuck = reply.values().is_empty();
-        cx.fault(is_stuck.then_some(conjure::UNKNOWN_SESSION).as_slice(), problem);
+        if reply.values().is_empty() {
+            cx.breaks([conjure::CLIENT], problem);
+        } else {
+            cx.warn(problem);
+        }
     }
 }
 
@@ -194,7 +197,7 @@ fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
     refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_CLOSED],
 )]
 pub async fn closed(cx: &Context) -> Outcome {
-    if !cx.peer().options().closes_sessions {
+    if !cx.can_close_sessions() {
         return Err(Skip::prerequisite("`close` gets no answer").into());
     }
     let session = cx.session().await?;

@@ -14,7 +14,7 @@ use crate::{describe, eval};
 const SESSIONS_CYCLED: usize = 10;
 
 fn require_close(cx: &Context) -> Outcome {
-    let works = cx.peer().options().closes_sessions.then_some(());
+    let works = cx.can_close_sessions().then_some(());
     Ok(works.ok_or_else(|| Skip::prerequisite("`close` gets no answer"))?)
 }
 

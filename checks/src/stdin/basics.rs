@@ -89,7 +89,7 @@ pub async fn eof(cx: &Context) -> Outcome {
 pub(crate) fn eof_value(cx: &Context) -> Outcome<&str> {
     let explanation = "the `read-line` snippet has no `eof`, its value at the end of input; in Clojure it is eof = \"nil\"";
     let eof = Some(cx.snippet("read-line").eof.as_str()).filter(|eof| !eof.is_empty());
-    Ok(eof.ok_or_else(|| Skip::new(proof::check::SkipReason::MissingSnippet, explanation))?)
+    Ok(eof.ok_or_else(|| Skip::missing_snippet(explanation))?)
 }
 
 /// What the `read-line` snippet gives for this line.
@@ -235,7 +235,7 @@ pub async fn long_line(cx: &Context) -> Outcome {
 )]
 pub async fn eof_after_text(cx: &Context) -> Outcome {
     require_eof(cx).await?;
-    cx.peer().close_all().await;
+    cx.close_all().await;
     expect_line(cx, &cx.session().await?, &["one", ""], "one").await
 }
 
@@ -275,7 +275,7 @@ pub async fn after_eof(cx: &Context) -> Outcome {
 )]
 pub async fn no_id(cx: &Context) -> Outcome {
     // The reply to it has no id either, which the rules would hold against the server.
-    let session = cx.peer().connect_ungraded().await?.session().await.set_up()?;
+    let session = cx.connect_ungraded().await?.session().await.set_up()?;
     let reading = given(start_reading(cx, &session).await)?;
     session.connection.send_verbatim(session.address(input("one\n"))).await?;
     expect_eq!(

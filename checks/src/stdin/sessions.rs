@@ -107,7 +107,7 @@ pub async fn unsupported(cx: &Context) -> Outcome {
     // Typing at the server's terminal shows at once what only the timeout would otherwise.
     let typed = fresh_name();
     if tokio::time::timeout(BLOCKING, reading.until("`done`", has_stopped)).await.is_err()
-        && let Some(program) = cx.launched().and_then(|launched| launched.instance.program())
+        && let Ok(program) = cx.program()
     {
         program.type_line(&typed);
     }

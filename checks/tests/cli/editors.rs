@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use proof::report::{ClientVerdict, Report};
+use proof::internal::{ClientVerdict, Report};
 
 /// Asserts the exit code, and returns everything that it printed.
 #[track_caller]

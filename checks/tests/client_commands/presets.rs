@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use libtest_mimic::Trial;
 use pretty_assertions::assert_eq;
-use proof::Verdict;
-use proof::check::{CheckResult, in_order, registered};
-use proof::profile::Profile;
-use proof::runner::{Filter, Plan};
+use proof::internal::{Filter, Plan, Profile, in_order, registered};
 use proof::serve::{PRESETS, StandIn};
+use proof::{CheckResult, Verdict};
 
 use crate::support::{in_memory, run_plan, without_waiting};
 use crate::{trial, trials};
@@ -136,7 +134,7 @@ fn has_column(name: &str, column: [&str; 3]) {
     let profile = Profile { capabilities, ..Profile::load("builtin").unwrap() };
     let names = MODELLED.split(' ').map(str::to_owned).collect();
     let filter = Filter { names, exact: true, ..Filter::default() };
-    let plan = Plan::new(&in_order(registered()).unwrap(), &filter);
+    let plan = Plan::new(&in_order(registered(proof::wire::Side::Server)).unwrap(), &filter);
     let results = without_waiting(run_plan(in_memory(StandIn::like(name).unwrap()), profile, plan));
     assert_eq!(modelled(&results), MODELLED.split(' ').map(line).collect::<Vec<_>>());
 }

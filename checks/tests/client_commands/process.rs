@@ -5,8 +5,7 @@ use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
-use proof::Verdict;
-use proof::check::CheckResult;
+use proof::{CheckResult, Verdict};
 use tempfile::TempDir;
 
 pub use crate::support::PROOF;
@@ -94,7 +93,7 @@ impl Running {
         let code = self.child.wait().unwrap().code();
         let read = |name| std::fs::read(self.folder.path().join(name)).unwrap_or_default();
         printed.extend(read("stderr"));
-        let report = serde_json::from_slice::<proof::report::Report>(&read("report.json"));
+        let report = serde_json::from_slice::<proof::internal::Report>(&read("report.json"));
         let results = report.map(|report| report.results).unwrap_or_default();
         Ran { code, printed: String::from_utf8_lossy(&printed).into_owned(), results }
     }

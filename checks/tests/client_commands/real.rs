@@ -4,7 +4,7 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 use pretty_assertions::assert_eq;
-use proof::profile::Profile;
+use proof::internal::Profile;
 
 use super::presets::{MODELLED, modelled};
 use super::process::{PROOF, Running, client, file, proof, words};

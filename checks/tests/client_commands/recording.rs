@@ -89,7 +89,7 @@ fn what_cannot_be_recorded_is_told() {
     let ran = running.interrupt();
     ran.ends(0, "lacks 1 of the requests");
     ran.ends(0, "has a request cut short");
-    let script = proof::script::Script::load(path.as_ref()).unwrap();
+    let script = proof::internal::Script::load(path.as_ref()).unwrap();
     let first = script.checks[0].steps[0].send.as_ref().unwrap();
     assert!(first.text("long").unwrap() == long);
 }

@@ -88,7 +88,7 @@ fn a_correct_client_passes_everything() {
 fn every_check_has_a_mistake() {
     let faults = IN_REPLIES.iter().chain(IN_REQUESTS).map(|(_, faults)| faults);
     let aims: Vec<_> = faults.filter_map(|faults| faults.split(' ').next()).collect();
-    let checks = proof::runner::client::checks().unwrap();
+    let checks = proof::internal::client_checks().unwrap();
     for check in checks.into_iter().filter(|check| check.area() == "client") {
         assert!(aims.contains(&check.name), "no mistake is aimed at {}", check.id());
         assert!(!check.refs.is_empty() && !check.why.is_empty(), "{} has no evidence", check.id());
@@ -120,7 +120,8 @@ fn in_replies(mistake: &str, faults: &str) {
 
 fn in_requests(mistake: &str, faults: &str) {
     // Without this program's own rule, which the `proof` binary lacks.
-    let rules = proof::check::client_rules().map(proof::Check::id);
+    let rules =
+        proof::internal::client_rules().unwrap().into_iter().map(proof::internal::Check::id);
     let rules: Vec<_> = rules.filter(|id| id.starts_with("client.")).collect();
     let in_one_situation = ["client", "--exact", "client.value-with-done"];
     let with_rules = in_one_situation.into_iter().chain(rules.iter().map(String::as_str));

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use proof::Verdict;
-use proof::profile::Profile;
-use proof::report::{ClientVerdict, Report};
-use proof::runner::{Filter, Plan, Server};
-use proof::script::{Expect, Script, Step, play};
+use proof::internal::{
+    ClientVerdict, Expect, Filter, Plan, Profile, Report, Script, Server, Step, play,
+};
 use proof::serve::layer::{edit_dict, replies, replies_to, requests};
 use proof::serve::{SCENARIOS, StandIn};
 use proof::wire::Message;
@@ -17,7 +16,7 @@ use crate::support::{in_memory, run_plan};
 async fn run_with(stand_in: StandIn, has_java: bool, filter: Filter) -> Report {
     let mut profile = Profile::load("builtin").unwrap();
     profile.capabilities.insert("java".to_owned(), has_java);
-    let checks = proof::script::suite(&profile).unwrap();
+    let checks = proof::internal::suite(&profile).unwrap();
     let results = run_plan(in_memory(stand_in), profile, Plan::new(&checks, &filter)).await;
     Report::new("stand-in", "", SystemTime::now(), results).with_clients(&checks)
 }
@@ -128,7 +127,7 @@ async fn a_failure_that_spares_a_client_does_not_keep_its_check_from_running() {
 
 #[tokio::test(start_paused = true)]
 async fn the_stand_in_is_back_in_its_namespace_after_conjures_preamble() {
-    let profiles = proof::script::BUNDLED_CLIENTS;
+    let profiles = proof::internal::BUNDLED_CLIENTS;
     let (name, text) = profiles.iter().find(|(name, _)| *name == "conjure").unwrap();
     let mut steps = Script::parse(name, text).unwrap().checks.remove(0).steps;
     steps.push(Step {
@@ -136,6 +135,9 @@ async fn the_stand_in_is_back_in_its_namespace_after_conjures_preamble() {
         ..Step::send(Message::eval("(str *ns*)").with("session", "$main"))
     });
     let target = in_memory(StandIn::default());
-    let server = Server::start(target, Arc::new(Profile::load("builtin").unwrap())).await.unwrap();
+    let server =
+        Server::start(target, Arc::new(Profile::load("builtin").unwrap()), Default::default())
+            .await
+            .unwrap();
     play(&server.context(), &steps).await.unwrap();
 }

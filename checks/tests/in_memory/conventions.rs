@@ -3,18 +3,16 @@
 use std::path::Path;
 
 use expect_test::expect_file;
-use proof::check::{Check, Severity};
-use proof::profile::Profile;
-use proof::report::checks_page;
+use proof::internal::{Check, Profile, Severity, checks_page};
 use regex::Regex;
 
 fn checks() -> Vec<&'static Check> {
-    proof::script::suite(&Profile::default()).unwrap()
+    proof::internal::suite(&Profile::default()).unwrap()
 }
 
 /// With those that test clients.
 fn all_checks() -> Vec<&'static Check> {
-    [checks(), proof::runner::client::checks().unwrap()].concat()
+    [checks(), proof::internal::client_checks().unwrap()].concat()
 }
 
 #[test]
@@ -64,8 +62,8 @@ fn an_id_leads_to_its_file() {
     let in_rust =
         |checks: Vec<&'static Check>| checks.into_iter().filter(|it| it.file.ends_with(".rs"));
     let of_servers = in_rust(checks()).map(|check| (check, check.area().replace('-', "_")));
-    let of_clients =
-        in_rust(proof::runner::client::checks().unwrap()).map(|check| (check, "client".to_owned()));
+    let of_clients = in_rust(proof::internal::client_checks().unwrap())
+        .map(|check| (check, "client".to_owned()));
     let all: Vec<_> = of_servers.chain(of_clients).collect();
     assert!(all.len() > 200, "only {} checks were found", all.len());
     for (check, module) in all {

@@ -2,10 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use proof::check::{Check, CheckResult};
-use proof::launch::Target;
-use proof::profile::Profile;
-use proof::runner::{Filter, Plan, Run, Server, Settings};
+use proof::CheckResult;
+use proof::internal::{Check, Filter, Plan, Profile, Target};
 use proof::serve::StandIn;
 
 use crate::support::memory::InMemory;
@@ -15,7 +13,7 @@ use crate::support::program::{Behavior, CLEAN};
 pub const SKIPPED_WHEN_CLEAN: &[&str] = &["stdin.unsupported"];
 
 pub fn checks() -> Vec<&'static Check> {
-    proof::script::suite(&Profile::default()).unwrap()
+    proof::internal::suite(&Profile::default()).unwrap()
 }
 
 /// Runs the checks with these IDs, or all if there are none.
@@ -26,14 +24,8 @@ pub fn run(stand_in: StandIn, behavior: Behavior, ids: Vec<String>) -> Vec<Check
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     runtime.unwrap().block_on(async {
         let target = Target::Launched(Arc::new(InMemory(stand_in, behavior)));
-        let server = Server::start(target, Arc::clone(&PROFILE)).await.unwrap();
-        Run::new(
-            Plan::new(&checks(), &Filter { names: ids, exact: true, ..Filter::default() }),
-            server,
-            Settings::default(),
-        )
-        .results()
-        .await
+        let plan = Plan::new(&checks(), &Filter { names: ids, exact: true, ..Filter::default() });
+        crate::support::run_plan(target, Arc::clone(&PROFILE), plan).await
     })
 }
 

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use expect_test::expect_file;
 use libtest_mimic::Failed;
-use proof::Verdict;
-use proof::check::{Check, CheckResult, SkipReason};
+use proof::internal::{Check, SkipReason};
+use proof::{CheckResult, Verdict};
 
 use super::suite;
 

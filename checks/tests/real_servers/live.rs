@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use pretty_assertions::assert_eq;
-use proof::launch::Target;
-use proof::profile::Profile;
+use proof::internal::{ConnectionOptions, Connections, Profile, Target};
 use proof::serve::StandIn;
-use proof::wire::{ConnectionOptions, Connections, Session};
+use proof::wire::Session;
 
 use crate::support::{REDEFINING_SCRIPT, proof};
 

@@ -9,9 +9,9 @@ use std::{fmt, io};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
-use proof::launch::{Instance, Launcher, Program, Starting};
+use proof::Program;
+use proof::internal::{Dial, Launcher, Socket, Starting};
 use proof::serve::{Server, StandIn};
-use proof::wire::{Dial, Endpoint, Socket};
 use tokio::io::{AsyncRead, ReadBuf};
 
 use super::program::{Behavior, CLEAN, FakeProgram};
@@ -27,9 +27,7 @@ impl From<StandIn> for InMemory {
     }
 }
 
-struct Running(Arc<Server>, FakeProgram);
-
-struct Dialer(Arc<Server>);
+pub struct Dialer(pub Arc<Server>);
 
 impl Launcher for InMemory {
     fn start(&self) -> Starting<'_> {
@@ -37,33 +35,12 @@ impl Launcher for InMemory {
     }
 
     fn start_another(&self, prepare: fn(&Path) -> io::Result<()>) -> Option<Starting<'_>> {
-        let server = self.0.build();
-        let running = Running(Arc::clone(&server), FakeProgram::start(server, self.1, prepare));
-        Some(ready(Ok(Box::new(running) as Box<dyn Instance>)).boxed())
+        let program = FakeProgram::start(self.0.build(), self.1, prepare);
+        Some(ready(Ok(Arc::new(program) as Arc<dyn Program>)).boxed())
     }
 
     fn describe(&self) -> String {
         "a stand-in server in memory".to_owned()
-    }
-}
-
-impl Instance for Running {
-    fn endpoint(&self) -> Endpoint {
-        Endpoint::Custom(Arc::new(Dialer(Arc::clone(&self.0))))
-    }
-
-    fn exit(&self) -> Option<String> {
-        self.0.is_stopped().then(|| "crashed".to_owned())
-    }
-
-    fn program(&self) -> Option<&dyn Program> {
-        Some(&self.1)
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.stop();
     }
 }
 

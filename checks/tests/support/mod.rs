@@ -9,10 +9,8 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use proof::check::CheckResult;
-use proof::launch::Target;
-use proof::profile::Profile;
-use proof::runner::{Plan, Run, Server, Settings};
+use proof::CheckResult;
+use proof::internal::{Plan, Profile, Server, Settings, Target};
 use proof::serve::StandIn;
 
 pub const PROOF: &str = env!("CARGO_BIN_EXE_proof");
@@ -99,6 +97,6 @@ pub async fn run_plan(
     profile: impl Into<Arc<Profile>>,
     plan: Plan,
 ) -> Vec<CheckResult> {
-    let server = Server::start(target, profile.into()).await.unwrap();
-    Run::new(plan, server, Settings::default()).results().await
+    let server = Server::start(target, profile.into(), Settings::default()).await.unwrap();
+    proof::internal::run(&plan, &server, |_| ()).await
 }

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::{fs, io};
 
-use proof::launch::{Program, USUAL_PORT_FILE};
+use proof::Program;
+use proof::internal::{Endpoint, USUAL_PORT_FILE};
 use proof::serve::Server;
 use tempfile::TempDir;
+
+use super::memory::Dialer;
 
 #[derive(Clone, Copy)]
 pub struct Behavior {
@@ -61,13 +64,25 @@ impl FakeProgram {
     }
 
     fn port_file(&self) -> PathBuf {
-        self.folder().join(USUAL_PORT_FILE)
+        self.folder.path().join(USUAL_PORT_FILE)
     }
 }
 
 impl Program for FakeProgram {
-    fn folder(&self) -> &Path {
-        self.folder.path()
+    fn endpoint(&self) -> Endpoint {
+        Endpoint::Custom(Arc::new(Dialer(Arc::clone(&self.server))))
+    }
+
+    fn stop(&self) {
+        self.server.stop();
+    }
+
+    fn exit(&self) -> Option<String> {
+        self.server.is_stopped().then(|| "crashed".to_owned())
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        Some(self.folder.path())
     }
 
     fn port(&self) -> Option<u16> {
@@ -82,8 +97,6 @@ impl Program for FakeProgram {
     fn listens_on(&self) -> Vec<IpAddr> {
         vec![self.behavior.address.into()]
     }
-
-    fn type_line(&self, _: &str) {}
 
     fn interrupt(&self) -> bool {
         if self.behavior.obeys_ctrl_c {

@@ -19,6 +19,7 @@ mod tests;
 mod token;
 mod value;
 
-pub use decode::{DecodeError, Decoder, Frame, Irregularity, MAX_DEPTH, MAX_STRING, MAX_VALUES};
+pub use decode::{DecodeError, Decoder, Frame, Irregularity};
+pub(crate) use decode::{MAX_DEPTH, MAX_STRING};
 pub use encode::encode_entries;
 pub use value::{Dict, Value};

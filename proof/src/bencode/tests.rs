@@ -45,7 +45,7 @@ fn undecodable_input_names_its_problem() {
 
 #[test]
 fn a_frame_has_a_limit_of_values() {
-    let endless = format!("l{}", "0:".repeat(MAX_VALUES + 1));
+    let endless = format!("l{}", "0:".repeat(decode::MAX_VALUES + 1));
     assert_eq!(decode(&endless), Err("a frame beyond the limit of 1048576 values".to_owned()));
 }
 

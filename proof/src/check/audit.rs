@@ -1,6 +1,6 @@
 //! Rules: reading recorded traffic, and merging what they find.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -11,9 +11,12 @@ use crate::wire::{Event, Seen, Side};
 /// More kinds of problem than this are counted, not described.
 const KINDS_LISTED: usize = 5;
 
-/// Traffic for a rule to grade. It can be read once, so that it never has to be in memory whole.
+type Events<'a> = Box<dyn Iterator<Item = Arc<Event>> + 'a>;
+
+/// Traffic for a rule to grade. A server's can be read any number of times. A client's may have no
+/// end, so it is read as it passes, and a second reading is an `error`.
 pub struct Audit<'a> {
-    events: RefCell<&'a mut dyn Iterator<Item = Arc<Event>>>,
+    read: &'a dyn Fn() -> Events<'a>,
     source: Option<&'a str>,
     findings: RefCell<Findings>,
 }
@@ -21,7 +24,7 @@ pub struct Audit<'a> {
 impl Audit<'_> {
     /// Everything that happened, in order.
     pub fn events(&self) -> impl Iterator<Item = Arc<Event>> {
-        std::iter::from_fn(|| self.events.borrow_mut().next())
+        (self.read)()
     }
 
     /// Everything that one side did.
@@ -74,16 +77,29 @@ struct Problem {
 }
 
 impl Findings {
-    /// Runs a rule. `source` names the check whose traffic it is.
-    pub fn of(
+    /// Runs a rule on recorded traffic. `source` names the check whose traffic it is.
+    pub fn of(rule: &Check, source: Option<&str>, events: &[Arc<Event>]) -> Self {
+        Self::run(rule, source, &|| Box::new(events.iter().cloned()))
+    }
+
+    /// Runs a rule on traffic as it passes.
+    pub fn of_stream(
         rule: &Check,
         source: Option<&str>,
-        mut events: impl Iterator<Item = Arc<Event>>,
+        events: impl Iterator<Item = Arc<Event>>,
     ) -> Self {
+        const ONCE: &str = "a client's traffic can be read only once; use one loop over `events()`";
+        let events = Cell::new(Some(events));
+        Self::run(rule, source, &|| match events.take() {
+            Some(events) => Box::new(events),
+            None => std::panic::resume_unwind(Box::new(Stop::Error(ONCE.to_owned()))),
+        })
+    }
+
+    fn run<'a>(rule: &Check, source: Option<&'a str>, read: &'a dyn Fn() -> Events<'a>) -> Self {
         let Body::Rule(body) = rule.body else { return Self::default() };
-        let audit =
-            Audit { events: RefCell::new(&mut events), source, findings: RefCell::default() };
-        let stop = catch(|| body(&audit)).err();
+        let audit = Audit { read, source, findings: RefCell::default() };
+        let stop = catch(rule, || body(&audit)).err();
         let mut findings = audit.findings.into_inner();
         match stop {
             Some(Stop::Violation(problem)) => findings
@@ -108,6 +124,10 @@ impl Findings {
         } else {
             self.unlisted += count;
         }
+    }
+
+    pub fn has_problems(&self) -> bool {
+        !self.problems.is_empty()
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -138,7 +158,7 @@ impl Findings {
         if self.unlisted > 0 {
             result.details.push(format!("and {} more of other kinds", self.unlisted));
         }
-        result.blame(rule.refs);
+        result.blame(rule.dependants());
         result
     }
 }

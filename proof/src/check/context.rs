@@ -1,50 +1,66 @@
-use std::sync::{Arc, Mutex};
+//! What a check of a server is given.
 
-use super::{Body, Check, Outcome, Reference, SetUp, Skip, SkipReason, Stop, panics};
-use crate::launch::Launched;
+use std::io;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+
+use super::{Body, Check, Client, Outcome, SetUp, Skip, SkipReason, Stop, panics};
+use crate::bencode::Value;
+use crate::launch::{LaunchError, Prepare, Program};
 use crate::profile::{Profile, Snippet};
-use crate::wire::{Connection, Connections, Message, Session};
+use crate::wire::{Connection, Connections, Event, Message, Session, WireError};
 
 /// A check is given this many timeouts in all, in case it waits on something of its own forever.
 const TIMEOUTS_PER_CHECK: u32 = 30;
 
-/// A check's way to the server and the profile. It owns deadlines, the transcript and tidying up.
+/// A check's way to the server and the profile. It sets deadlines, records the traffic, and closes
+/// what the check leaves open.
 pub struct Context {
-    peer: Connections,
-    profile: Arc<Profile>,
-    description: Arc<Message>,
-    launched: Option<Launched>,
-    observations: Mutex<Observations>,
+    pub(crate) connections: Connections,
+    pub(crate) profile: Arc<Profile>,
+    /// The server's reply to `describe`.
+    pub(crate) description: Arc<Message>,
+    pub(crate) launched: Option<Arc<dyn Launched>>,
+    pub(crate) observations: Mutex<Observations>,
+}
+
+/// A server that proof started.
+pub trait Launched: Send + Sync {
+    fn program(&self) -> &dyn Program;
+
+    /// `None` if no further copy can be started.
+    fn start_copy(
+        &self,
+        prepare: Prepare,
+    ) -> BoxFuture<'_, Option<Result<Arc<dyn Program>, LaunchError>>>;
 }
 
 /// What a check recorded on its way.
+#[doc(hidden)]
 #[derive(Default)]
 pub struct Observations {
     pub notes: Vec<String>,
-    /// Each with the evidence that it is a fault.
-    pub faults: Vec<(String, Vec<Reference>)>,
+    /// Each with the client that it breaks. One that breaks none is a warning.
+    pub faults: Vec<(String, Option<Client>)>,
     pub gave_up_waiting: bool,
 }
 
 impl Context {
-    /// `description` is the server's reply to `describe`.
-    pub fn new(peer: Connections, profile: Arc<Profile>, description: Arc<Message>) -> Self {
-        Self { peer, profile, description, launched: None, observations: Mutex::default() }
-    }
-
-    #[must_use]
-    pub fn with_launched(self, launched: Option<Launched>) -> Self {
-        Self { launched, ..self }
-    }
-
-    /// `None` for a server that was running already.
-    pub fn launched(&self) -> Option<&Launched> {
-        self.launched.as_ref()
-    }
-
     /// Opens a connection.
     pub async fn connect(&self) -> Outcome<Connection> {
-        Ok(self.peer.connect().await?)
+        Ok(self.connections.connect().await?)
+    }
+
+    /// Opens a connection that rules ignore, for input that has no right answer.
+    pub async fn connect_ungraded(&self) -> Outcome<Connection> {
+        Ok(self.connections.connect_ungraded().await?)
+    }
+
+    /// Opens an ungraded connection without the TLS that the server may want.
+    pub async fn connect_without_tls(&self) -> Outcome<Connection> {
+        Ok(self.connections.connect_bare().await?)
     }
 
     /// Opens a connection and clones a session on it, as a set-up step.
@@ -52,87 +68,154 @@ impl Context {
         self.connect().await?.session().await.set_up()
     }
 
-    /// The profile's snippet of this name. Without one, the check ends here as skipped.
-    pub fn snippet(&self, name: &str) -> &Snippet {
-        let skip = || std::panic::resume_unwind(Box::new(Stop::Skip(Skip::missing_snippet(name))));
-        self.optional_snippet(name).unwrap_or_else(skip)
+    /// Stops running evals and closes every session and connection, as happens after each check.
+    pub async fn close_all(&self) {
+        self.connections.close_all().await;
     }
 
+    /// Everything that has happened on the check's connections, in order.
+    pub fn events(&self) -> Vec<Arc<Event>> {
+        self.connections.events()
+    }
+
+    /// The profile's snippet of this name. Without one, the check ends here as skipped, or as an
+    /// `error` if the name looks like a typo.
+    pub fn snippet(&self, name: &str) -> &Snippet {
+        self.require_snippet(name).unwrap_or_else(|stop| std::panic::resume_unwind(Box::new(stop)))
+    }
+
+    /// The profile's snippet of this name, if it has one.
     pub fn optional_snippet(&self, name: &str) -> Option<&Snippet> {
         self.profile.snippets.get(name)
+    }
+
+    pub(crate) fn require_snippet(&self, name: &str) -> Outcome<&Snippet> {
+        static CLOJURE: LazyLock<Profile> =
+            LazyLock::new(|| Profile::load("builtin").expect("it is bundled"));
+        self.optional_snippet(name).ok_or_else(|| {
+            let mut known = self.profile.snippets.keys().chain(CLOJURE.snippets.keys());
+            let similar = known.find(|known| strsim::osa_distance(known, name) == 1);
+            let missing = format!("the profile has no `{name}` snippet");
+            let example = match (CLOJURE.snippets.get(name), similar) {
+                (Some(snippet), _) => format!("in Clojure it is {}", snippet.to_toml(name)),
+                (None, Some(known)) => {
+                    return Stop::Error(format!("{missing}; did you mean `{known}`?"));
+                }
+                (None, None) => format!("add {name} = {{ code = \"…\" }} under [snippets]"),
+            };
+            Skip::missing_snippet(format!("{missing}; {example}")).into()
+        })
     }
 
     /// Whether the server's `describe` lists this op.
     pub fn offers(&self, op: &str) -> bool {
         match self.description.get("ops") {
-            Some(crate::bencode::Value::List(ops)) => ops.contains(&op.into()),
+            Some(Value::List(ops)) => ops.contains(&op.into()),
             _ => self.description.dict("ops").is_some_and(|ops| ops.has(op)),
         }
     }
 
-    pub fn profile(&self) -> &Profile {
-        &self.profile
+    /// False on a server that hangs or dies on `close`. proof then closes no sessions.
+    pub fn can_close_sessions(&self) -> bool {
+        self.connections.options().closes_sessions
     }
 
-    pub fn peer(&self) -> &Connections {
-        &self.peer
+    /// The timeout, if the user set one. A wait of the check's own should then last that long.
+    pub fn explicit_timeout(&self) -> Option<Duration> {
+        let options = self.connections.options();
+        options.timeout_is_explicit.then_some(options.timeout)
+    }
+
+    /// How long to wait for an odd request before suspecting a hang, if the plain one `took` this long.
+    pub fn short_wait(&self, took: Duration) -> Duration {
+        self.connections.options().short_wait(took)
+    }
+
+    /// The server as a program, or a skip if proof didn't start it as one.
+    pub fn program(&self) -> Outcome<&dyn Program> {
+        let program = self.launched.as_ref().map(|launched| launched.program());
+        let program = program.filter(|program| program.folder().is_some());
+        Ok(program
+            .ok_or_else(|| Skip::not_offered("proof didn't start the server as a program"))?)
+    }
+
+    /// Starts a copy of the server in a new folder, which `prepare` sets up. If it doesn't come up,
+    /// that is a violation. It runs until the check starts another, or ends.
+    pub async fn start_copy(&self, prepare: Prepare) -> Outcome<Arc<dyn Program>> {
+        self.program()?;
+        let launched = self.launched.as_ref().expect("it has a program");
+        let started = launched.start_copy(prepare).await;
+        let in_cwd = || Skip::not_offered("the server runs in a folder of yours, its `cwd`");
+        started.ok_or_else(in_cwd)?.map_err(|LaunchError(text)| {
+            os_error(&text)
+                .as_ref()
+                .and_then(WireError::shortage)
+                .map_or(Stop::Violation(text), Stop::from)
+        })
+    }
+
+    /// Opens an ungraded connection to a [copy](Self::start_copy).
+    pub async fn connect_to(&self, copy: &dyn Program) -> Outcome<Connection> {
+        Ok(self.connections.connect_to(&copy.endpoint()).await?)
     }
 
     /// Adds a remark to the report. It never changes the verdict.
     pub fn note(&self, note: impl Into<String>) {
-        self.observations.lock().expect("never poisoned").notes.push(note.into());
+        self.observe(|seen| seen.notes.push(note.into()));
+    }
+
+    /// Records a fault that breaks no known client, and goes on. The verdict is at least `warn`.
+    pub fn warn(&self, message: impl Into<String>) {
+        self.observe(|seen| seen.faults.push((message.into(), None)));
+    }
+
+    /// Records a violation that breaks these clients and no others, and goes on. Use it where a check
+    /// tests several things that different clients need. Naming no client doesn't compile.
+    pub fn breaks<const N: usize>(&self, clients: [Client; N], message: impl Into<String>) {
+        const { assert!(N > 0, "name a client, or use `warn`") };
+        let message = message.into();
+        self.observe(|seen| seen.faults.extend(clients.map(|it| (message.clone(), Some(it)))));
     }
 
     /// Says that a wait of the check's own ran out. What goes wrong after that may be the machine's
     /// slowness, so a rerun can excuse it.
     pub fn gave_up_waiting(&self) {
-        self.observations.lock().expect("never poisoned").gave_up_waiting = true;
+        self.observe(|seen| seen.gave_up_waiting = true);
     }
 
-    /// Records a violation and goes on. Only the clients cited here count as broken by it, which
-    /// suits a check of several things that different clients need. One that cites neither a client
-    /// nor a report is only a warning.
-    pub fn fault(&self, refs: &[Reference], message: impl Into<String>) {
-        self.observations
-            .lock()
-            .expect("never poisoned")
-            .faults
-            .push((message.into(), refs.to_vec()));
+    fn observe<T>(&self, change: impl FnOnce(&mut Observations) -> T) -> T {
+        change(&mut self.observations.lock().expect("never poisoned"))
     }
 
-    /// Why `check` can't run with this profile and server, if it can't.
-    pub fn unmet_need(&self, check: &Check) -> Option<Skip> {
-        let op = || check.ops.iter().find(|op| !self.offers(op)).map(|op| Skip::missing_op(op));
-        let capability = || {
-            let name = check.capabilities.iter().find(|name| !self.profile.has_capability(name))?;
-            Some(Skip::new(
-                SkipReason::MissingCapability,
-                format!("the profile doesn't declare the `{name}` capability"),
-            ))
-        };
-        let snippet = || {
-            let missing = check.snippets.iter().find(|name| self.optional_snippet(name).is_none());
-            missing.map(|name| Skip::missing_snippet(name))
-        };
-        op().or_else(capability).or_else(snippet)
+    /// Fails if `check` can't run with this profile and server.
+    pub(crate) fn meets_needs(&self, check: &Check) -> Outcome {
+        if let Some(op) = check.ops.iter().find(|op| !self.offers(op)) {
+            return Err(Skip::missing_op(op).into());
+        }
+        if let Some(name) = check.capabilities.iter().find(|it| !self.profile.has_capability(it)) {
+            let explanation = format!("the profile doesn't declare the `{name}` capability");
+            return Err(Skip::new(SkipReason::MissingCapability, explanation).into());
+        }
+        check.snippets.iter().try_for_each(|name| self.require_snippet(name).map(|_| ()))
     }
 
     /// Runs a check's body, with its panics turned into outcomes.
+    #[doc(hidden)]
     pub async fn run(&self, check: &Check) -> (Outcome, Observations) {
-        let limit = self.peer.options().timeout * TIMEOUTS_PER_CHECK;
-        let outcome = match check.body {
-            Body::Exchange(body) => {
-                match tokio::time::timeout(limit, panics::catch_async(body(self))).await {
-                    Ok(outcome) => outcome.flatten(),
-                    Err(_) => {
-                        self.gave_up_waiting();
-                        let limit = humantime::format_duration(limit);
-                        Err(Stop::Error(format!("the check was still running after {limit}")))
-                    }
-                }
-            }
-            Body::Rule(_) => Err(Stop::Error("a rule has nothing to send".to_owned())),
-        };
-        (outcome, std::mem::take(&mut self.observations.lock().expect("never poisoned")))
+        let Body::Exchange(body) = check.body else { unreachable!("only these talk to a server") };
+        let limit = self.connections.options().timeout * TIMEOUTS_PER_CHECK;
+        let outcome = tokio::time::timeout(limit, panics::catch_async(check, body(self))).await;
+        let outcome = outcome.map(Result::flatten).unwrap_or_else(|_| {
+            self.gave_up_waiting();
+            let limit = humantime::format_duration(limit);
+            Err(Stop::Error(format!("the check was still running after {limit}")))
+        });
+        (outcome, self.observe(std::mem::take))
     }
+}
+
+/// The system's error that a message's first line ends with. The server's output follows that line.
+fn os_error(message: &str) -> Option<io::Error> {
+    let (_, code) = message.lines().next()?.rsplit_once("(os error ")?;
+    Some(io::Error::from_raw_os_error(code.split(')').next()?.parse().ok()?))
 }

@@ -7,6 +7,7 @@ use super::{Check, Link};
 pub struct Client {
     /// Also the area of its own checks.
     pub id: &'static str,
+    /// As reports show it.
     pub name: &'static str,
 }
 
@@ -25,6 +26,7 @@ impl Repository {
         Self { path, commit, name: path, client: None }
     }
 
+    /// Sets the name that its links begin with, which is otherwise its path.
     pub const fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
     }
@@ -92,10 +94,12 @@ impl Reference {
         }
     }
 
+    /// Whether it is a public report, as opposed to source code.
     pub fn is_report(&self) -> bool {
         matches!(self.target, Target::Report(_))
     }
 
+    #[doc(hidden)]
     pub fn link(&self) -> Link {
         match self.target {
             Target::Lines {
@@ -130,15 +134,5 @@ impl Check {
     pub fn client(&self) -> Option<&'static Client> {
         let area = self.area();
         self.dependants().into_iter().find(|client| client.id == area)
-    }
-
-    /// Whether it shows that its client can connect.
-    pub fn shows_connecting(&self) -> bool {
-        self.name == "connect" && self.client().is_some()
-    }
-
-    /// Whether it shows that its client can evaluate.
-    pub fn shows_evaluating(&self) -> bool {
-        matches!(self.name, "eval" | "repl") && self.client().is_some()
     }
 }

@@ -11,7 +11,7 @@ macro_rules! expect {
     ($condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return ::core::result::Result::Err($crate::check::Stop::Violation(::std::format!($($message)+)));
+            return ::core::result::Result::Err($crate::Stop::Violation(::std::format!($($message)+)));
         }
     };
 }
@@ -26,7 +26,7 @@ macro_rules! expect_eq {
                     *got == *wanted,
                     "{} {}",
                     ::std::format_args!($($message)+),
-                    $crate::__private::contrast(got, wanted),
+                    $crate::internal::contrast(got, wanted),
                 );
             }
         }
@@ -44,6 +44,7 @@ macro_rules! __assert {
 
 /// Lets a check return `()` as a test does.
 #[diagnostic::on_unimplemented(message = "a check returns `Outcome` or nothing, not `{Self}`")]
+#[doc(hidden)]
 pub trait IntoOutcome {
     fn into_outcome(self) -> Outcome;
 }

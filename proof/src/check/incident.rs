@@ -1,6 +1,6 @@
-//! Faults of a whole run, which no one check owns. Each is a result only if it happened.
+//! Faults of a whole run, which no one check owns. The runner makes a result of each that happens.
 
-use super::{Body, Check, Code, Severity};
+use super::Check;
 
 pub const ALL: [&Check; 2] = [&CRASH, &WRONG_VALUE];
 
@@ -10,21 +10,7 @@ pub const CRASH: Check = Check {
     title: "The server stays up",
     why: "Every REPL loses its state. No check makes this happen each time, so look for a race.",
     symptom: "the server sometimes crashes",
-    severity: Severity::Fail,
-    requires: &[],
-    ops: &[],
-    snippets: &[],
-    optional_snippets: &[],
-    capabilities: &[],
-    refs: &[],
-    alone: false,
-    disruptive: false,
-    isolation: false,
-    code: Code::Snippets,
-    file: file!(),
-    line: line!(),
-    // The harness makes the result.
-    body: Body::Rule(|_| ()),
+    ..Check::DEFAULT
 };
 
 pub const WRONG_VALUE: Check = Check {

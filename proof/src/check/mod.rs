@@ -1,38 +1,50 @@
-//! What a check and a rule are, what they are given, and what comes of them.
+//! What a check is, what it is given, and what comes of it.
 
 mod audit;
 mod context;
 mod evidence;
 pub(crate) mod expect;
+mod gate;
 pub(crate) mod incident;
+mod markers;
 mod outcome;
 mod panics;
 mod registry;
 mod result;
+pub(crate) mod scene;
 
 pub use audit::{Audit, Findings};
-pub use context::{Context, Observations};
+pub use context::{Context, Launched, Observations};
 pub use evidence::{Client, Reference, Repository};
 use futures::future::BoxFuture;
+pub use gate::{Earlier, Gate};
 pub use outcome::{Outcome, SetUp, Skip, SkipReason, Stop};
 pub(crate) use panics::catch;
-pub use registry::{ClientRule, DuplicateId, client_rules, in_order, registered};
+pub use registry::{client_checks, client_rules, in_order, registered};
 pub use result::{CheckResult, Direction, Flaky, Link, Severity, TranscriptLine, Verdict};
+pub use scene::Scene;
 
-/// A check or a rule, as [`check`](macro@crate::check) and [`rule`](macro@crate::rule) record it.
+use crate::wire::Side;
+
+/// A check, a rule or a situation, as its attribute records it. The attribute documents the fields.
+#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Check {
     /// An area, or the path of the module that lends its name.
     pub area: &'static str,
     pub name: &'static str,
-    /// True when the check passes.
     pub title: &'static str,
-    /// Who suffers when it doesn't, and how.
     pub why: &'static str,
-    /// What a user then notices, in a few words.
     pub symptom: &'static str,
+    pub seen_in: &'static str,
+    /// Whether it tests servers or clients.
+    pub side: Side,
     pub severity: Severity,
+    /// Includes those of `requires_pass`.
     pub requires: &'static [&'static Check],
+    pub requires_pass: &'static [&'static Check],
+    /// Decides whether it runs.
+    pub gate: fn(&Check, Earlier<'_>, Option<Skip>) -> Gate,
     pub ops: &'static [&'static str],
     pub snippets: &'static [&'static str],
     pub optional_snippets: &'static [&'static str],
@@ -40,7 +52,6 @@ pub struct Check {
     pub refs: &'static [Reference],
     pub alone: bool,
     pub disruptive: bool,
-    /// If it fails, checks that share a server may disturb each other.
     pub isolation: bool,
     pub code: Code,
     pub file: &'static str,
@@ -49,6 +60,7 @@ pub struct Check {
 }
 
 /// What a check evaluates, which decides whether it is safe in somebody's live REPL.
+#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub enum Code {
     /// Only the profile's snippets, which define nothing but names of proof's own.
@@ -59,22 +71,51 @@ pub enum Code {
     Unknown,
 }
 
+#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub enum Body {
     /// Talks to a server.
     Exchange(&'static (dyn Fn(&Context) -> BoxFuture<'_, Outcome> + Sync)),
+    /// Answers a client.
+    Situation(fn(&mut Scene)),
     /// Grades recorded traffic.
     Rule(fn(&Audit<'_>)),
 }
 
-impl Body {
-    /// A situation is played to a client, so it has nothing to say to a server.
-    pub const OF_SITUATION: Self = Self::Exchange(&|_| {
-        Box::pin(async { Err(Stop::Error("a situation needs a client, not a server".to_owned())) })
-    });
-}
-
 impl Check {
+    pub const DEFAULT: Self = Self {
+        area: "",
+        name: "",
+        title: "",
+        why: "",
+        symptom: "",
+        seen_in: "",
+        side: Side::Server,
+        severity: Severity::Fail,
+        requires: &[],
+        requires_pass: &[],
+        gate: gate::usual,
+        ops: &[],
+        snippets: &[],
+        optional_snippets: &[],
+        capabilities: &[],
+        refs: &[],
+        alone: false,
+        disruptive: false,
+        isolation: false,
+        code: Code::Snippets,
+        file: "",
+        line: 0,
+        body: Body::Rule(|_| ()),
+    };
+
+    /// Stops the compilation unless `self` can be a prerequisite of a check of `side`.
+    pub const fn required_by(&self, side: Side) -> &Self {
+        assert!(!self.is_rule(), "a rule can't be required, since it is graded last");
+        assert!(self.side as u8 == side as u8, "checks and situations can't require each other");
+        self
+    }
+
     pub fn id(&self) -> String {
         format!("{}.{}", self.area(), self.name)
     }
@@ -84,7 +125,7 @@ impl Check {
         module.trim_start_matches("r#").replace('_', "-")
     }
 
-    pub fn is_rule(&self) -> bool {
+    pub const fn is_rule(&self) -> bool {
         matches!(self.body, Body::Rule(_))
     }
 

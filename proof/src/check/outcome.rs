@@ -1,6 +1,7 @@
+//! How a check ends.
+
 use serde::{Deserialize, Serialize};
 
-use crate::profile::Profile;
 use crate::wire::WireError;
 
 /// What a check returns. `?` carries timeouts, disconnects and skips.
@@ -8,6 +9,7 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 
 /// Why a check ended early.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Stop {
     /// An expectation was not met: the check's severity decides the verdict.
     Violation(String),
@@ -15,6 +17,7 @@ pub enum Stop {
     Wire(WireError),
     /// The same, in a step that is not the check's subject: `error`.
     SetUp(WireError),
+    /// The check doesn't apply.
     Skip(Skip),
     /// A fault in the check itself, or proof's own lack of resources: `error`.
     Error(String),
@@ -23,7 +26,7 @@ pub enum Stop {
 impl From<WireError> for Stop {
     fn from(error: WireError) -> Self {
         match error {
-            WireError::NoSession => Skip::new(SkipReason::Prerequisite, error.to_string()).into(),
+            WireError::NoSession => Skip::prerequisite(error.to_string()).into(),
             WireError::Unreachable { .. } => Self::SetUp(error),
             WireError::OutOfResources(_) => Self::Error(error.to_string()),
             _ => Self::Wire(error),
@@ -37,8 +40,9 @@ impl From<Skip> for Stop {
     }
 }
 
-/// Marks a step as set-up, so that its hanging is not taken for the check's subject failing.
+/// Marks a step that is not the check's subject.
 pub trait SetUp<T> {
+    /// If the step hangs, the check is an `error`. If it gets a wrong reply, the check skips.
     fn set_up(self) -> Outcome<T>;
 }
 
@@ -46,11 +50,13 @@ impl<T, E: Into<Stop>> SetUp<T> for Result<T, E> {
     fn set_up(self) -> Outcome<T> {
         self.map_err(|error| match error.into() {
             Stop::Wire(error) => Stop::SetUp(error),
+            Stop::Violation(violation) => Skip::prerequisite(violation).into(),
             other => other,
         })
     }
 }
 
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SkipReason {
@@ -68,40 +74,36 @@ pub enum SkipReason {
     NoTraffic,
 }
 
+/// Why a check doesn't apply.
 #[derive(Clone, Debug)]
 pub struct Skip {
-    pub reason: SkipReason,
-    pub explanation: String,
+    pub(crate) reason: SkipReason,
+    pub(crate) explanation: String,
+    pub(crate) blocked_by: Vec<String>,
 }
 
 impl Skip {
-    pub fn new(reason: SkipReason, explanation: impl Into<String>) -> Self {
-        Self { reason, explanation: explanation.into() }
+    pub(crate) fn new(reason: SkipReason, explanation: impl Into<String>) -> Self {
+        Self { reason, explanation: explanation.into(), blocked_by: Vec::new() }
     }
 
+    /// The server doesn't offer what is checked.
     pub fn not_offered(explanation: impl Into<String>) -> Self {
         Self::new(SkipReason::NotOffered, explanation)
     }
 
+    /// Something that the check builds on doesn't work.
     pub fn prerequisite(explanation: impl Into<String>) -> Self {
         Self::new(SkipReason::Prerequisite, explanation)
     }
 
-    pub fn missing_op(op: &str) -> Self {
-        Self::not_offered(format!("the server doesn't advertise the `{op}` op"))
+    /// The profile has no snippet that suits the check.
+    pub fn missing_snippet(explanation: impl Into<String>) -> Self {
+        Self::new(SkipReason::MissingSnippet, explanation)
     }
 
-    /// Shows the bundled Clojure snippet of that name as an example.
-    pub fn missing_snippet(name: &str) -> Self {
-        static CLOJURE: std::sync::LazyLock<Profile> =
-            std::sync::LazyLock::new(|| Profile::load("builtin").expect("it is bundled"));
-        let example = match CLOJURE.snippets.get(name) {
-            Some(snippet) => format!("in Clojure it is {}", snippet.to_toml(name)),
-            None => format!("add {name} = {{ code = \"…\" }} under [snippets]"),
-        };
-        Self::new(
-            SkipReason::MissingSnippet,
-            format!("the profile has no `{name}` snippet; {example}"),
-        )
+    /// The server doesn't advertise this op.
+    pub fn missing_op(op: &str) -> Self {
+        Self::not_offered(format!("the server doesn't advertise the `{op}` op"))
     }
 }

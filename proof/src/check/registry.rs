@@ -1,55 +1,55 @@
+//! The checks that are linked into this program, and their order.
+
 use std::collections::HashMap;
 
 use super::Check;
-
-/// A rule for requests, as [`client_rule`](macro@crate::client_rule) records it.
-pub struct ClientRule(pub &'static Check);
+use crate::wire::Side;
 
 inventory::collect!(Check);
-inventory::collect!(ClientRule);
 
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "two checks have the ID {id}, at {first} and {second}; rename one, or give it another `area`"
-)]
-pub struct DuplicateId {
-    id: String,
-    first: String,
-    second: String,
+/// Every check of one side, in no particular order.
+pub fn registered(side: Side) -> impl Iterator<Item = &'static Check> {
+    inventory::iter::<Check>().filter(move |check| check.side == side)
 }
 
-/// Every check and rule for servers that is linked into this program, in no particular order.
-pub fn registered() -> impl Iterator<Item = &'static Check> {
-    inventory::iter::<Check>()
+/// Every situation and rule for clients, in the order of reports.
+pub fn client_checks() -> Result<Vec<&'static Check>, String> {
+    let mut checks = in_order(registered(Side::Client))?;
+    checks.sort_by_key(|check| (check.is_rule(), !check.requires.is_empty()));
+    Ok(checks)
 }
 
-/// Every rule for clients that is linked into this program, in no particular order.
-pub fn client_rules() -> impl Iterator<Item = &'static Check> {
-    inventory::iter::<ClientRule>().map(|rule| rule.0)
+/// The rules among [`client_checks`].
+pub fn client_rules() -> Result<Vec<&'static Check>, String> {
+    Ok(client_checks()?.into_iter().filter(|check| check.is_rule()).collect())
 }
 
-/// The order of reports: basic areas before those that build on them, and rules last.
+/// The order of reports: what is basic before what builds on it, and rules last.
 pub fn in_order(
     checks: impl IntoIterator<Item = &'static Check>,
-) -> Result<Vec<&'static Check>, DuplicateId> {
+) -> Result<Vec<&'static Check>, String> {
     let mut checks: Vec<_> = checks.into_iter().collect();
-    let mut rank_of_area = HashMap::new();
+    // An area, or a file of it, is as basic as its most basic check.
+    let mut ranks = HashMap::new();
     for check in &checks {
         let rank = (check.is_rule(), check.depth());
-        rank_of_area
-            .entry(check.area())
-            .and_modify(|least| *least = rank.min(*least))
-            .or_insert(rank);
+        for group in [(check.area(), ""), (check.area(), check.file)] {
+            ranks.entry(group).and_modify(|least| *least = rank.min(*least)).or_insert(rank);
+        }
     }
     checks.sort_by_cached_key(|check| {
-        (rank_of_area[&check.area()], check.area(), check.file, check.line)
+        let rank = |file| ranks[&(check.area(), file)];
+        (rank(""), check.area(), rank(check.file), check.file, check.line)
     });
 
-    let place = |check: &Check| format!("{}:{}", check.file, check.line);
     let mut by_id = HashMap::new();
     for check in &checks {
         if let Some(first) = by_id.insert(check.id(), check) {
-            return Err(DuplicateId { id: check.id(), first: place(first), second: place(check) });
+            let [first, second] = [first, check].map(|it| format!("{}:{}", it.file, it.line));
+            return Err(format!(
+                "two checks have the ID {}, at {first} and {second}; rename one, or give it another `area`",
+                check.id()
+            ));
         }
     }
     Ok(checks)

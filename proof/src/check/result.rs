@@ -5,20 +5,23 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Reference, Skip, SkipReason};
+use super::{Check, Client, Reference, Skip, SkipReason, Stop};
 use crate::wire::{Event, EventKind, Side};
 
 /// A long transcript keeps this many lines from each end.
 const TRANSCRIPT_ENDS: usize = 30;
 
-/// Ordered from best to worst.
+/// What came of a check, ordered from best to worst.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
+    /// It was tested, and is right.
     #[default]
     Pass,
+    /// It was not tested.
     Skip,
     /// Differs from nREPL or the draft spec; no known client depends on it.
     Warn,
@@ -41,6 +44,7 @@ impl fmt::Display for Verdict {
 }
 
 /// The verdict that a violation earns.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -58,13 +62,17 @@ impl From<Severity> for Verdict {
     }
 }
 
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     pub name: String,
     pub url: String,
 }
 
+/// What came of a check. The fields are those of the JSON report, which doc/usage.md describes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
 pub struct CheckResult {
     pub id: String,
     #[serde(default)]
@@ -100,10 +108,15 @@ pub struct CheckResult {
     /// The ids of the clients that this failure breaks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaks: Vec<String>,
-    /// For a client's connect or eval check, whatever its verdict: the IDs of the checks whose
-    /// failure keeps the client from getting through these steps. `None` if that is not known.
+    /// For a skip: the IDs of the checks whose faults kept it from running.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked_by: Vec<String>,
+    /// For a skip that ran all the same: what came of that.
     #[serde(skip)]
-    pub stopped_by: Option<Vec<String>>,
+    pub(crate) unreported: Option<Verdict>,
+    /// The IDs of the rules that its traffic broke.
+    #[serde(skip)]
+    pub(crate) broken_rules: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transcript: Vec<TranscriptLine>,
 }
@@ -113,6 +126,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 /// How often a fault was seen, out of the chances that it had.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flaky {
     pub seen: usize,
@@ -126,7 +140,7 @@ impl fmt::Display for Flaky {
 }
 
 impl CheckResult {
-    pub fn passed(check: &Check) -> Self {
+    pub(crate) fn passed(check: &Check) -> Self {
         Self {
             id: check.id(),
             title: check.title.to_owned(),
@@ -138,7 +152,7 @@ impl CheckResult {
     }
 
     /// Adds a finding. The worst verdict stands.
-    pub fn conclude(&mut self, verdict: Verdict, detail: impl Into<String>) {
+    pub(crate) fn conclude(&mut self, verdict: Verdict, detail: impl Into<String>) {
         if verdict > self.verdict {
             self.verdict = verdict;
             self.skip_reason = None;
@@ -149,24 +163,41 @@ impl CheckResult {
         }
     }
 
-    pub fn skip(&mut self, skip: Skip) {
+    pub(crate) fn skip(&mut self, skip: Skip) {
         self.conclude(Verdict::Skip, skip.explanation);
-        self.skip_reason = Some(skip.reason).filter(|_| self.verdict == Verdict::Skip);
+        if self.verdict == Verdict::Skip {
+            (self.skip_reason, self.blocked_by) = (Some(skip.reason), skip.blocked_by);
+        }
     }
 
-    /// If it has failed, counts the clients that `refs` cite as broken.
-    pub fn blame(&mut self, refs: &[Reference]) {
-        for client in refs.iter().filter_map(Reference::client) {
+    /// If it has failed, counts these clients as broken.
+    pub(crate) fn blame<'a>(&mut self, clients: impl IntoIterator<Item = &'a Client>) {
+        for client in clients {
             if self.verdict == Verdict::Fail && !self.breaks.iter().any(|id| id == client.id) {
                 self.breaks.push(client.id.to_owned());
             }
         }
     }
 
-    pub fn stops_its_client(&self) -> bool {
-        self.stopped_by.as_ref().is_some_and(|causes| !causes.is_empty())
+    /// Adds what ended the check early.
+    pub(crate) fn stop(&mut self, check: &Check, stop: Stop) {
+        let (verdict, detail) = match stop {
+            Stop::Skip(skip) => return self.skip(skip),
+            Stop::Violation(violation) => (check.severity.into(), violation),
+            Stop::Wire(error) => (Verdict::Fail, error.to_string()),
+            Stop::SetUp(error) => (Verdict::Error, format!("a set-up step failed: {error}")),
+            Stop::Error(error) => (Verdict::Error, error),
+        };
+        self.conclude(verdict, detail);
+        self.blame(check.dependants());
     }
 
+    /// Whether the verdict is `warn` or `fail`.
+    pub fn has_fault(&self) -> bool {
+        matches!(self.verdict, Verdict::Warn | Verdict::Fail)
+    }
+
+    /// The first part of its ID.
     pub fn area(&self) -> &str {
         self.id.split('.').next().unwrap_or_default()
     }
@@ -177,6 +208,7 @@ impl CheckResult {
     }
 }
 
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
@@ -197,6 +229,7 @@ impl Direction {
     }
 }
 
+#[doc(hidden)]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TranscriptLine {
     pub connection: u32,

@@ -8,12 +8,13 @@ use clap::Args;
 
 use super::expect::ExpectOptions;
 use super::options::{ReportOptions, TestOptions};
-use super::{Exit, Fatal, output};
-use crate::launch::command_line;
+use super::printer::Printer;
+use super::{Exit, Fatal};
+use crate::check::client_checks;
 use crate::profile::parse_duration;
-use crate::report::{self, Progress, Report, TextOptions};
-use crate::runner::client::{self, ClientRun, ClientSettings};
-use crate::runner::{self, Printing};
+use crate::report::{Report, TextOptions};
+use crate::runner;
+use crate::runner::client::ClientCommand;
 
 #[derive(Args)]
 #[command(mut_arg("test_threads", |flag| flag.help("The most clients to run at once [default: two a core, up to 8]")))]
@@ -35,48 +36,24 @@ pub(super) struct Client {
 impl Client {
     pub fn execute(self) -> Result<Exit, Fatal> {
         self.test.apply_color();
-        let (checks, filter) = (client::checks()?, self.test.filter());
+        let checks = client_checks()?;
         let plan = self.test.plan(&checks)?;
         if self.test.list {
-            let selected: Vec<_> =
-                checks.into_iter().filter(|check| filter.selects(&check.id())).collect();
-            runner::list(&selected, &self.test.libtest())?;
-            return Ok(Exit::Fine);
+            return self.test.list(&checks, &self.test.libtest());
         }
         self.check_command()?;
-        let mut claims = self.reports.claim(&self.expect.expect)?;
-        let settings = ClientSettings {
-            command: self.command.clone(),
-            threads: self.test.threads().unwrap_or_else(client::default_threads),
-            timeout: self.timeout.filter(|timeout| !timeout.is_zero()),
-            expected: self.expect.load()?,
-        };
+        let libtest = self.test.libtest_if_wanted();
+        self.reports.claim(&self.expect.expect)?.add_libtest(libtest.as_ref())?;
+        let (expected, threads) = (self.expect.load()?, self.test.threads());
+        let timeout = self.timeout.filter(|timeout| !timeout.is_zero());
+        let client = Arc::new(ClientCommand::new(self.command, expected, threads, timeout));
 
         let (runtime, started) = (super::runtime()?, SystemTime::now());
-        let (printing, progress) = if self.test.wants_libtest() {
-            (Printing::Libtest(self.test.libtest()), None)
-        } else {
-            (Printing::Nothing, Some(Arc::new(Progress::new(plan.reported().len()))))
-        };
-        claims.add_libtest(&printing)?;
         let text = TextOptions { verbose: self.reports.verbose, ..TextOptions::default() };
-        let run = ClientRun::new(plan, settings, self.rerun());
-        let driven = run.drive(runtime.handle(), printing, {
-            let (progress, text) = (progress.clone(), text.clone());
-            move |result| {
-                progress.iter().for_each(|progress| progress.advance(result));
-                report::result_text(result, &text)
-            }
-        });
-        let results = runtime.block_on(run.results());
-        let report = Report::new(&self.command_line(), "127.0.0.1", started, results);
-        let printed = match progress {
-            Some(progress) => {
-                progress.finish();
-                output::print(&report::text(&report, &text))
-            }
-            None => driven.map_err(Fatal::from),
-        };
+        let mut printer = Printer::new(&plan, "the client", libtest, &text);
+        let results = runtime.block_on(runner::run(&plan, &client, |event| printer.update(event)));
+        let report = Report::new(&client.command_line(), "127.0.0.1", started, results);
+        let printed = printer.finish(&report, &text);
         printed.and(self.reports.write(&report, &text)).map(|()| Exit::of(&report))
     }
 
@@ -90,19 +67,5 @@ impl Client {
         }
         let absent = |_| format!("could not find the program `{}`", program.display());
         Ok(which::which(program).map(drop).map_err(absent)?)
-    }
-
-    fn command_line(&self) -> String {
-        command_line(&self.command.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>())
-    }
-
-    /// Makes the command that runs one check alone.
-    fn rerun(&self) -> impl Fn(&str) -> String + Send + Sync + 'static {
-        let program = std::env::args_os().next().unwrap_or_default();
-        let (program, command) = (command_line(&[program.to_string_lossy()]), self.command_line());
-        let timeout = self.timeout.map(humantime::format_duration).map(|limit| limit.to_string());
-        let timeout = timeout.map(|limit| format!(" --timeout {}", command_line(&[limit])));
-        let timeout = timeout.unwrap_or_default();
-        move |id| format!("{program} client{timeout} --exact {id} -- {command}")
     }
 }

@@ -6,8 +6,9 @@ use clap::Args;
 use serde::Deserialize;
 
 use super::Fatal;
+use crate::check::client_checks;
 use crate::profile::{ExpectedFailures, parse_toml, read_text};
-use crate::runner::{client, unknown_expected};
+use crate::runner::unknown_expected;
 
 #[derive(Args)]
 pub(super) struct ExpectOptions {
@@ -30,7 +31,7 @@ impl ExpectOptions {
         let text = read_text(path).map_err(|error| format!("could not read {name}: {error}"))?;
         let File { expected_failures } =
             parse_toml(&text).map_err(|problem| format!("{name}: {problem}"))?;
-        if let Some(complaint) = unknown_expected(&expected_failures, &client::checks()?) {
+        if let Some(complaint) = unknown_expected(&expected_failures, &client_checks()?) {
             return Err(format!("{name}: {complaint}").into());
         }
         match expected_failures.iter().find(|(_, entry)| !entry.applies_to(None)) {

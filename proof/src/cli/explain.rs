@@ -5,13 +5,12 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::{Exit, Fatal, options, output};
-use crate::check::{Check, Findings, Stop, TranscriptLine, Verdict};
+use crate::check::{Check, Findings, Stop, TranscriptLine, Verdict, client_checks, incident};
 use crate::profile::{Profile, nearest};
 use crate::report::explanation;
-use crate::runner::Server;
-use crate::runner::client::{self, Situation};
+use crate::runner::server::{Server, Settings};
 use crate::script::suite;
-use crate::wire::Event;
+use crate::wire::{Event, Side};
 
 #[derive(Args)]
 pub(super) struct Explain {
@@ -26,7 +25,7 @@ impl Explain {
     pub fn execute(self) -> Result<Exit, Fatal> {
         let profile = self.profile.as_deref().map(Profile::load).transpose()?;
         let checks = suite(&profile.unwrap_or_default())?;
-        let all = [checks.clone(), client::checks()?].concat();
+        let all = [checks.clone(), client_checks()?, incident::ALL.to_vec()].concat();
         let check = all.iter().find(|check| check.id() == self.id).ok_or_else(|| {
             let ids: Vec<_> = all.iter().map(|check| check.id()).collect();
             let hint = nearest(&self.id, ids.iter().map(String::as_str));
@@ -34,10 +33,14 @@ impl Explain {
         })?;
         let exchange = super::runtime()?.block_on(async {
             let profile = Profile::load("builtin")?;
-            let server = Server::start(options::target(&profile)?, Arc::new(profile)).await?;
-            let events = if check.is_rule() {
+            let server =
+                Server::start(options::target(&profile)?, Arc::new(profile), Settings::default())
+                    .await?;
+            let events = if incident::named(&self.id).is_some() {
+                Err("it is watched for during every other check".to_owned())
+            } else if check.is_rule() {
                 graded_by(check, &checks, &server).await
-            } else if Situation::named(&self.id).is_some() {
+            } else if check.side == Side::Client {
                 Err("it is played to a client of yours, by `proof client`".to_owned())
             } else {
                 passing_exchange(check, &server).await
@@ -51,12 +54,12 @@ impl Explain {
 
 async fn passing_exchange(check: &Check, server: &Server) -> Result<Vec<Arc<Event>>, String> {
     let cx = server.context();
-    let (outcome, observations) = match cx.unmet_need(check) {
-        Some(skip) => (Err(skip.into()), Default::default()),
-        None => cx.run(check).await,
+    let (outcome, observations) = match cx.meets_needs(check) {
+        Err(stop) => (Err(stop), Default::default()),
+        Ok(()) => cx.run(check).await,
     };
-    let events = cx.peer().events();
-    cx.peer().close_all().await;
+    let events = cx.events();
+    cx.close_all().await;
     match outcome {
         Ok(()) if observations.faults.is_empty() => Ok(events),
         Err(Stop::Skip(skip)) => Err(format!("on proof's stand-in server, {}", skip.explanation)),
@@ -72,8 +75,7 @@ async fn graded_by(
 ) -> Result<Vec<Arc<Event>>, String> {
     for check in checks.iter().filter(|check| !check.is_rule()) {
         if let Ok(events) = passing_exchange(check, server).await
-            && Findings::of(rule, None, events.iter().cloned()).into_result(rule).verdict
-                == Verdict::Pass
+            && Findings::of(rule, None, &events).into_result(rule).verdict == Verdict::Pass
         {
             return Ok(events);
         }

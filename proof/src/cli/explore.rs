@@ -17,7 +17,8 @@ use crate::explore::{self, DEFAULT_BUDGET, Finding, Options};
 use crate::launch::command_line;
 use crate::profile::parse_duration;
 use crate::report::{self, Progress, Report, TextOptions};
-use crate::runner::{Filter, Plan, Run, Server, Settings};
+use crate::runner::server::{Server, Settings};
+use crate::runner::{self, Filter, Plan};
 use crate::script::{Role, Script, suite};
 
 /// How often progress is shown: on a terminal, and in a log.
@@ -95,7 +96,7 @@ impl Explore {
         };
         let found =
             runtime.block_on(explore::explore(target, Arc::new(profile), options, &show_progress));
-        progress.finish();
+        drop(progress);
         let found = found?;
 
         let (results, saved): (Vec<_>, Vec<_>) =
@@ -159,13 +160,12 @@ impl Replay {
         let target = options::target(&profile)?;
 
         let (runtime, started) = (super::runtime()?, SystemTime::now());
-        let server = runtime.block_on(Server::start(target, Arc::new(profile)))?;
         let settings = Settings { threads: 1, disruptive: self.server.disruptive };
-        let run = Run::new(plan, server, settings);
-        let mut results = runtime.block_on(run.results());
-        super::warn_of(&runtime.block_on(run.server().stop()));
+        let server = runtime.block_on(Server::start(target, Arc::new(profile), settings))?;
+        let mut results = runtime.block_on(runner::run(&plan, &server, |_| ()));
+        super::warn_of(&runtime.block_on(server.stop()));
         results.retain(|result| result.skip_reason != Some(SkipReason::NoTraffic));
-        conclude(Report::on_server(run.server().identity(), started, results), &self.reports)
+        conclude(Report::on_server(server.identity(), started, results), &self.reports)
     }
 }
 

@@ -3,20 +3,19 @@
 use std::fmt::Write;
 
 use super::{Exit, Fatal, output};
-use crate::check::{Check, Verdict};
+use crate::check::{Check, Verdict, client_checks};
 use crate::profile::Profile;
-use crate::runner::client::{self, Situation};
 use crate::script::suite;
 use crate::serve::{PRESETS, SCENARIOS};
 
 pub(super) fn execute() -> Result<Exit, Fatal> {
     let row = |check: &Check| {
-        let seen_in = Situation::named(&check.id()).map(|it| format!(" ({})", it.seen_in));
+        let seen_in = Some(check.seen_in).filter(|it| !it.is_empty()).map(|it| format!(" ({it})"));
         let severity = Verdict::from(check.severity);
         (check.id(), format!("{severity}  {}{}", check.title, seen_in.unwrap_or_default()))
     };
     let (rules, situations): (Vec<_>, Vec<_>) =
-        client::checks()?.into_iter().partition(|check| check.is_rule());
+        client_checks()?.into_iter().partition(|check| check.is_rule());
     let scenarios = SCENARIOS.iter().map(|scenario| {
         (scenario.name.to_owned(), format!("{} ({})", scenario.effect, scenario.seen_in))
     });

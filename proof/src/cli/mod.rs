@@ -13,6 +13,7 @@ mod list;
 mod matrix;
 mod options;
 mod output;
+mod printer;
 mod proxy;
 mod record;
 mod run;
@@ -26,6 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub use exit::Exit;
 use exit::Fatal;
 use tokio::runtime::Runtime;
+use tracing_subscriber::fmt::time::uptime;
 
 use crate::report::VERSION;
 
@@ -95,8 +97,15 @@ fn completions(shell: clap_complete::Shell) -> Result<Exit, Fatal> {
     output::print(&String::from_utf8(script)?).map(|()| Exit::Fine)
 }
 
-/// A runtime on which an interrupt ends every child process.
+/// A runtime on which an interrupt ends every child process, and which logs if that is asked for.
 fn runtime() -> Result<Runtime, Fatal> {
+    if let Some(level) = std::env::var_os("PROOF_LOG").filter(|level| !level.is_empty()) {
+        let unknown = |_| format!("PROOF_LOG is {level:?}, want \"info\" or \"debug\"");
+        let level: tracing::Level = level.to_string_lossy().parse().map_err(unknown)?;
+        let log = tracing_subscriber::fmt().with_max_level(level).with_target(false);
+        // A program that adds checks may have a logger already.
+        let _ = log.with_timer(uptime()).with_writer(std::io::stderr).try_init();
+    }
     let runtime = Runtime::new()?;
     runtime.block_on(async { crate::launch::exit_on_signal() })?;
     Ok(runtime)

@@ -9,12 +9,13 @@ use clap::Args;
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 
 use super::used_files::UsedFiles;
-use super::{Fatal, destination, output};
+use super::{Exit, Fatal, destination, output};
 use crate::check::Check;
 use crate::launch::Target;
 use crate::profile::{Profile, nearest, parse_duration};
-use crate::report::{self, Matrix, Report, TextOptions};
-use crate::runner::{Filter, PROBE_SNIPPETS, Plan, Settings, WORKSPACE_SNIPPETS};
+use crate::report::{self, Libtest, Matrix, Report, TextOptions};
+use crate::runner::server::{PROBE_SNIPPETS, Settings, WORKSPACE_SNIPPETS};
+use crate::runner::{Filter, Plan};
 use crate::serve::StandIn;
 use crate::wire::Endpoint;
 
@@ -218,9 +219,17 @@ impl TestOptions {
         Settings { threads: self.threads().unwrap_or(Settings::default().threads), disruptive }
     }
 
-    /// Whether one of libtest's formats was asked for instead of proof's report.
-    pub fn wants_libtest(&self) -> bool {
-        self.quiet || self.format.is_some_and(|format| format != FormatSetting::Pretty)
+    /// If one of libtest's formats was asked for instead of proof's report.
+    pub fn libtest_if_wanted(&self) -> Option<Arguments> {
+        let is_wanted = self.quiet || self.format.is_some_and(|it| it != FormatSetting::Pretty);
+        is_wanted.then(|| self.libtest())
+    }
+
+    /// Names the selected checks.
+    pub fn list(&self, checks: &[&Check], arguments: &Arguments) -> Result<Exit, Fatal> {
+        let (ids, filter) = (checks.iter().map(|check| check.id()), self.filter());
+        Libtest::list(ids.filter(|id| filter.selects(id)), arguments)?;
+        Ok(Exit::Fine)
     }
 
     pub fn libtest(&self) -> Arguments {
@@ -273,7 +282,7 @@ impl TestOptions {
             return refuse(&format!("no check matches --only {glob}{hint}"));
         }
         let plan = Plan::new(checks, &self.filter());
-        if plan.reported().is_empty() {
+        if plan.reported.is_empty() {
             return refuse("together, the filters leave no check to run");
         }
         Ok(plan)

@@ -8,12 +8,14 @@ use libtest_mimic::Arguments;
 
 use super::bless::Blessable;
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
+use super::printer::Printer;
 use super::{Exit, Fatal, output};
-use crate::check::{Check, incident};
+use crate::check::Check;
 use crate::launch::command_line;
 use crate::profile::Profile;
-use crate::report::{self, Progress, Report, TextOptions};
-use crate::runner::{self, Plan, Printing, Server};
+use crate::report::{Report, TextOptions};
+use crate::runner::server::Server;
+use crate::runner::{self, Plan};
 use crate::script::suite;
 
 #[derive(Args)]
@@ -42,15 +44,10 @@ impl Run {
         let checks = self.checks()?;
         let plan = self.test.plan(&checks)?;
         if self.test.list {
-            return self.list(&checks, &self.test.libtest());
+            return self.test.list(&checks, &self.test.libtest());
         }
         let program = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();
-        let printing = if self.test.wants_libtest() {
-            Printing::Libtest(self.test.libtest())
-        } else {
-            Printing::Nothing
-        };
-        self.run(&checks, plan, printing, &[&program])
+        self.run(&checks, &plan, self.test.libtest_if_wanted(), &[&program])
     }
 
     fn checks(&self) -> Result<Vec<&'static Check>, Fatal> {
@@ -62,20 +59,12 @@ impl Run {
         suite(&profile)
     }
 
-    fn list(&self, checks: &[&'static Check], arguments: &Arguments) -> Result<Exit, Fatal> {
-        let filter = self.test.filter();
-        let selected: Vec<_> =
-            checks.iter().copied().filter(|check| filter.selects(&check.id())).collect();
-        runner::list(&selected, arguments)?;
-        Ok(Exit::Fine)
-    }
-
     /// `program` is how the user would start this program again.
     fn run(
         &self,
         checks: &[&'static Check],
-        plan: Plan,
-        printing: Printing,
+        plan: &Plan,
+        libtest: Option<Arguments>,
         program: &[&str],
     ) -> Result<Exit, Fatal> {
         let profile = self.server.load_profile()?;
@@ -83,7 +72,7 @@ impl Run {
             return Err(complaint.into());
         }
         options::warn_of_unused_names(&profile, checks);
-        self.reports.claim(profile.files())?.add_libtest(&printing)?;
+        self.reports.claim(profile.files())?.add_libtest(libtest.as_ref())?;
         let to_bless = self.server.profile_name().filter(|_| self.bless);
         let to_bless = to_bless.map(Blessable::named).transpose()?;
         let target = options::target(&profile)?;
@@ -94,52 +83,27 @@ impl Run {
         );
         let text = TextOptions { verbose: self.reports.verbose, rerun: Some(rerun) };
 
-        let runtime = super::runtime()?;
-        let started = SystemTime::now();
-        let own_output = matches!(printing, Printing::Nothing);
-        let progress = own_output.then(|| Arc::new(Progress::new(plan.reported().len())));
-        progress
-            .iter()
-            .for_each(|progress| progress.announce(&format!("checking {}", profile.name)));
-        let server = runtime.block_on(Server::start(target, Arc::new(profile)));
-        let server =
-            server.inspect_err(|_| progress.iter().for_each(|progress| progress.finish()))?;
-        let run = runner::Run::new(plan, server, self.test.settings(self.server.disruptive));
-        let driven = runner::drive(&run, runtime.handle(), printing, {
-            let (progress, text) = (progress.clone(), text.clone());
-            move |result| {
-                progress.iter().for_each(|progress| progress.advance(result));
-                report::result_text(result, &text)
-            }
-        });
+        let (runtime, started) = (super::runtime()?, SystemTime::now());
+        let mut printer = Printer::new(plan, &profile.name, libtest, &text);
+        let settings = self.test.settings(self.server.disruptive);
+        let server = runtime.block_on(Server::start(target, Arc::new(profile), settings))?;
+        let results = runtime.block_on(runner::run(plan, &server, |event| printer.update(event)));
         let mut report =
-            Report::on_server(run.server().identity(), started, runtime.block_on(run.results()))
-                .with_clients(checks);
-        progress.iter().for_each(|progress| progress.finish());
+            Report::on_server(server.identity(), started, results).with_clients(checks);
         let blessed = to_bless.as_ref().map(|file| file.bless(&mut report, checks)).transpose();
 
-        let printed = if own_output {
-            output::print(&report::text(&report, &text))
-        } else {
-            // They are no tests, so libtest has not shown them.
-            for result in report.results.iter().filter(|it| incident::named(&it.id).is_some()) {
-                let kind = if result.is_unexpected() { "error" } else { "warning" };
-                let details = report::result_text(result, &text);
-                output::complain(kind, &format!("{} failed\n{details}", result.id));
-            }
-            driven.map_err(Fatal::from)
-        };
+        let printed = printer.finish(&report, &text);
         let written = self.reports.write(&report, &text);
-        super::warn_of(&runtime.block_on(run.server().stop()));
-        if run.server().version().is_none()
-            && run.server().profile().snippets.contains_key("version")
-        {
+        super::warn_of(&runtime.block_on(server.stop()));
+        if server.version().is_none() && server.profile.snippets.contains_key("version") {
             output::complain(
                 "warning",
                 "the `version` snippet gave no value, so the server's version is unknown",
             );
         }
-        to_bless.iter().zip(blessed?).for_each(|(file, blessing)| file.announce(&blessing));
+        if let Some((file, blessing)) = to_bless.zip(blessed?) {
+            file.announce(&blessing);
+        }
         printed.and(written).map(|()| Exit::of(&report))
     }
 }
@@ -191,17 +155,12 @@ impl AsTest {
         }
         let arguments = Arguments { logfile, ..run.test.libtest() };
         // A filter that matches nothing here was meant for another test binary.
-        if run.test.list || plan.reported().is_empty() {
-            return run.list(&checks, &arguments);
+        if run.test.list || plan.reported.is_empty() {
+            return run.test.list(&checks, &arguments);
         }
         let target =
             std::env::current_exe()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let target = target.rsplit_once('-').map_or(target.as_str(), |(name, _hash)| name);
-        run.run(
-            &checks,
-            plan,
-            Printing::Libtest(arguments),
-            &["cargo", "test", "--test", target, "--"],
-        )
+        run.run(&checks, &plan, Some(arguments), &["cargo", "test", "--test", target, "--"])
     }
 }

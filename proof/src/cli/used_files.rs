@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use libtest_mimic::Arguments;
+
 use super::destination::{DASH, Destination};
 use super::options::unwritable;
 use super::{Fatal, output};
 use crate::report;
-use crate::runner::Printing;
 
 const STDOUT: &str = "/dev/stdout";
 const STDERR: &str = "/dev/stderr";
@@ -105,8 +106,8 @@ impl UsedFiles {
             .map_err(|error| unwritable(path, &error))
     }
 
-    pub fn add_libtest(&mut self, printing: &Printing) -> Result<(), Fatal> {
-        let Printing::Libtest(arguments) = printing else { return Ok(()) };
+    pub fn add_libtest(&mut self, arguments: Option<&Arguments>) -> Result<(), Fatal> {
+        let Some(arguments) = arguments else { return Ok(()) };
         match &arguments.logfile {
             // To libtest, `-` is a file like any other.
             Some(path) if path == DASH => self.add_output("--logfile", Path::new("./-")),

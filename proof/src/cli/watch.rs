@@ -12,7 +12,7 @@ use super::expect::ExpectOptions;
 use super::options::ReportOptions;
 use super::record::Recorder;
 use super::{Exit, Fatal, output};
-use crate::check::{CheckResult, TranscriptLine, Verdict, client_rules, in_order};
+use crate::check::{CheckResult, TranscriptLine, Verdict, client_rules};
 use crate::launch::{Signals, Tree};
 use crate::profile::ExpectedFailures;
 use crate::proxy::{Backend, Proxy, Traffic, TrafficOptions, TrafficReport};
@@ -87,7 +87,7 @@ impl Watch {
         signals: &mut Signals,
     ) -> Result<Exit, Fatal> {
         let WatchOptions { listen, command, reports, .. } = &self.options;
-        let (started, rules) = (SystemTime::now(), in_order(client_rules())?);
+        let (started, rules) = (SystemTime::now(), client_rules()?);
         let mut options = TrafficOptions {
             rules: rules.clone(),
             every_reply: reports.verbose,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Finding;
 use crate::check::{CheckResult, Verdict};
-use crate::runner::Identity;
+use crate::runner::server::Identity;
 
 #[derive(Default)]
 pub struct Exploration {

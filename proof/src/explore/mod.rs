@@ -16,4 +16,4 @@ pub use exploration::Exploration;
 pub use finding::{Finding, Symptom};
 pub use model::{Conversation, Model, Survey};
 pub use moves::{Framing, Move};
-pub use search::{DEFAULT_BUDGET, Options, Progress, explore};
+pub use search::{DEFAULT_BUDGET, Options, explore};

@@ -7,7 +7,8 @@ use super::Move;
 use crate::check::{Check, CheckResult, Verdict, incident};
 use crate::launch::{LaunchError, Target};
 use crate::profile::{Profile, Snippet};
-use crate::runner::{Filter, Plan, Run, Server, Settings};
+use crate::runner::server::{Server, Settings};
+use crate::runner::{self, Filter, Plan};
 use crate::script::Step;
 
 /// Knows which conversations are valid, and what must come of them. Submit it to `inventory`.
@@ -57,10 +58,10 @@ impl Survey {
         let consulted = model.consults.iter().map(ToString::to_string);
         let names = consulted.chain(rules.clone().map(Check::id)).collect();
         let plan = Plan::new(checks, &Filter { names, exact: true, ..Filter::default() });
-        let server = Server::start(target.clone(), Arc::clone(profile)).await?;
-        let run = Run::new(plan, server, Settings { disruptive, ..Settings::default() });
-        let results = run.results().await;
-        let leftovers = run.server().stop().await;
+        let settings = Settings { disruptive, ..Settings::default() };
+        let server = Server::start(target.clone(), Arc::clone(profile), settings).await?;
+        let results = runner::run(&plan, &server, |_| ()).await;
+        let leftovers = server.stop().await;
 
         let mut survey = Self {
             profile: Arc::clone(profile),

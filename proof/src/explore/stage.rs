@@ -11,7 +11,8 @@ use super::{Conversation, Model, Move, Survey, Symptom};
 use crate::check::{CheckResult, Findings, Stop, TranscriptLine, Verdict};
 use crate::launch::{LaunchError, Target};
 use crate::profile::Profile;
-use crate::runner::{Server, apply_expected};
+use crate::runner::Subject;
+use crate::runner::server::{Server, Settings};
 use crate::script::{Halt, Step, play, play_within};
 use crate::wire::{Event, WireError};
 
@@ -33,7 +34,7 @@ pub(super) enum Patience {
 pub(super) struct Stage {
     pub model: &'static Model,
     pub survey: Survey,
-    pub server: Server,
+    pub server: Arc<Server>,
     target: Target,
     profile: Arc<Profile>,
     /// How long the plainest conversation last took.
@@ -51,7 +52,8 @@ impl Stage {
         target: Target,
         profile: Arc<Profile>,
     ) -> Result<Self, LaunchError> {
-        let server = Server::start(target.clone(), Arc::clone(&profile)).await?;
+        let server =
+            Server::start(target.clone(), Arc::clone(&profile), Settings::default()).await?;
         let mut stage = Self {
             incidents: survey.incidents(),
             model,
@@ -63,7 +65,7 @@ impl Stage {
             suspicion: SUSPICION,
             is_down: false,
         };
-        stage.keep_incidents();
+        stage.keep_incidents().await;
         if let Err(ailment) = stage.examine().await {
             stage.server.stop().await;
             return Err(LaunchError(ailment));
@@ -71,14 +73,9 @@ impl Stage {
         Ok(stage)
     }
 
-    fn keep_incidents(&mut self) {
-        for mut result in self.server.probe_incidents() {
-            apply_expected(
-                &mut result,
-                &self.profile.expected_failures,
-                self.server.version(),
-                true,
-            );
+    async fn keep_incidents(&mut self) {
+        for mut result in self.server.incidents(&[], false).await {
+            self.server.finish(&mut result, true);
             if self.incidents.iter().all(|known| known.id != result.id) {
                 self.incidents.push(result);
             }
@@ -97,8 +94,10 @@ impl Stage {
     pub async fn refresh(&mut self) -> Result<(), LaunchError> {
         if matches!(self.target, Target::Launched(_)) {
             self.server.stop().await;
-            self.server = Server::start(self.target.clone(), Arc::clone(&self.profile)).await?;
-            self.keep_incidents();
+            self.server =
+                Server::start(self.target.clone(), Arc::clone(&self.profile), Settings::default())
+                    .await?;
+            self.keep_incidents().await;
         }
         self.examine().await.map_err(LaunchError)
     }
@@ -111,10 +110,10 @@ impl Stage {
         steps.iter_mut().for_each(|step| step.expect.out = None);
         let outcome = play(&cx, &steps).await;
         self.pace = started.elapsed();
-        cx.peer().close_all().await;
+        cx.close_all().await;
         self.is_down = outcome.is_err();
         outcome.map_err(|stop| {
-            let exit = cx.launched().and_then(|launched| launched.instance.exit());
+            let exit = cx.launched.as_ref().and_then(|launched| launched.program().exit());
             exit.map_or_else(
                 || format!("the server no longer evaluates for a new client: {}", described(&stop)),
                 |exit| format!("the server ended ({exit})"),
@@ -175,9 +174,9 @@ impl Stage {
     async fn perform(&self, steps: &[Step], limit: Option<Duration>) -> Played {
         let cx = self.server.context();
         let halt = play_within(&cx, steps, limit).await.err();
-        let exchange = cx.peer().events();
-        cx.peer().close_all().await;
-        Played { halt, exchange, traffic: cx.peer().graded_events() }
+        let exchange = cx.events();
+        cx.close_all().await;
+        Played { halt, exchange, traffic: cx.connections.graded_events() }
     }
 
     fn judge(&self, steps: &[Step], played: Played, ailment: Option<&str>) -> Option<Failure> {
@@ -200,7 +199,7 @@ impl Stage {
             return Some(Failure { steps, ..failure(symptom, described(&stop)) });
         }
         self.survey.rules.iter().find_map(|rule| {
-            let found = Findings::of(rule, Some("this exchange"), traffic.iter().cloned());
+            let found = Findings::of(rule, Some("this exchange"), &traffic);
             let result = found.into_result(rule);
             matches!(result.verdict, Verdict::Warn | Verdict::Fail).then(|| Failure {
                 rule: Some(rule),

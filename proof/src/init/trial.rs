@@ -1,13 +1,14 @@
 //! Trying snippets on a server that may hang or die at any of them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::launch::{Instance, LaunchError, Program, Target};
+use crate::launch::{LaunchError, Program, Target};
 use crate::profile::{Profile, Snippet};
-use crate::runner::Workspace;
+use crate::runner::server::Workspace;
 use crate::wire::{Connection, ConnectionOptions, Connections, Message, Reply, Session, WireError};
 
 /// After an error, some servers never say `done`.
@@ -40,7 +41,7 @@ struct Client {
     connection: Connection,
     /// `None` on a server that can't clone, which is for the checks to report.
     session: Option<Session>,
-    instance: Option<Box<dyn Instance>>,
+    instance: Option<Arc<dyn Program>>,
 }
 
 impl Tester {
@@ -51,7 +52,7 @@ impl Tester {
     }
 
     pub fn program(&self) -> Option<&dyn Program> {
-        self.client.as_ref()?.instance.as_ref()?.program()
+        self.client.as_ref()?.instance.as_deref().filter(|it| it.folder().is_some())
     }
 
     pub(super) fn timeout(&self) -> Duration {

@@ -46,6 +46,11 @@ impl Child {
         Ok((Self(handle), stdout, stderr))
     }
 
+    /// Ends its whole tree, and blocks until it has.
+    pub fn stop(&self) {
+        stop(&self.0);
+    }
+
     pub fn exit_status(&self) -> Option<ExitStatus> {
         self.with_tree(Tree::exit_status)?
     }

@@ -34,8 +34,11 @@ use crate::wire::Endpoint;
 /// Where editors look for the port of a running server.
 pub const USUAL_PORT_FILE: &str = ".nrepl-port";
 
+/// Sets up the folder that a server is about to start in.
+pub type Prepare = fn(&Path) -> std::io::Result<()>;
+
 /// A server on its way up.
-pub type Starting<'a> = BoxFuture<'a, Result<Box<dyn Instance>, LaunchError>>;
+pub type Starting<'a> = BoxFuture<'a, Result<Arc<dyn Program>, LaunchError>>;
 
 /// A server that could not be started, in words for the user.
 #[derive(Debug, thiserror::Error)]
@@ -43,12 +46,13 @@ pub type Starting<'a> = BoxFuture<'a, Result<Box<dyn Instance>, LaunchError>>;
 pub struct LaunchError(pub String);
 
 /// Something that can start a server, as often as is needed.
+#[doc(hidden)]
 pub trait Launcher: Send + Sync {
     fn start(&self) -> Starting<'_>;
 
-    /// Starts one more, as a [`Program`], in a fresh folder that `prepare` has been at. `None` if
-    /// the server is no program, or has to run in a folder of the user's.
-    fn start_another(&self, _prepare: fn(&Path) -> std::io::Result<()>) -> Option<Starting<'_>> {
+    /// Starts one more, in a new folder that `prepare` sets up. `None` if the server is no process,
+    /// or has to run in a folder of the user's.
+    fn start_another(&self, _prepare: Prepare) -> Option<Starting<'_>> {
         None
     }
 
@@ -71,54 +75,54 @@ pub trait Launcher: Send + Sync {
     }
 }
 
-/// A running server. Dropping it stops the server.
-pub trait Instance: Send + Sync {
+/// A server that proof started, as an editor that started it would see it. Dropping it stops it.
+pub trait Program: Send + Sync {
+    #[doc(hidden)]
     fn endpoint(&self) -> Endpoint;
 
+    /// Blocks until it has ended.
+    #[doc(hidden)]
+    fn stop(&self);
+
     /// How it ended ("exit status: 1"), if it has.
-    fn exit(&self) -> Option<String> {
+    fn exit(&self) -> Option<String>;
+
+    /// Its working directory. `None` for a server inside proof, which has nothing but an `exit`.
+    fn folder(&self) -> Option<&Path> {
         None
     }
 
-    /// The last lines that it printed, scrubbed.
+    /// `None` on a Unix socket.
+    fn port(&self) -> Option<u16> {
+        None
+    }
+
+    /// The beginning of what it has printed, to either stream.
+    fn first_output(&self) -> String {
+        String::new()
+    }
+
+    /// The last lines that it printed, with secrets taken out.
     fn last_output(&self) -> String {
         String::new()
     }
 
-    fn program(&self) -> Option<&dyn Program> {
-        None
+    /// Empty where the system doesn't say.
+    fn listens_on(&self) -> Vec<IpAddr> {
+        Vec::new()
+    }
+
+    /// Writes a short line to its own standard input.
+    fn type_line(&self, _line: &str) {}
+
+    /// Does what Ctrl-C does. False where the system can't.
+    fn interrupt(&self) -> bool {
+        false
     }
 }
 
-/// A server as the editor that started it sees it.
-pub trait Program: Send + Sync {
-    /// Its working directory.
-    fn folder(&self) -> &Path;
-
-    /// `None` on a Unix socket.
-    fn port(&self) -> Option<u16>;
-
-    /// The beginning of what it has printed, to either stream. It is not scrubbed, since
-    /// checks judge it.
-    fn first_output(&self) -> String;
-
-    /// Empty where the system doesn't say.
-    fn listens_on(&self) -> Vec<IpAddr>;
-
-    /// Writes a short line to its own standard input.
-    fn type_line(&self, line: &str);
-
-    /// Does what Ctrl-C does. False where the system can't.
-    fn interrupt(&self) -> bool;
-}
-
-/// A server that proof started, and the way to start more.
-pub struct Launched {
-    pub launcher: Arc<dyn Launcher>,
-    pub instance: Arc<dyn Instance>,
-}
-
 /// The server that a command talks to.
+#[doc(hidden)]
 #[derive(Clone)]
 pub enum Target {
     /// Somebody else's, perhaps a live REPL.

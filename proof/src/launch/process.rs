@@ -16,7 +16,7 @@ use super::discovery::{Candidate, Discovery};
 use super::output::{self, Output};
 use super::ownership::ForeignListeners;
 use super::startup::Startup;
-use super::{Child, Instance, LaunchError, Launcher, Program, Starting, command_line, listeners};
+use super::{Child, LaunchError, Launcher, Prepare, Program, Starting, command_line, listeners};
 use crate::wire::{Endpoint, Tls};
 
 const USUAL_BANNER: &str = "nREPL server started on port ([0-9]+)";
@@ -46,7 +46,7 @@ impl ProcessLauncher {
         Self { shared: Arc::new(Shared::new(&launch)), launch: Arc::new(launch), pattern, tls }
     }
 
-    async fn run(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Result<Process, String> {
+    async fn run(&self, prepare: Prepare) -> Result<Process, String> {
         if let Some(left) = self.left_running().first() {
             return Err(format!("no more copies are started, since {left}"));
         }
@@ -103,11 +103,11 @@ impl ProcessLauncher {
         }
     }
 
-    fn start_after(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Starting<'_> {
+    fn start_after(&self, prepare: Prepare) -> Starting<'_> {
         let failure =
             |problem| LaunchError(format!("could not start `{}`: {problem}", self.describe()));
         self.run(prepare)
-            .map(move |process| Ok(Box::new(process.map_err(failure)?) as Box<dyn Instance>))
+            .map(move |process| Ok(Arc::new(process.map_err(failure)?) as Arc<dyn Program>))
             .boxed()
     }
 }
@@ -117,7 +117,7 @@ impl Launcher for ProcessLauncher {
         self.start_after(|_| Ok(()))
     }
 
-    fn start_another(&self, prepare: fn(&Path) -> std::io::Result<()>) -> Option<Starting<'_>> {
+    fn start_another(&self, prepare: Prepare) -> Option<Starting<'_>> {
         self.launch.cwd.is_none().then(|| self.start_after(prepare))
     }
 
@@ -138,7 +138,7 @@ impl Launcher for ProcessLauncher {
     }
 }
 
-impl Instance for Process {
+impl Program for Process {
     fn endpoint(&self) -> Endpoint {
         self.endpoint.clone()
     }
@@ -151,14 +151,12 @@ impl Instance for Process {
         self.launch.secrets.scrub(&self.output.borrow().tail())
     }
 
-    fn program(&self) -> Option<&dyn Program> {
-        Some(self)
+    fn stop(&self) {
+        self.child.stop();
     }
-}
 
-impl Program for Process {
-    fn folder(&self) -> &Path {
-        &self.folder
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.folder)
     }
 
     fn port(&self) -> Option<u16> {

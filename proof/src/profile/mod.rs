@@ -15,7 +15,6 @@ use std::time::Duration;
 
 pub use expected::{ExpectedFailure, ExpectedFailures};
 pub use launch::Launch;
-pub use load::ProfileError;
 pub(crate) use load::nearest;
 pub use snippet::Snippet;
 pub(crate) use text::{parse_toml, read_text};
@@ -23,6 +22,7 @@ pub(crate) use text::{parse_toml, read_text};
 use crate::wire::{Endpoint, Tls};
 
 /// A profile, with everything that it extends merged in.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     pub name: String,
@@ -44,6 +44,7 @@ pub struct Profile {
     pub sources: Vec<PathBuf>,
 }
 
+#[doc(hidden)]
 impl Profile {
     /// Every file that is read for it.
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -21,6 +21,7 @@ const POLL: Duration = Duration::from_millis(2);
 const TIME_TO_CONNECT: Duration = Duration::from_secs(10);
 
 /// What answers the clients.
+#[doc(hidden)]
 pub enum Backend {
     StandIn(StandIn),
     /// A server that gets a connection for each client's. `unreachable` hears when it doesn't.

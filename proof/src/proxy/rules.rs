@@ -32,7 +32,10 @@ impl RuleThreads {
             let events = batches
                 .into_iter()
                 .flat_map(|batch| (0..batch.len()).map(move |index| Arc::clone(&batch[index])));
-            (sender, std::thread::spawn(move || Findings::of(rule, source.as_deref(), events)))
+            (
+                sender,
+                std::thread::spawn(move || Findings::of_stream(rule, source.as_deref(), events)),
+            )
         };
         Self {
             batch: Vec::new(),

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::check::{Check, CheckResult, Client, SkipReason, Verdict, incident};
+use crate::script::client::{Essential, stopped_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -75,10 +76,8 @@ impl ClientReport {
         let failed = ran(&cited).filter(|(_, it)| it.breaks.iter().any(|id| id == client.id));
         let failed: Vec<_> = incidents.iter().copied().chain(failed).collect();
 
-        let (connects, evaluates) = (
-            gets_through(&own, Check::shows_connecting),
-            gets_through(&own, Check::shows_evaluating),
-        );
+        let [connects, evaluates] =
+            [Essential::Connect, Essential::Eval].map(|kind| gets_through(&own, kind));
         let is_complete =
             cited.iter().all(|(_, result)| result.is_some_and(|it| it.verdict != Verdict::Error));
         let verdict = match (connects, evaluates) {
@@ -88,9 +87,10 @@ impl ClientReport {
             _ => ClientVerdict::Untested,
         };
 
-        let stopped = ran(&own).filter(|(_, result)| result.stops_its_client());
+        let stopped = ran(&own).filter_map(|(check, it)| Some((check, stopped_by(check, it)?)));
+        let stopped = stopped.filter(|(_, causes)| !causes.is_empty());
         let stopped: Vec<_> = stopped.filter(|_| verdict == ClientVerdict::Broken).collect();
-        let causes = stopped.iter().flat_map(|(_, result)| result.stopped_by.iter().flatten());
+        let causes = stopped.iter().flat_map(|(_, causes)| causes);
         let broken = distinct(causes.chain(failed.iter().map(|(_, result)| &result.id)).cloned());
         let notices = match stopped.first() {
             // Nothing else matters to a user who gets no further.
@@ -124,23 +124,19 @@ fn ran<'a>(checks: &'a [Cited<'a>]) -> impl Iterator<Item = (&'a Check, &'a Chec
 
 /// Whether the client got through any of its checks of one kind. A profile that has none of the
 /// kind, as a recording hasn't, is judged by whether it got through any at all.
-fn gets_through(own: &[Cited], is_of_kind: fn(&Check) -> bool) -> Option<bool> {
-    let has_kind = own.iter().any(|(check, _)| is_of_kind(check));
-    let mut outcomes = Vec::new();
-    for (_, result) in own.iter().filter(|(check, _)| !has_kind || is_of_kind(check)) {
-        outcomes.push(result.map(|result| match (&result.stopped_by, result.verdict) {
-            (Some(causes), _) => Some(causes.is_empty()),
-            (None, Verdict::Pass | Verdict::Warn) => Some(true),
-            (None, Verdict::Fail) if result.flaky.is_some() => Some(true),
-            (None, Verdict::Fail) => Some(false),
-            (None, Verdict::Skip | Verdict::Error) => None,
-        }));
+fn gets_through(own: &[Cited], kind: Essential) -> Option<bool> {
+    let mut checks = own.to_vec();
+    if own.iter().any(|(check, _)| Essential::of(check) == Some(kind)) {
+        checks.retain(|(check, _)| Essential::of(check) == Some(kind));
     }
-    if outcomes.contains(&Some(Some(true))) {
-        return Some(true);
-    }
+    let outcome = |(check, result): (&Check, &CheckResult)| match stopped_by(check, result) {
+        Some(causes) => Some(causes.is_empty()),
+        None if matches!(result.verdict, Verdict::Skip | Verdict::Error) => None,
+        None => Some(result.verdict != Verdict::Fail || result.flaky.is_some()),
+    };
+    let got_through = ran(&checks).filter_map(outcome).max()?;
     // One that was left out of the run might have worked.
-    (outcomes.contains(&Some(Some(false))) && !outcomes.contains(&None)).then_some(false)
+    (got_through || ran(&checks).count() == checks.len()).then_some(got_through)
 }
 
 fn symptom(check: &Check) -> String {

@@ -6,6 +6,7 @@ mod explain;
 mod file;
 mod html;
 mod junit;
+mod libtest;
 mod markdown;
 mod matrix;
 mod progress;
@@ -21,6 +22,7 @@ pub use explain::checks_page;
 pub(crate) use explain::explanation;
 pub(crate) use file::{check_writable, write_atomically, write_new};
 pub use junit::junit;
+pub(crate) use libtest::Libtest;
 pub use markdown::summary;
 pub use matrix::Matrix;
 pub(crate) use progress::Progress;
@@ -29,7 +31,7 @@ pub use text::{TextOptions, text};
 pub(crate) use text::{printable, result_text};
 
 use crate::check::{Check, CheckResult, Verdict};
-use crate::runner::Identity;
+use crate::runner::server::Identity;
 
 /// The version of the JSON format.
 pub const SCHEMA: u32 = 1;

@@ -1,57 +1,59 @@
-//! Signs of life on standard error: a line that updates on a terminal, a mark a check in a log.
+//! Progress on standard error: a line that updates on a terminal, or a mark for each check in a log.
 
 use std::io::{IsTerminal, Write};
-use std::sync::Mutex;
 
+use super::printable;
 use super::text::style;
-use crate::check::{CheckResult, Verdict};
+use crate::check::Verdict;
+use crate::runner::RunEvent;
 
 const CLEAR_LINE: &str = "\r\x1b[K";
 
+/// Dropping it ends the line.
 pub struct Progress {
     total: usize,
+    finished: usize,
+    failed: usize,
     on_terminal: bool,
-    /// How many have finished, and how many of those failed.
-    counts: Mutex<(usize, usize)>,
 }
 
 impl Progress {
     pub fn new(total: usize) -> Self {
         let on_terminal = std::io::stderr().is_terminal()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { total, on_terminal, counts: Mutex::default() }
+        Self { total, finished: 0, failed: 0, on_terminal }
     }
 
-    /// Says what is being waited for before any check has run.
+    /// Says what is going on while no check is running.
     pub fn announce(&self, activity: &str) {
-        let activity = super::printable(activity);
+        let activity = printable(activity);
         self.show(&format!("{CLEAR_LINE}{activity}…"), &format!("{activity}\n"));
     }
 
-    pub fn advance(&self, result: &CheckResult) {
-        let mut counts = self.counts.lock().expect("never poisoned");
-        *counts = (counts.0 + 1, counts.1 + usize::from(result.verdict == Verdict::Fail));
-        let mark = match result.verdict {
-            Verdict::Pass => '.',
-            Verdict::Skip => 's',
-            Verdict::Warn => 'w',
-            Verdict::Fail => 'F',
-            Verdict::Error => 'E',
+    pub fn update(&mut self, event: &RunEvent) {
+        let mut mark = String::new();
+        let activity = match event {
+            RunEvent::Started { id } => id.clone(),
+            RunEvent::Rerun { id, attempt } => format!("{id}, try {attempt}"),
+            RunEvent::ServerStarted { copy, took } => format!("copy {copy} started in {took:.1?}"),
+            RunEvent::ServerCrashed { copy } => format!("copy {copy} crashed"),
+            RunEvent::Finished(result) => {
+                self.finished += 1;
+                self.failed += usize::from(result.verdict == Verdict::Fail);
+                let letter = match result.verdict {
+                    Verdict::Pass => '.',
+                    Verdict::Skip => 's',
+                    Verdict::Warn => 'w',
+                    Verdict::Fail => 'F',
+                    Verdict::Error => 'E',
+                };
+                mark = format!("{0}{letter}{0:#}", style(result.verdict));
+                result.id.clone()
+            }
         };
-        let style = style(result.verdict);
-        let line = format!(
-            "{CLEAR_LINE}{}/{} checks, {} failed: {}",
-            counts.0,
-            self.total,
-            counts.1,
-            super::printable(&result.id)
-        );
-        self.show(&line, &format!("{style}{mark}{style:#}"));
-    }
-
-    pub fn finish(&self) {
-        let has_marks = self.counts.lock().expect("never poisoned").0 > 0;
-        self.show(CLEAR_LINE, if has_marks { "\n" } else { "" });
+        let Self { finished, failed, .. } = self;
+        let counts = format!("{finished}/{} checks, {failed} failed", self.total.max(*finished));
+        self.show(&format!("{CLEAR_LINE}{counts}: {}", printable(&activity)), &mark);
     }
 
     // Progress that can't be shown is no reason to stop.
@@ -61,5 +63,11 @@ impl Progress {
         } else {
             write!(anstream::stderr(), "{in_log}")
         };
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.show(CLEAR_LINE, if self.finished > 0 { "\n" } else { "" });
     }
 }

@@ -1,32 +1,197 @@
-//! Running checks against a server, so that each gets a verdict of its own.
+//! Running a plan against a server or a client, so that each check gets a verdict of its own.
 //!
-//! What a server ought to answer is known only to the checks.
+//! The runner orders checks, reruns them, and emits [events](RunEvent). Its [`Subject`] makes each
+//! attempt. What a server ought to answer is known only to the checks.
 
-mod attempt;
-mod check_launcher;
+mod attempts;
 pub mod client;
-mod copies;
-mod crashes;
+mod events;
 mod expected;
-mod health;
-mod life;
 mod plan;
-mod pool;
-mod prerequisites;
-mod probe;
 mod retry;
-mod run;
-mod server;
-mod settle;
-mod spares;
-mod trials;
-mod values;
-mod workspace;
+pub mod server;
 
+use std::sync::Arc;
+
+use attempts::{Attempt, Tested};
+use events::Events;
+pub use events::RunEvent;
 pub(crate) use expected::{apply_expected, unknown_expected};
+use futures::future::join_all;
 pub use plan::{Filter, Plan};
-pub(crate) use probe::SNIPPETS as PROBE_SNIPPETS;
-pub use run::{Run, Settings};
-pub use server::{Identity, Server};
-pub(crate) use trials::{Printing, drive, list};
-pub(crate) use workspace::{SNIPPETS as WORKSPACE_SNIPPETS, Workspace};
+use tokio::sync::SetOnce;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::check::{Check, CheckResult, Findings, Gate, Outcome, SkipReason, Stop, Verdict};
+
+/// What is tested: a server or a client.
+pub trait Subject: Send + Sync + 'static {
+    /// After a skip for this reason, a rule may have missed the traffic that breaks it.
+    const HIDES_TRAFFIC: SkipReason;
+
+    fn events(&self) -> &Events;
+
+    /// Fails if the check can't run on this subject.
+    fn meets_needs(&self, _check: &Check) -> Outcome {
+        Ok(())
+    }
+
+    /// Whether the check starts only once all before it have ended.
+    fn waits_for_all(&self, check: &Check) -> bool;
+
+    /// Runs a check once, or says why that is no longer possible. Lower ranks go first.
+    fn attempt(
+        &self,
+        check: &'static Check,
+        rules: &[&'static Check],
+        rank: usize,
+        alone: bool,
+    ) -> impl Future<Output = Result<Attempt, String>> + Send;
+
+    /// From now on, no check runs beside another.
+    fn stop_sharing(&self, _why: &str) {}
+
+    /// Runs beside the checks, and is dropped when they have ended.
+    fn supervise(
+        &self,
+        _checks_left: impl Fn() -> usize + Send,
+    ) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+
+    /// The faults that no check owns.
+    fn incidents(
+        &self,
+        _tested: &[&Tested],
+        _fails_isolation: bool,
+    ) -> impl Future<Output = Vec<CheckResult>> + Send {
+        async { Vec::new() }
+    }
+
+    /// Makes a result ready for reports. `saw_everything` is false for a rule that may not have.
+    fn finish(&self, result: &mut CheckResult, saw_everything: bool);
+}
+
+/// Runs every check of the plan. `listener` is called with each event, on the caller's own task.
+/// Gives the reported results in the order of reports, and then any incident.
+pub async fn run<S: Subject>(
+    plan: &Plan,
+    subject: &Arc<S>,
+    mut listener: impl FnMut(&RunEvent),
+) -> Vec<CheckResult> {
+    let tested = plan.checks.iter().map(|_| SetOnce::new()).collect();
+    let runner = Arc::new(Runner { plan: plan.clone(), subject: Arc::clone(subject), tested });
+    let mut results = Vec::new();
+    let listen = |event| {
+        listener(&event);
+        if let RunEvent::Finished(result) = event {
+            results.push(*result);
+        }
+    };
+    subject.events().listen_during(runner.run(), listen).await;
+    results.sort_by_cached_key(|it| plan.reported.get_index_of(&it.id).unwrap_or(usize::MAX));
+    results
+}
+
+struct Runner<S> {
+    plan: Plan,
+    subject: Arc<S>,
+    /// One for each check of the plan.
+    tested: Vec<SetOnce<Tested>>,
+}
+
+impl<S: Subject> Runner<S> {
+    async fn run(self: Arc<Self>) {
+        let tasks = (0..self.tested.len()).map(|index| {
+            let runner = Arc::clone(&self);
+            AbortOnDropHandle::new(tokio::spawn(async move { runner.run_check(index).await }))
+        });
+        let supervising = async {
+            let checks_left = || self.tested.iter().filter(|it| !it.initialized()).count();
+            self.subject.supervise(checks_left).await;
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            ended = futures::future::try_join_all(tasks) => ended.expect("a check's panics are caught"),
+            never = supervising => never,
+        };
+
+        let tested: Vec<_> = self.tested.iter().filter_map(SetOnce::get).collect();
+        let saw_everything = self.plan.is_whole
+            && tested.iter().all(|it| it.result.skip_reason != Some(S::HIDES_TRAFFIC));
+        for (index, rule) in self.plan.rules.iter().enumerate() {
+            let mut findings = Findings::default();
+            for attempt in tested.iter().flat_map(|it| &it.graded) {
+                findings.merge(attempt.findings.get(index).cloned().unwrap_or_default());
+            }
+            self.report(findings.into_result(rule), saw_everything);
+        }
+        for mut incident in self.subject.incidents(&tested, self.fails_isolation().await).await {
+            self.subject.finish(&mut incident, true);
+            self.subject.events().emit(RunEvent::Finished(Box::new(incident)));
+        }
+    }
+
+    fn report(&self, mut result: CheckResult, saw_everything: bool) {
+        if self.plan.reported.contains_key(&result.id) {
+            self.subject.finish(&mut result, saw_everything);
+            self.subject.events().emit(RunEvent::Finished(Box::new(result)));
+        }
+    }
+
+    async fn run_check(&self, index: usize) {
+        let check = self.plan.checks[index];
+        if self.subject.waits_for_all(check) {
+            for earlier in (0..index).rev() {
+                self.tested[earlier].wait().await;
+                if self.subject.waits_for_all(self.plan.checks[earlier]) {
+                    break;
+                }
+            }
+        }
+        let _ = self.tested[index].set(self.test_or_skip(check, index).await);
+        let tested = self.tested[index].wait().await;
+        match &tested.if_not_isolated {
+            Some(result) if self.fails_isolation().await => self.report(result.clone(), true),
+            _ => self.report(tested.result.clone(), true),
+        }
+    }
+
+    async fn test_or_skip(&self, check: &'static Check, rank: usize) -> Tested {
+        if let Some(skip) = self.plan.left_out(check) {
+            return Tested::not_run(check, skip.into());
+        }
+        let tested =
+            |check: &Check| Some(&self.tested[self.plan.checks.get_index_of(&check.id())?]);
+        join_all(check.requires.iter().filter_map(|it| tested(it)).map(SetOnce::wait)).await;
+        let unmet_need = match self.subject.meets_needs(check) {
+            Ok(()) => None,
+            Err(Stop::Skip(skip)) => Some(skip),
+            Err(stop) => return Tested::not_run(check, stop),
+        };
+        let gate = (check.gate)(check, &|it| Some(&tested(it)?.get()?.result), unmet_need);
+        if let Gate::Skip(skip) = gate {
+            return Tested::not_run(check, skip.into());
+        }
+        let mut tested = attempts::test(&*self.subject, check, &self.plan.rules, rank).await;
+        match gate {
+            Gate::RunButExcuse(skip) if tested.result.has_fault() => tested.skip_instead(skip),
+            Gate::RunButSkip(skip) => {
+                tested.skip_instead(skip);
+                tested.graded.iter_mut().for_each(|attempt| attempt.findings.clear());
+                tested.killed_server = false;
+            }
+            _ => {}
+        }
+        tested
+    }
+
+    /// Whether a check has shown, by itself, that the server doesn't keep its clients apart.
+    async fn fails_isolation(&self) -> bool {
+        let checks = self.plan.checks.values().zip(&self.tested);
+        let tested = checks.filter(|(check, _)| check.isolation).map(|(_, tested)| tested.wait());
+        let tested = join_all(tested).await;
+        tested.iter().any(|it| it.result.verdict == Verdict::Fail && it.if_not_isolated.is_none())
+    }
+}

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::{IndexMap, IndexSet};
-use libtest_mimic::{Arguments, Trial};
+use indexmap::IndexMap;
 
 use crate::check::{Check, Skip, SkipReason};
 
@@ -20,20 +19,17 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn admits(&self, id: &str, name: Option<&String>) -> bool {
-        let arguments = Arguments {
-            filter: name.cloned(),
-            skip: self.skip.clone(),
-            exact: self.exact,
-            ..Arguments::default()
-        };
-        !arguments.is_filtered_out(&Trial::test(id, || Ok(())))
+    fn matches(&self, id: &str, name: &str) -> bool {
+        if self.exact { id == name } else { id.contains(name) }
+    }
+
+    fn skips(&self, id: &str) -> bool {
+        self.skip.iter().any(|name| self.matches(id, name))
     }
 
     pub fn selects(&self, id: &str) -> bool {
-        let is_named = self.names.iter().any(|name| self.admits(id, Some(name)));
-        (is_named || self.names.is_empty() && self.admits(id, None))
-            && self.only.as_ref().is_none_or(|glob| glob.matches(id))
+        let is_named = self.names.is_empty() || self.names.iter().any(|it| self.matches(id, it));
+        is_named && !self.skips(id) && self.only.as_ref().is_none_or(|glob| glob.matches(id))
     }
 }
 
@@ -43,7 +39,7 @@ pub struct Plan {
     pub(super) checks: IndexMap<String, &'static Check>,
     pub(super) rules: Vec<&'static Check>,
     /// In the order of reports. It leaves out checks that run only for their traffic.
-    pub(super) reported: Vec<&'static Check>,
+    pub(crate) reported: IndexMap<String, &'static Check>,
     pub(super) is_whole: bool,
     /// The checks that can't run, by ID, each with its prerequisite that `--skip` left out.
     blocked: HashMap<String, String>,
@@ -58,7 +54,7 @@ impl Plan {
             .filter(|check| filter.selects(&check.id()))
             .partition(|check| check.is_rule());
         let for_traffic = selected.is_empty() && !rules.is_empty();
-        let not_skipped = |check: &&Check| filter.admits(&check.id(), None);
+        let not_skipped = |check: &&Check| !filter.skips(&check.id());
         if filter.only.is_some() && !selected.is_empty() {
             rules =
                 all.iter().copied().filter(|check| check.is_rule()).filter(not_skipped).collect();
@@ -81,9 +77,13 @@ impl Plan {
         }
 
         let rule_ids: HashSet<_> = rules.iter().map(|rule| rule.id()).collect();
-        let is_reported =
-            |id: String| rule_ids.contains(&id) || !for_traffic && checks.contains_key(&id);
-        let reported = all.iter().copied().filter(|check| is_reported(check.id())).collect();
+        let mut reported: IndexMap<_, _> = all.iter().map(|check| (check.id(), *check)).collect();
+        reported.retain(|id, _| rule_ids.contains(id) || !for_traffic && checks.contains_key(id));
+        // A script may require a rule, which is then graded even if it is not reported.
+        let required = checks.values().flat_map(|check| check.requires);
+        let required: HashSet<_> = required.map(|it| it.id()).chain(rule_ids).collect();
+        let rules = all.iter().copied().filter(|it| it.is_rule() && required.contains(&it.id()));
+        let rules = rules.collect();
         let is_whole = blocked.is_empty()
             && all.iter().all(|check| check.is_rule() || checks.contains_key(&check.id()));
         Self { checks, rules, reported, is_whole, blocked }
@@ -91,38 +91,21 @@ impl Plan {
 
     /// Leaves the prerequisites that `filter` doesn't select out of the reports. They still run.
     pub(crate) fn hide_prerequisites(&mut self, filter: &Filter) {
-        self.reported.retain(|check| check.is_rule() || filter.selects(&check.id()));
+        self.reported.retain(|id, check| check.is_rule() || filter.selects(id));
     }
 
     /// Why a check can't run, if `--skip` left out something that it needs.
-    pub(super) fn blocked(&self, check: &Check) -> Option<Skip> {
+    pub(super) fn left_out(&self, check: &Check) -> Option<Skip> {
         let prerequisite = self.blocked.get(&check.id())?;
         let explanation = format!("it needs {prerequisite}, which --skip left out");
         Some(Skip::new(SkipReason::LeftOut, explanation))
     }
 
-    pub fn reported(&self) -> &[&'static Check] {
-        &self.reported
-    }
-
-    /// The IDs of the checks, with those that are expected to fail moved up. A failure is often a
-    /// wait, and an early one overlaps with the rest of the run.
-    pub(super) fn ranks(&self, is_expected: impl Fn(&str) -> bool) -> IndexSet<String> {
-        let mut first = IndexMap::new();
-        for (_, check) in self.checks.iter().filter(|(id, _)| is_expected(id)) {
-            if self.blocked(check).is_none() {
-                add_after_prerequisites(check, &mut first);
-            }
-        }
-        first.keys().chain(self.checks.keys()).cloned().collect()
-    }
-
-    /// What is reported, in the order it should be started in.
-    pub(super) fn starting_order(&self) -> Vec<&'static Check> {
-        let place: HashMap<_, _> = self.checks.keys().zip(0..).collect();
-        let mut order = self.reported.clone();
-        order.sort_by_cached_key(|check| place.get(&check.id()).copied().unwrap_or(usize::MAX));
-        order
+    /// The IDs of what is reported, in the order that it starts in.
+    pub(crate) fn starting_order(&self) -> Vec<String> {
+        let mut ids: Vec<_> = self.reported.keys().cloned().collect();
+        ids.sort_by_cached_key(|id| self.checks.get_index_of(id).unwrap_or(usize::MAX));
+        ids
     }
 }
 
@@ -133,20 +116,15 @@ fn left_out_prerequisite(check: &Check, filter: &Filter) -> Option<String> {
     }
     check.requires.iter().find_map(|prerequisite| {
         let id = prerequisite.id();
-        if filter.admits(&id, None) {
-            left_out_prerequisite(prerequisite, filter)
-        } else {
-            Some(id)
-        }
+        if filter.skips(&id) { Some(id) } else { left_out_prerequisite(prerequisite, filter) }
     })
 }
 
 fn add_after_prerequisites(check: &'static Check, checks: &mut IndexMap<String, &'static Check>) {
     if !check.is_rule() && !checks.contains_key(&check.id()) {
-        check
-            .requires
-            .iter()
-            .for_each(|prerequisite| add_after_prerequisites(prerequisite, checks));
+        for prerequisite in check.requires {
+            add_after_prerequisites(prerequisite, checks);
+        }
         checks.insert(check.id(), check);
     }
 }

@@ -3,12 +3,13 @@
 use crate::check::Flaky;
 
 /// How often a check that is known to be flaky is run, if it is quick.
-const FLAKY_TRIES: usize = 5;
+const FLAKY_ATTEMPTS: usize = 5;
 
-/// What one try of a check showed.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Sign {
+/// What one attempt of a check showed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Sign {
     /// It passed, or it doesn't apply.
+    #[default]
     Fine,
     /// Something didn't come in time, which a busy machine can cause.
     Timeout,
@@ -21,8 +22,8 @@ pub(super) enum Sign {
     Void,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Try {
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
     pub sign: Sign,
     /// Other checks used the server meanwhile, and may be the cause of a timeout, a crash or a skip.
     pub is_doubtful: bool,
@@ -30,32 +31,32 @@ pub(super) struct Try {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Next {
+pub enum Next {
     /// Run it again, alone.
     Rerun,
-    /// The try at this index is the check's result.
+    /// The attempt at this index is the check's result.
     Report(usize, Option<Flaky>),
 }
 
-impl Try {
+impl Summary {
     fn counts(&self) -> bool {
         self.sign != Sign::Void && !self.is_doubtful
     }
 }
 
-pub(super) fn next(tries: &[Try]) -> Next {
-    match conclusion(tries) {
-        Some((index, flaky)) if !wants_more(tries, flaky) => Next::Report(index, flaky),
+pub fn next(attempts: &[Summary]) -> Next {
+    match conclusion(attempts) {
+        Some((index, flaky)) if !wants_more(attempts, flaky) => Next::Report(index, flaky),
         _ => Next::Rerun,
     }
 }
 
-fn wants_more(tries: &[Try], flaky: Option<Flaky>) -> bool {
-    let Some(last) = tries.last().filter(|last| last.counts()) else { return true };
+fn wants_more(attempts: &[Summary], flaky: Option<Flaky>) -> bool {
+    let Some(last) = attempts.last().filter(|last| last.counts()) else { return true };
     if flaky.is_some() {
-        return last.is_quick && last.sign != Sign::Timeout && tries.len() < FLAKY_TRIES;
+        return last.is_quick && last.sign != Sign::Timeout && attempts.len() < FLAKY_ATTEMPTS;
     }
-    let is_first = tries.iter().filter(|it| it.sign != Sign::Void).count() == 1;
+    let is_first = attempts.iter().filter(|it| it.sign != Sign::Void).count() == 1;
     match last.sign {
         Sign::Fault | Sign::Incident => is_first,
         Sign::Timeout => is_first && last.is_quick,
@@ -63,15 +64,15 @@ fn wants_more(tries: &[Try], flaky: Option<Flaky>) -> bool {
     }
 }
 
-/// The result if there is no further try. `None` if no try shows anything of this check.
-pub(super) fn conclusion(tries: &[Try]) -> Option<(usize, Option<Flaky>)> {
-    let count = |sign| tries.iter().filter(|it| it.counts() && it.sign == sign).count();
+/// The result if there is no further attempt. `None` if no attempt shows anything of this check.
+pub fn conclusion(attempts: &[Summary]) -> Option<(usize, Option<Flaky>)> {
+    let count = |sign| attempts.iter().filter(|it| it.counts() && it.sign == sign).count();
     let (faults, passes) = (count(Sign::Fault), count(Sign::Fine));
     if faults > 0 && passes > 0 {
-        let first = tries.iter().position(|it| it.counts() && it.sign == Sign::Fault)?;
+        let first = attempts.iter().position(|it| it.counts() && it.sign == Sign::Fault)?;
         return Some((first, Some(Flaky { seen: faults, of: faults + passes })));
     }
-    let last = |sign| tries.iter().rposition(|it| it.counts() && it.sign == sign);
+    let last = |sign| attempts.iter().rposition(|it| it.counts() && it.sign == sign);
     let index = [Sign::Fine, Sign::Fault, Sign::Incident, Sign::Timeout].into_iter().find_map(last);
     Some((index?, None))
 }
@@ -80,9 +81,9 @@ pub(super) fn conclusion(tries: &[Try]) -> Option<(usize, Option<Flaky>)> {
 mod tests {
     use super::*;
 
-    /// A word for each try. `?` marks one as doubtful, and `~` as slow.
-    fn tries(words: &str) -> Vec<Try> {
-        let one = |word: &str| Try {
+    /// A word for each attempt. `?` marks one as doubtful, and `~` as slow.
+    fn attempts(words: &str) -> Vec<Summary> {
+        let one = |word: &str| Summary {
             sign: match word.trim_end_matches(['?', '~']) {
                 "fine" => Sign::Fine,
                 "timeout" => Sign::Timeout,
@@ -132,14 +133,14 @@ mod tests {
             ("void fault", Next::Rerun),
             ("void fine", steady(1)),
         ] {
-            assert_eq!(next(&tries(words)), wanted, "after {words}");
+            assert_eq!(next(&attempts(words)), wanted, "after {words}");
         }
     }
 
     #[test]
     fn what_was_seen_stands_when_no_rerun_is_possible() {
-        assert_eq!(conclusion(&tries("incident")), Some((0, None)));
-        assert_eq!(conclusion(&tries("fault incident?")), Some((0, None)));
-        assert_eq!(conclusion(&tries("incident?")), None);
+        assert_eq!(conclusion(&attempts("incident")), Some((0, None)));
+        assert_eq!(conclusion(&attempts("fault incident?")), Some((0, None)));
+        assert_eq!(conclusion(&attempts("incident?")), None);
     }
 }

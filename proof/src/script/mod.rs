@@ -20,6 +20,7 @@
 //! [`play`] runs steps in a [`Context`](crate::Context), and [`Script::into_checks`] makes checks of
 //! them for the harness. `doc/scripts.md` describes every key.
 
+pub(crate) mod client;
 mod expect;
 mod fields;
 mod play;

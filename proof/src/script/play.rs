@@ -45,7 +45,7 @@ pub async fn play_within(
     let played = player.take_all().await;
     // Tidying up needs a connection to close the sessions through.
     if player.stage.connections.is_empty() && !player.stage.sessions.is_empty() {
-        drop(cx.peer().connect_ungraded().await);
+        drop(cx.connections.connect_ungraded().await);
     }
     played
 }
@@ -131,7 +131,7 @@ impl<'a> Player<'a> {
             // The replies to a request without an id have none either, which rules would object to.
             let connection = if self.steps.iter().any(|step| step.no_id && step.connection == name)
             {
-                self.cx.peer().connect_ungraded().await?
+                self.cx.connections.connect_ungraded().await?
             } else {
                 self.cx.connect().await?
             };
@@ -183,7 +183,7 @@ impl<'a> Player<'a> {
 
     /// In somebody's live REPL, proof's namespace stands in for the one that sessions begin in.
     fn in_own_namespace(&self, step: &Step, request: Message) -> Message {
-        let Some(own) = self.cx.peer().options().own_namespace() else { return request };
+        let Some(own) = self.cx.connections.options().own_namespace() else { return request };
         let is_harmless = step.snippet.as_deref() == Some("value");
         let is_outside = match request.text("ns") {
             Some(ns) => ns == FIRST_NAMESPACE,

@@ -11,6 +11,7 @@ use crate::check::{
     Body, Check, Client, Code, Context, Outcome, Reference, Skip, in_order, registered,
 };
 use crate::profile::{Profile, nearest};
+use crate::wire::Side;
 
 /// What a script stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +22,11 @@ pub enum Role {
 }
 
 /// Client profiles that every run includes, as names and TOML. Submit them to `inventory`.
-pub struct BundledClients(pub &'static [(&'static str, &'static str)]);
+pub struct BundledClients {
+    pub scripts: &'static [(&'static str, &'static str)],
+    /// What any script that clones a session requires.
+    pub clone_check: &'static Check,
+}
 
 inventory::collect!(BundledClients);
 
@@ -42,8 +47,8 @@ pub fn suite(profile: &Profile) -> Result<Vec<&'static Check>, Box<dyn std::erro
 fn linked_in() -> Result<&'static [&'static Check], String> {
     static CHECKS: OnceLock<Result<Vec<&'static Check>, String>> = OnceLock::new();
     let build = || -> Result<_, ScriptError> {
-        let mut checks: Vec<_> = registered().collect();
-        for (name, text) in inventory::iter::<BundledClients>().flat_map(|bundle| bundle.0) {
+        let mut checks: Vec<_> = registered(Side::Server).collect();
+        for (name, text) in inventory::iter::<BundledClients>().flat_map(|bundle| bundle.scripts) {
             let script = Script::parse(name, text)?;
             checks.extend(script.checks_of(
                 Path::new(name),
@@ -112,12 +117,11 @@ impl Script {
                 requires: requires.leak(),
                 ops: borrowed(&case.ops),
                 snippets: snippets.leak(),
-                optional_snippets: &[],
+                gate: if client.is_some() { super::client::gate } else { Check::DEFAULT.gate },
                 capabilities: borrowed(&case.needs),
                 refs: refs.leak(),
                 alone: case.alone,
                 disruptive: case.is_disruptive(),
-                isolation: false,
                 code: if case.steps.iter().any(Step::has_own_code) {
                     language
                 } else {
@@ -126,6 +130,7 @@ impl Script {
                 file,
                 line,
                 body: exchange(move |cx| run(cx, case).boxed()),
+                ..Check::DEFAULT
             })));
         }
         Ok(checks)
@@ -142,7 +147,7 @@ async fn run(cx: &Context, case: &Case) -> Outcome {
     }
     for _ in 1..case.repeat.unwrap_or(1) {
         play(cx, &case.steps).await?;
-        cx.peer().close_all().await;
+        cx.close_all().await;
     }
     play(cx, &case.steps).await
 }
@@ -166,7 +171,8 @@ fn prerequisites(
     });
     let clones = case.steps.iter().any(|step| step.new_session.is_some());
     let connect = client.and_then(|client| find(&format!("{}.connect", client.id)));
-    let implied = connect.into_iter().chain(find("session.clone").filter(|_| clones));
+    let bundle = inventory::iter::<BundledClients>().next().filter(|_| clones);
+    let implied = connect.into_iter().chain(bundle.and_then(|it| find(&it.clone_check.id())));
     implied.map(Ok).chain(named).collect()
 }
 

@@ -6,7 +6,8 @@ use super::*;
 use crate::check::{CheckResult, SkipReason, Verdict};
 use crate::launch::Target;
 use crate::profile::Profile;
-use crate::runner::{Filter, Plan, Run, Server, Settings};
+use crate::runner::server::{Server, Settings};
+use crate::runner::{self, Filter, Plan};
 use crate::serve::StandIn;
 use crate::wire::Message;
 
@@ -20,9 +21,9 @@ async fn run(steps: &str) -> CheckResult {
     let checks = parse(steps).unwrap().into_checks(Path::new("a b.toml"), Role::Plain, &[]);
     let profile = Arc::new(Profile::load("builtin").unwrap());
     let target = Target::of(&profile, Arc::new(StandIn::default())).unwrap();
-    let server = Server::start(target, profile).await.unwrap();
+    let server = Server::start(target, profile, Settings::default()).await.unwrap();
     let plan = Plan::new(&checks.unwrap(), &Filter::default());
-    Run::new(plan, server, Settings::default()).results().await.remove(0)
+    runner::run(&plan, &server, |_| ()).await.remove(0)
 }
 
 async fn passes(steps: &str) {

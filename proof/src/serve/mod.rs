@@ -33,7 +33,7 @@ use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::launch::{Instance, LaunchError, Launcher};
+use crate::launch::{LaunchError, Launcher, Program, Starting};
 use crate::wire::{Budget, Dial, Endpoint, Socket, WireError};
 
 /// What all of a server's requests, unsent replies and unread input may take up.
@@ -123,7 +123,11 @@ impl Drop for Listening {
     }
 }
 
-impl Instance for Listening {
+impl Program for Listening {
+    fn stop(&self) {
+        self.server.stop();
+    }
+
     fn endpoint(&self) -> Endpoint {
         Endpoint::Custom(Arc::new(OwnPort {
             address: self.address,
@@ -183,11 +187,11 @@ impl fmt::Display for OwnPort {
 }
 
 impl Launcher for StandIn {
-    fn start(&self) -> BoxFuture<'_, Result<Box<dyn Instance>, LaunchError>> {
+    fn start(&self) -> Starting<'_> {
         let listening = self.listen((Ipv4Addr::LOCALHOST, 0));
         async {
             match listening.await {
-                Ok(listening) => Ok(Box::new(listening) as Box<dyn Instance>),
+                Ok(listening) => Ok(Arc::new(listening) as Arc<dyn Program>),
                 Err(error) => {
                     Err(LaunchError(format!("could not start the stand-in server: {error}")))
                 }

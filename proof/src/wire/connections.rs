@@ -79,7 +79,12 @@ impl Connections {
 
     /// An ungraded connection without the TLS that the server may want.
     pub async fn connect_bare(&self) -> Result<Connection, WireError> {
-        Ok(self.keep(self.waiter.connect_to(&self.waiter.endpoint.bare()).await?, false))
+        self.connect_to(&self.waiter.endpoint.bare()).await
+    }
+
+    /// An ungraded connection to another server.
+    pub async fn connect_to(&self, endpoint: &Endpoint) -> Result<Connection, WireError> {
+        Ok(self.keep(self.waiter.connect_to(endpoint).await?, false))
     }
 
     pub(super) fn keep(&self, connection: Connection, graded: bool) -> Connection {

@@ -2,7 +2,8 @@
 
 mod budget;
 mod connection;
-mod connections;
+#[doc(hidden)]
+pub(crate) mod connections;
 mod error;
 mod event;
 mod footprint;
@@ -11,12 +12,13 @@ mod message;
 mod reply;
 mod session;
 mod tls;
-mod transport;
+#[doc(hidden)]
+pub(crate) mod transport;
 mod waiter;
 
 pub(crate) use budget::{Budget, Share, VALUE_OVERHEAD};
 pub use connection::{Connection, Pending};
-pub use connections::{ConnectionOptions, Connections};
+pub(crate) use connections::{ConnectionOptions, Connections};
 pub use error::WireError;
 pub(crate) use event::EventBuilder;
 pub use event::{Event, EventKind, Seen, Side};
@@ -24,5 +26,5 @@ pub(crate) use footprint::{Footprint, Namespace, own_names};
 pub use message::Message;
 pub use reply::Reply;
 pub use session::Session;
-pub use tls::Tls;
-pub use transport::{Dial, Endpoint, Socket};
+pub(crate) use tls::Tls;
+pub(crate) use transport::{Dial, Endpoint, Socket};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use proof::Verdict;
-use proof::profile::Profile;
+use proof::internal::Profile;
 
 use crate::cli::run::own_checks::{panics, result_of};
 use crate::cli::run::wrapper::{is_running, send, soon};

@@ -2,9 +2,10 @@
 
 use std::process::Stdio;
 
+use proof::internal::{ConnectionOptions, Connections, Endpoint};
 use proof::serve::layer::{Shared, requests};
 use proof::serve::{Listening, ReplState, Request, StandIn};
-use proof::wire::{ConnectionOptions, Connections, Endpoint, Message, Session};
+use proof::wire::{Message, Session};
 
 use crate::support::{REDEFINING_SCRIPT, command, project, proof};
 

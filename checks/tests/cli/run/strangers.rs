@@ -44,7 +44,7 @@ async fn nor_is_a_repl_that_starts_in_the_same_folder_meanwhile() {
         wrapper.write("port", &port);
         (repl, port)
     });
-    let found = started.map(|instance| instance.program().unwrap().port().unwrap().to_string());
+    let found = started.map(|instance| instance.port().unwrap().to_string());
     repl.kill().and_then(|()| repl.wait()).unwrap();
     assert_ne!(found.unwrap(), port);
     assert_eq!(wrapper.read("port"), Some(port));

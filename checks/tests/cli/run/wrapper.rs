@@ -6,8 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use proof::launch::{Launcher, Target};
-use proof::profile::Profile;
+use proof::internal::{Launcher, Profile, Target};
 use proof::serve::StandIn;
 
 use crate::support::{PROOF, Ran, command, project, proof};

@@ -6,14 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use faults::FAULTS;
-use proof::Verdict;
-use proof::check::CheckResult;
-use proof::explore::{DEFAULT_BUDGET, Exploration, Options, explore};
-use proof::launch::Target;
-use proof::profile::Profile;
-use proof::runner::{Filter, Plan};
-use proof::script::{Role, Script, suite};
+use proof::internal::{
+    DEFAULT_BUDGET, Exploration, Filter, Options, Plan, Profile, Role, Script, Target, explore,
+    suite,
+};
 use proof::serve::{Scenario, StandIn};
+use proof::{CheckResult, Verdict};
 
 use crate::support::{in_memory, run_plan, without_waiting};
 

@@ -4,14 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::FutureExt;
-use proof::Verdict;
-use proof::check::{CheckResult, Flaky};
-use proof::launch::{LaunchError, Launcher, Starting};
-use proof::profile::Profile;
-use proof::report::{ClientVerdict, Report, TextOptions, text};
+use proof::internal::{
+    ClientVerdict, Flaky, LaunchError, Launcher, Profile, Report, Starting, TextOptions, text,
+};
 use proof::serve::layer::{Shared, requests};
 use proof::serve::{Next, Request, StandIn};
 use proof::wire::Message;
+use proof::{CheckResult, Verdict};
 
 use super::{Settings, all_results, one_at_a_time, run, run_launched, summary};
 use crate::support::memory::InMemory;
@@ -60,7 +59,7 @@ fn not_passed(results: &[CheckResult]) -> Vec<&str> {
 }
 
 fn report(results: Vec<CheckResult>) -> Report {
-    let checks = proof::script::suite(&Profile::default()).unwrap();
+    let checks = proof::internal::suite(&Profile::default()).unwrap();
     Report::new("it", "", std::time::SystemTime::now(), results).with_clients(&checks)
 }
 

@@ -8,14 +8,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use proof::Verdict;
-use proof::check::CheckResult;
-use proof::launch::{Launcher, Target};
-use proof::profile::Profile;
-use proof::runner::{Filter, Plan, Run, Server, Settings};
+use proof::internal::{Filter, Launcher, Plan, Profile, Server, Settings, Target};
 use proof::serve::layer::{Shared, reading, requests};
 use proof::serve::{Request, StandIn};
 use proof::wire::Message;
+use proof::{CheckResult, Verdict};
 use tokio::time::{Instant, sleep_until};
 
 use crate::support::memory;
@@ -56,10 +53,10 @@ async fn all_results(
         names: filters.iter().map(|name| name.to_string()).collect(),
         ..Filter::default()
     };
-    let plan = Plan::new(&proof::script::suite(&profile).unwrap(), &filter);
+    let plan = Plan::new(&proof::internal::suite(&profile).unwrap(), &filter);
     let target = Target::Launched(Arc::new(launcher));
-    let server = Server::start(target, Arc::new(profile)).await.unwrap();
-    Run::new(plan, server, settings).results().await
+    let server = Server::start(target, Arc::new(profile), settings).await.unwrap();
+    proof::internal::run(&plan, &server, |_| ()).await
 }
 
 fn summary(results: &[CheckResult]) -> Vec<String> {

@@ -6,10 +6,9 @@ use std::{fmt, io};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use proof::launch::{Instance, Launcher, Starting};
-use proof::profile::Profile;
+use proof::Program;
+use proof::internal::{Dial, Endpoint, Launcher, Profile, Socket, Starting};
 use proof::serve::StandIn;
-use proof::wire::{Dial, Endpoint, Socket};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
@@ -23,11 +22,11 @@ type Delay = fn(Duration) -> Duration;
 struct Network(InMemory, Delay, Instant);
 
 #[derive(Clone)]
-struct Behind(Arc<dyn Instance>, Delay, Instant);
+struct Behind(Arc<dyn Program>, Delay, Instant);
 
 impl Launcher for Network {
     fn start(&self) -> Starting<'_> {
-        let behind = |it: Box<dyn Instance>| Box::new(Behind(it.into(), self.1, self.2)) as Box<_>;
+        let behind = |it| Arc::new(Behind(it, self.1, self.2)) as Arc<dyn Program>;
         self.0.start().map(move |started| started.map(behind)).boxed()
     }
 
@@ -36,7 +35,15 @@ impl Launcher for Network {
     }
 }
 
-impl Instance for Behind {
+impl Program for Behind {
+    fn stop(&self) {
+        self.0.stop();
+    }
+
+    fn exit(&self) -> Option<String> {
+        self.0.exit()
+    }
+
     fn endpoint(&self) -> Endpoint {
         Endpoint::Custom(Arc::new(self.clone()))
     }

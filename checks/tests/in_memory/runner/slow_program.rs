@@ -2,14 +2,13 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
-use proof::launch::{Instance, LaunchError, Launcher, Program, Starting};
-use proof::profile::Profile;
+use proof::Program;
+use proof::internal::{Endpoint, LaunchError, Launcher, Profile, Starting};
 use proof::serve::StandIn;
-use proof::wire::Endpoint;
 use tokio::time::{Instant, sleep};
 
 use super::{SECOND, Settings, run_launched, summary};
@@ -24,7 +23,7 @@ struct Starved {
 }
 
 struct Ending {
-    instance: Box<dyn Instance>,
+    instance: Arc<dyn Program>,
     seconds: u32,
     since: OnceLock<Instant>,
 }
@@ -42,7 +41,7 @@ impl Launcher for Starved {
                 return Err(LaunchError("it timed out".to_owned()));
             }
             let (instance, seconds) = (starting.await?, self.seconds_to_end);
-            Ok(Box::new(Ending { instance, seconds, since: OnceLock::new() }) as Box<dyn Instance>)
+            Ok(Arc::new(Ending { instance, seconds, since: OnceLock::new() }) as Arc<dyn Program>)
         };
         Some(slowly.boxed())
     }
@@ -52,7 +51,7 @@ impl Launcher for Starved {
     }
 }
 
-impl Instance for Ending {
+impl Program for Ending {
     fn endpoint(&self) -> Endpoint {
         self.instance.endpoint()
     }
@@ -62,8 +61,16 @@ impl Instance for Ending {
         self.instance.exit().filter(|_| is_over())
     }
 
-    fn program(&self) -> Option<&dyn Program> {
-        self.instance.program()
+    fn stop(&self) {
+        self.instance.stop();
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        self.instance.folder()
+    }
+
+    fn interrupt(&self) -> bool {
+        self.instance.interrupt()
     }
 }
 

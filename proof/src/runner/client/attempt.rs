@@ -7,37 +7,26 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::command_for;
+use super::eval_layer::{self, Eval};
 use super::process::{MAX_PRINTED, Process};
-use super::stage::{self, Cue};
-use super::{Scene, Situation, command_for};
 use crate::bencode::Value;
-use crate::check::{Check, CheckResult, Findings, Skip, Stop, TranscriptLine, Verdict, catch};
+use crate::check::{Body, Check, CheckResult, Scene, Skip, Stop, TranscriptLine, Verdict, catch};
 use crate::proxy::{
     Backend, EventHandler, Proxy, Traffic, TrafficLimits, TrafficOptions, TrafficReport,
 };
+use crate::runner::Attempt;
+use crate::runner::retry::{Sign, Summary};
 use crate::serve::layer::Shared;
 use crate::wire::Event;
 
 /// Many times what an editor sends to connect and evaluate one line.
-const ALLOWANCE: TrafficLimits = TrafficLimits { bytes: 256 << 10, requests: 1000 };
+const LIMITS: TrafficLimits = TrafficLimits { bytes: 256 << 10, requests: 1000 };
 const POLL: Duration = Duration::from_millis(3);
 /// What a client has to notice that the server hung up on its garbage.
 const AFTER_GARBAGE: Duration = Duration::from_secs(1);
 const TRANSCRIPT_LINES: usize = 40;
 const OUTPUT_SHOWN: usize = 200;
-
-pub(super) struct Attempt {
-    pub result: CheckResult,
-    /// One for each rule of the run, or none if the client didn't run.
-    pub findings: Vec<Findings>,
-    pub timed_out: bool,
-}
-
-impl From<CheckResult> for Attempt {
-    fn from(result: CheckResult) -> Self {
-        Self { result, findings: Vec::new(), timed_out: false }
-    }
-}
 
 enum Ending {
     Exited(ExitStatus),
@@ -47,63 +36,70 @@ enum Ending {
 }
 
 /// What a run of the client left behind.
-struct Traces {
+struct Output {
     ending: Ending,
     graded: TrafficReport,
     printed: [Vec<u8>; 2],
 }
 
-impl Attempt {
-    pub async fn make(
-        situation: &Situation,
-        command: &[OsString],
-        rules: &[&'static Check],
-        limit: Duration,
-    ) -> Self {
-        let (started, mut result) = (Instant::now(), CheckResult::passed(situation.check));
-        let mut scene = Scene::new();
-        if let Err(Stop::Error(error) | Stop::Violation(error)) =
-            catch(|| (situation.set)(&mut scene))
-        {
-            result.conclude(Verdict::Error, error);
-            return result.into();
-        }
-        let transcript = Shared::<VecDeque<_>>::default();
-        let watching = TrafficOptions {
-            rules: rules.to_vec(),
-            source: Some(result.id.clone()),
-            handlers: vec![last_events(transcript.clone())],
-            every_reply: true,
-            limits: Some(ALLOWANCE),
-            ..TrafficOptions::default()
-        };
-        let cue = Arc::<Cue>::default();
-        let traces = match perform(&mut scene, &cue, command, watching, limit).await {
-            Ok(traces) => traces,
-            Err(error) => {
-                result.conclude(Verdict::Error, format!("could not run the client: {error}"));
-                return result.into();
-            }
-        };
-        result.ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        result.transcript = transcript
-            .with(|events| events.iter().map(|event| TranscriptLine::of(event)).collect());
-        let unmet = scene.condition.as_ref().filter(|condition| {
-            cue.request.get().is_some_and(|request| !(condition.holds)(request))
-        });
-        let timed_out = matches!(traces.ending, Ending::TimedOut(_));
-        if let Some(condition) = unmet {
-            result.skip(Skip::not_offered(condition.otherwise));
-        } else {
-            for fault in faults(&scene, &cue, &traces) {
-                result.conclude(situation.check.severity.into(), fault);
-            }
-        }
-        if timed_out && traces.graded.connections == 0 {
-            result.conclude(Verdict::Error, "if it is only slow to start, raise --timeout");
-        }
-        Self { result, findings: traces.graded.findings, timed_out }
+pub(super) async fn make(
+    check: &Check,
+    command: &[OsString],
+    rules: &[&'static Check],
+    limit: Duration,
+) -> Attempt {
+    let Body::Situation(set_up) = check.body else { unreachable!("only these answer a client") };
+    let (started, mut result) = (Instant::now(), CheckResult::passed(check));
+    let mut scene = Scene::new();
+    if let Err(Stop::Error(error) | Stop::Violation(error)) = catch(check, || set_up(&mut scene)) {
+        result.conclude(Verdict::Error, error);
+        return Attempt { result, ..Attempt::default() };
     }
+    let transcript = Shared::<VecDeque<_>>::default();
+    let options = TrafficOptions {
+        rules: rules.to_vec(),
+        source: Some(result.id.clone()),
+        handlers: vec![last_events(transcript.clone())],
+        every_reply: true,
+        limits: Some(LIMITS),
+        ..TrafficOptions::default()
+    };
+    let eval = Arc::<Eval>::default();
+    let output = match run_client(&mut scene, &eval, command, options, limit).await {
+        Ok(output) => output,
+        Err(error) => {
+            result.conclude(Verdict::Error, format!("could not run the client: {error}"));
+            return Attempt { result, ..Attempt::default() };
+        }
+    };
+    result.ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+    result.transcript =
+        transcript.with(|events| events.iter().map(|event| TranscriptLine::of(event)).collect());
+    let unmet = scene
+        .condition
+        .as_ref()
+        .filter(|condition| eval.request.get().is_some_and(|request| !(condition.holds)(request)));
+    if let Some(condition) = unmet {
+        result.skip(Skip::not_offered(condition.otherwise));
+    } else {
+        for fault in faults(&scene, &eval, &output) {
+            result.conclude(check.severity.into(), fault);
+        }
+    }
+    let timed_out = matches!(output.ending, Ending::TimedOut(_));
+    if timed_out && output.graded.connections == 0 {
+        result.conclude(Verdict::Error, "if it is only slow to start, raise --timeout");
+    }
+    let sign = match result.verdict {
+        Verdict::Pass | Verdict::Skip => Sign::Fine,
+        _ if timed_out => Sign::Timeout,
+        _ => Sign::Fault,
+    };
+    if result.verdict == Verdict::Pass {
+        result.notes.push(format!("seen in: {}", check.seen_in));
+    }
+    let summary = Summary { sign, ..Summary::default() };
+    Attempt { result, summary, findings: output.graded.findings, ..Attempt::default() }
 }
 
 fn last_events(kept: Shared<VecDeque<Arc<Event>>>) -> EventHandler {
@@ -115,27 +111,26 @@ fn last_events(kept: Shared<VecDeque<Arc<Event>>>) -> EventHandler {
     })
 }
 
-async fn perform(
+async fn run_client(
     scene: &mut Scene,
-    cue: &Arc<Cue>,
+    eval: &Arc<Eval>,
     command: &[OsString],
-    watching: TrafficOptions,
+    options: TrafficOptions,
     limit: Duration,
-) -> std::io::Result<Traces> {
-    let (code, steps, cue) = (scene.code(), Shared::<Vec<_>>::default(), Arc::clone(cue));
+) -> std::io::Result<Output> {
+    let (code, steps, eval) = (scene.code(), Shared::<Vec<_>>::default(), Arc::clone(eval));
     steps.with(|steps| *steps = std::mem::take(&mut scene.steps));
-    scene.layer(move || stage::layer(code.clone(), steps.clone(), Arc::clone(&cue)));
-    let (backend, traffic) = (Backend::StandIn(scene.server.clone()), Traffic::new(watching));
-    let station = Proxy::open((Ipv4Addr::LOCALHOST, 0), backend, traffic.clone()).await?;
-    let process =
-        Process::start(command_for(command, station.address.port(), Some(&scene.code())))?;
+    scene.layer(move || eval_layer::layer(code.clone(), steps.clone(), Arc::clone(&eval)));
+    let (backend, traffic) = (Backend::StandIn(scene.server.clone()), Traffic::new(options));
+    let proxy = Proxy::open((Ipv4Addr::LOCALHOST, 0), backend, traffic.clone()).await?;
+    let process = Process::start(command_for(command, proxy.address.port(), Some(&scene.code())))?;
 
     let ending = supervise(&process, &traffic, limit).await;
     let graded = match ending {
-        Ending::Exited(_) => station.close().await,
-        _ => station.abort(),
+        Ending::Exited(_) => proxy.close().await,
+        _ => proxy.abort(),
     };
-    Ok(Traces { ending, graded, printed: process.finish().await })
+    Ok(Output { ending, graded, printed: process.finish().await })
 }
 
 async fn supervise(process: &Process, traffic: &Traffic, limit: Duration) -> Ending {
@@ -162,8 +157,8 @@ async fn supervise(process: &Process, traffic: &Traffic, limit: Duration) -> End
 }
 
 /// Everything that helps to see what went wrong, or nothing if all went well.
-fn faults(scene: &Scene, cue: &Cue, traces: &Traces) -> Vec<String> {
-    let Traces { ending, graded, printed: [stdout, stderr] } = traces;
+fn faults(scene: &Scene, eval: &Eval, output: &Output) -> Vec<String> {
+    let Output { ending, graded, printed: [stdout, stderr] } = output;
     let streams = [("stdout", stdout.as_slice()), ("stderr", stderr.as_slice())];
     let of_ending = match ending {
         Ending::Exited(status) if status.success() => None,
@@ -175,7 +170,7 @@ fn faults(scene: &Scene, cue: &Cue, traces: &Traces) -> Vec<String> {
         )),
         Ending::Stopped(why) => Some(why.clone()),
     };
-    let of_eval = match (cue.request.get(), cue.refusal.get(), graded.silence) {
+    let of_eval = match (eval.request.get(), eval.refusal.get(), graded.silence) {
         (Some(_), ..) => scene.markers.fault(streams),
         (None, Some(refusal), _) => Some(format!("the client's eval had to be refused: {refusal}")),
         (None, None, Some(silence)) => Some(format!("{silence}, want an eval of the code")),

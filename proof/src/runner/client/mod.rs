@@ -1,38 +1,114 @@
-//! Running a client through situations, and judging what it shows its user.
+//! A client as the subject of a run. Each situation has a server of its own, so they share only
+//! the CPU.
 
 mod attempt;
-mod markers;
+mod eval_layer;
 mod process;
-mod run;
-mod scene;
-mod stage;
+
+use std::ffi::OsString;
+use std::time::Duration;
 
 pub(crate) use process::command_for;
-pub(crate) use run::{ClientRun, ClientSettings, default_threads};
-pub use scene::Scene;
+use tokio::sync::{Mutex, Semaphore};
 
-use crate::check::{Check, DuplicateId, client_rules, in_order};
+use super::{Attempt, Events, RunEvent, Subject, apply_expected};
+use crate::check::{Check, CheckResult, SkipReason, Verdict};
+use crate::launch::command_line;
+use crate::profile::ExpectedFailures;
+use crate::runner::retry::Sign;
 
-/// Something that a client must survive, as [`situation`](macro@crate::situation) records it.
-pub struct Situation {
-    pub check: &'static Check,
-    /// Who does this.
-    pub seen_in: &'static str,
-    pub set: fn(&mut Scene),
+const TIMEOUT: Duration = Duration::from_secs(10);
+const MOST_THREADS: usize = 8;
+
+pub struct ClientCommand {
+    /// With `{port}` and `{code}` still in it.
+    command: Vec<OsString>,
+    expected: ExpectedFailures,
+    /// The user's limit on each run of the command.
+    timeout: Option<Duration>,
+    /// The limit in force. `None` until the first situation has run.
+    limit: Mutex<Option<Duration>>,
+    threads: u32,
+    slots: Semaphore,
+    events: Events,
 }
 
-inventory::collect!(Situation);
+impl ClientCommand {
+    pub fn new(
+        command: Vec<OsString>,
+        expected: ExpectedFailures,
+        threads: Option<usize>,
+        timeout: Option<Duration>,
+    ) -> Self {
+        // Fewer than for a server's checks: each is a process, and may be a JVM.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = threads.unwrap_or(MOST_THREADS.min(2 * cores));
+        let threads = u32::from(u16::try_from(threads).unwrap_or(u16::MAX));
+        let (slots, limit, events) =
+            (Semaphore::new(threads as usize), Mutex::default(), Events::default());
+        Self { command, expected, timeout, limit, threads, slots, events }
+    }
 
-impl Situation {
-    pub fn named(id: &str) -> Option<&'static Self> {
-        inventory::iter::<Self>().find(|situation| situation.check.id() == id)
+    pub fn command_line(&self) -> String {
+        command_line(&self.command.iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>())
+    }
+
+    /// The command that runs one check alone.
+    fn rerun(&self, id: &str) -> String {
+        let program = std::env::args_os().next().unwrap_or_default();
+        let mut words = vec![program.to_string_lossy().into_owned(), "client".to_owned()];
+        if let Some(timeout) = self.timeout {
+            words.extend(["--timeout".to_owned(), humantime::format_duration(timeout).to_string()]);
+        }
+        format!("{} --exact {id} -- {}", command_line(&words), self.command_line())
     }
 }
 
-/// Every situation and client rule that is linked into this program, in the order of reports.
-pub fn checks() -> Result<Vec<&'static Check>, DuplicateId> {
-    let situations = inventory::iter::<Situation>().map(|situation| situation.check);
-    let mut checks = in_order(situations.chain(client_rules()))?;
-    checks.sort_by_key(|check| (check.is_rule(), !check.requires.is_empty()));
-    Ok(checks)
+impl Subject for ClientCommand {
+    const HIDES_TRAFFIC: SkipReason = SkipReason::Prerequisite;
+
+    fn events(&self) -> &Events {
+        &self.events
+    }
+
+    fn waits_for_all(&self, _: &Check) -> bool {
+        self.threads == 1
+    }
+
+    async fn attempt(
+        &self,
+        check: &'static Check,
+        rules: &[&'static Check],
+        _rank: usize,
+        alone: bool,
+    ) -> Result<Attempt, String> {
+        let run = async |limit| {
+            self.events.emit(RunEvent::Started { id: check.id() });
+            attempt::make(check, &self.command, rules, limit).await
+        };
+        let mut known_limit = self.limit.lock().await;
+        let Some(limit) = *known_limit else {
+            // The first runs alone, and shows how long the client takes to start. The others are
+            // allowed that much more for each neighbour, so that a busy CPU isn't taken for a hang.
+            let first = run(self.timeout.unwrap_or(TIMEOUT)).await;
+            let took = if first.summary.sign == Sign::Timeout { 0 } else { first.result.ms };
+            let allowance = Duration::from_secs(took * u64::from(self.threads) / 1000);
+            *known_limit = Some(self.timeout.unwrap_or(TIMEOUT + allowance));
+            tracing::debug!(limit = ?*known_limit, "the client's time limit is set");
+            return Ok(first);
+        };
+        drop(known_limit);
+        let slots = if alone { self.threads } else { 1 };
+        let _slots = self.slots.acquire_many(slots).await.expect("never closed");
+        let mut attempt = run(limit).await;
+        attempt.summary.is_doubtful = slots < self.threads && attempt.summary.sign == Sign::Timeout;
+        Ok(attempt)
+    }
+
+    fn finish(&self, result: &mut CheckResult, saw_everything: bool) {
+        apply_expected(result, &self.expected, None, saw_everything);
+        if result.verdict > Verdict::Skip && result.expected.is_none() {
+            result.details.push(format!("run it alone: {}", self.rerun(&result.id)));
+        }
+    }
 }

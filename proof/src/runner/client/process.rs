@@ -17,7 +17,7 @@ use crate::launch::Child;
 /// On both streams together: room for the largest reply twice over.
 pub(super) const MAX_PRINTED: usize = 8 << 20;
 /// For a descendant that could not be found, and holds the pipes open.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+const LAST_OUTPUT_WAIT: Duration = Duration::from_secs(2);
 
 /// `words` with `{port}` and `{code}` filled in, and the port in `NREPL_PORT`.
 pub fn command_for(words: &[OsString], port: u16, code: Option<&str>) -> Command {
@@ -64,7 +64,7 @@ impl Process {
         let Self { child, streams: [stdout, stderr], stop_reading, .. } = self;
         tokio::task::spawn_blocking(|| drop(child)).await.expect("stopping doesn't panic");
         tokio::spawn(async move {
-            tokio::time::sleep(LAST_WORDS).await;
+            tokio::time::sleep(LAST_OUTPUT_WAIT).await;
             stop_reading.cancel();
         });
         [stdout.await, stderr.await].map(|printed| printed.expect("reading doesn't panic"))

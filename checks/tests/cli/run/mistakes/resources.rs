@@ -6,12 +6,9 @@ use std::{fmt, io};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, ready};
-use proof::check::Stop;
-use proof::launch::{Instance, Target};
-use proof::profile::Profile;
-use proof::runner::Server;
+use proof::internal::{Dial, Endpoint, Profile, Server, Socket, Target};
 use proof::serve::StandIn;
-use proof::wire::{Dial, Endpoint, Socket};
+use proof::{Program, Stop};
 use proof_checks::{connection, robust};
 
 /// The same on Linux and macOS.
@@ -44,7 +41,10 @@ async fn stops(error: fn() -> io::Error) -> Vec<Stop> {
     let stand_in = StandIn::default().listen("127.0.0.1:0").await.unwrap();
     let scarce = Arc::new(Scarce { server: stand_in.endpoint(), left: usize::MAX.into(), error });
     let target = Target::Running(Endpoint::Custom(scarce.clone()));
-    let server = Server::start(target, Arc::new(Profile::load("builtin").unwrap())).await.unwrap();
+    let server =
+        Server::start(target, Arc::new(Profile::load("builtin").unwrap()), Default::default())
+            .await
+            .unwrap();
     let mut stops = Vec::new();
     for check in
         [&connection::concurrent::CHECK, &robust::bad_frames::CHECK, &robust::leaves_early::CHECK]

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pretty_assertions::assert_eq;
-use proof::report::Report;
+use proof::internal::Report;
 use tempfile::TempDir;
 
 use crate::support::{PROOF, Ran, program_in, project, run};

@@ -2,7 +2,7 @@
 
 use pretty_assertions::assert_eq;
 use proof::Verdict;
-use proof::report::{ClientVerdict, Report};
+use proof::internal::{ClientVerdict, Report};
 
 use crate::support::{project, proof};
 

@@ -50,7 +50,7 @@ struct Names {
 }
 
 impl Workspace {
-    /// Makes `manners` keep to the workspace. `profiles` are the languages to try, before Clojure,
+    /// Makes `options` keep to the workspace. `profiles` are the languages to try, before Clojure,
     /// which the clients' start-up code is in whatever the server.
     pub async fn open(
         endpoint: &Endpoint,
@@ -83,10 +83,10 @@ impl Workspace {
                 .boxed()
             }
         });
-        let peer = Connections::new(endpoint.clone(), options.clone());
+        let connections = Connections::new(endpoint.clone(), options.clone());
         // Whatever goes wrong here, a check will meet and report it.
-        let _ = state.enter(&peer, &profiles).await;
-        peer.close_all().await;
+        let _ = state.enter(&connections, &profiles).await;
+        connections.close_all().await;
         Self { state, _on_interrupt: guard }
     }
 
@@ -97,9 +97,13 @@ impl Workspace {
 }
 
 impl State {
-    async fn enter(&self, peer: &Connections, profiles: &[&Profile]) -> Result<(), WireError> {
+    async fn enter(
+        &self,
+        connections: &Connections,
+        profiles: &[&Profile],
+    ) -> Result<(), WireError> {
         let [own_ns, list_names, remove_name] = SNIPPETS;
-        let session = peer.connect().await?.session().await?;
+        let session = connections.connect().await?.session().await?;
         let home = self.current(&session).await?;
         for snippets in profiles.iter().map(|profile| &profile.snippets) {
             let Some((list, remove)) = snippets.get(list_names).zip(snippets.get(remove_name))
@@ -147,22 +151,22 @@ impl State {
     async fn leave(&self) -> Vec<String> {
         let leave = async || {
             self.footprint.leave(&self.endpoint, &self.options).await;
-            let peer = Connections::new(self.endpoint.clone(), self.options.clone());
-            let leftovers = self.take_back(&peer).await.unwrap_or_else(|error| {
+            let connections = Connections::new(self.endpoint.clone(), self.options.clone());
+            let leftovers = self.take_back(&connections).await.unwrap_or_else(|error| {
                 vec![format!("could not clean up in the REPL at {}: {error}", self.endpoint)]
             });
-            peer.close_all().await;
+            connections.close_all().await;
             leftovers
         };
         self.leftovers.get_or_init(leave).await.clone()
     }
 
-    async fn take_back(&self, peer: &Connections) -> Result<Vec<String>, WireError> {
+    async fn take_back(&self, connections: &Connections) -> Result<Vec<String>, WireError> {
         let mut leftovers = Vec::new();
         if self.home.get().is_none() && self.names.get().is_none() {
             return Ok(leftovers);
         }
-        let session = peer.connect().await?.session().await?;
+        let session = connections.connect().await?.session().await?;
         if let Some(home) = self.home.get() {
             leftovers.extend(self.go_back(&session, home).await?);
         }

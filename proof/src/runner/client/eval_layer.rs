@@ -3,14 +3,14 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::scene::Step;
+use crate::check::scene::Step;
 use crate::serve::layer::{Shared, envelope, requests};
 use crate::serve::{Layer, Request};
 use crate::wire::Message;
 
 /// What became of the client's eval.
 #[derive(Default)]
-pub(super) struct Cue {
+pub(super) struct Eval {
     pub request: OnceLock<Message>,
     /// Set instead, if the server had to turn it down.
     pub refusal: OnceLock<Message>,
@@ -18,19 +18,19 @@ pub(super) struct Cue {
 
 /// The steps are played once. The eval first goes through the server as one that does nothing,
 /// so that it waits its turn, and an unknown session or namespace is refused as usual.
-pub(super) fn layer(code: String, steps: Shared<Vec<Step>>, cue: Arc<Cue>) -> Box<dyn Layer> {
+pub(super) fn layer(code: String, steps: Shared<Vec<Step>>, eval: Arc<Eval>) -> Box<dyn Layer> {
     requests(move |request, next| {
         let key = if request.message.is_op("load-file") { "file" } else { "code" };
         let has_code = request.message.text(key).is_some_and(|text| text.contains(&code));
-        if !request.evaluates() || !has_code || cue.request.get().is_some() {
+        if !request.evaluates() || !has_code || eval.request.get().is_some() {
             return next.run(request);
         }
-        let (steps, cue) = (steps.clone(), Arc::clone(&cue));
-        let staged = request.intercept(move |request, reply| {
+        let (steps, eval) = (steps.clone(), Arc::clone(&eval));
+        let intercepted = request.intercept(move |request, reply| {
             if reply.has_status("error") {
-                let _ = cue.refusal.set(reply.clone());
+                let _ = eval.refusal.set(reply.clone());
                 request.pass_back(reply);
-            } else if reply.is_done() && cue.request.set(request.message.clone()).is_ok() {
+            } else if reply.is_done() && eval.request.set(request.message.clone()).is_ok() {
                 let envelope = envelope(&reply);
                 for step in steps.with(std::mem::take) {
                     play(step, request, &envelope);
@@ -39,7 +39,7 @@ pub(super) fn layer(code: String, steps: Shared<Vec<Step>>, cue: Arc<Cue>) -> Bo
                 request.pass_back(reply);
             }
         });
-        next.run(staged.edit(|message| message.with(key, "nil")));
+        next.run(intercepted.edit(|message| message.with(key, "nil")));
     })
 }
 

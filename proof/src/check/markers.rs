@@ -5,7 +5,7 @@ use regex::bytes::Regex;
 use crate::bencode::Value;
 
 /// Markers are letters and digits, which no client quotes, escapes or wraps.
-pub(super) struct Markers {
+pub(crate) struct Markers {
     nonce: String,
     /// Each with its role.
     made: Vec<(&'static str, String)>,

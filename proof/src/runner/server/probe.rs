@@ -15,11 +15,12 @@ const SECOND_CONNECTION_WAIT: Duration = Duration::from_millis(150);
 /// Tells a value that is always wrong from one that is wrong by chance.
 const VALUE_TRIES: usize = 4;
 
-/// The snippets that the harness uses, whether or not a check does.
+/// The snippets that the runner uses, whether or not a check does.
 pub const SNIPPETS: [&str; 5] = ["value", "version", "session-state", "stdout", "setup"];
 
-#[derive(Clone, Default)]
-pub(super) struct Habits {
+/// What the probe saw of a server.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Traits {
     /// The reply to `describe`, if there was one.
     pub description: Option<Message>,
     /// A cloned session evaluates the `value` snippet.
@@ -35,52 +36,55 @@ pub(super) struct Habits {
 }
 
 /// Fails only if the server can't be reached.
-pub(super) async fn probe(peer: &Connections, profile: &Profile) -> Result<Habits, WireError> {
-    let connection = peer.connect().await?;
-    let mut habits = Habits::default();
+pub(super) async fn probe(
+    connections: &Connections,
+    profile: &Profile,
+) -> Result<Traits, WireError> {
+    let connection = connections.connect().await?;
+    let mut traits = Traits::default();
     // Whatever stops the probe, a check will meet and report it.
-    let observed = observe(peer, &connection, profile, &mut habits).await;
-    peer.close_all().await;
+    let observed = observe(connections, &connection, profile, &mut traits).await;
+    connections.close_all().await;
     match observed {
         // A server rejects a client's certificate only after the client has finished its handshake.
-        Err(refusal @ WireError::Tls(_)) if habits.description.is_none() => Err(refusal),
+        Err(refusal @ WireError::Tls(_)) if traits.description.is_none() => Err(refusal),
         Err(shortage @ WireError::OutOfResources(_)) => Err(shortage),
-        _ => Ok(habits),
+        _ => Ok(traits),
     }
 }
 
 async fn observe(
-    peer: &Connections,
+    connections: &Connections,
     first: &Connection,
     profile: &Profile,
-    habits: &mut Habits,
+    traits: &mut Traits,
 ) -> Result<(), WireError> {
     let [value, version, state, stdout, _] = SNIPPETS.map(|name| profile.snippets.get(name));
     let description = first.request(Message::request("describe")).await?;
     let entries = description.messages.iter().flat_map(|message| message.iter());
-    habits.description = Some(entries.collect());
+    traits.description = Some(entries.collect());
 
-    let second = peer.connect().await?;
-    habits.takes_several_connections = is_served_alongside(first, &second).await?;
+    let second = connections.connect().await?;
+    traits.takes_several_connections = is_served_alongside(first, &second).await?;
 
     let session = first.session().await?;
     let mut sessions = vec![session.clone()];
     let evaluations = async {
         if let Some(value) = value {
             for _ in 0..VALUE_TRIES {
-                habits.gives_value = session.eval(&value.code).await?.values() == [&*value.value];
-                habits.evaluates = true;
-                if habits.gives_value {
+                traits.gives_value = session.eval(&value.code).await?.values() == [&*value.value];
+                traits.evaluates = true;
+                if traits.gives_value {
                     break;
                 }
             }
         }
         if let Some(version) = version {
-            habits.version = session.eval(&version.code).await?.values().pop();
+            traits.version = session.eval(&version.code).await?.values().pop();
         }
-        if let (Some(state), true) = (state, habits.takes_several_connections) {
+        if let (Some(state), true) = (state, traits.takes_several_connections) {
             sessions.push(second.session().await?);
-            habits.keeps_connections_apart = are_apart(&sessions[0], &sessions[1], state, stdout)
+            traits.keeps_connections_apart = are_apart(&sessions[0], &sessions[1], state, stdout)
                 .await?
                 && have_own_namespaces(&sessions[0], &sessions[1], profile).await?;
         }
@@ -88,8 +92,8 @@ async fn observe(
     };
     let evaluated: Result<(), WireError> = evaluations.await;
     try_join_all(sessions.iter().map(|session| session.request(Message::request("close")))).await?;
-    habits.closes_sessions = true;
-    if !habits.takes_several_connections {
+    traits.closes_sessions = true;
+    if !traits.takes_several_connections {
         // Its turn comes when the first has left. Leaving before that would meet it with a reset.
         first.close().await;
         second.until("the reply to `describe`", |received| !received.is_empty()).await?;

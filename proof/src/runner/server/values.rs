@@ -15,7 +15,7 @@ const MOST_LISTED: usize = 5;
 
 /// What came of the plain evals in some traffic.
 #[derive(Clone, Default)]
-pub(super) struct Values {
+pub struct Values {
     evals: usize,
     wrong: Vec<Wrong>,
 }

@@ -1,3 +1,5 @@
+//! What a situation is given.
+
 use std::time::Duration;
 
 use super::markers::Markers;
@@ -7,14 +9,14 @@ use crate::wire::Message;
 /// How the server answers the client's eval in one situation. Other requests go to the stand-in
 /// server. Each reply is given the `id` and `session` of the eval, unless it has its own.
 pub struct Scene {
-    pub(super) markers: Markers,
-    pub(super) steps: Vec<Step>,
-    pub(super) server: StandIn,
-    pub(super) may_fail: bool,
-    pub(super) condition: Option<Condition>,
+    pub(crate) markers: Markers,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) server: StandIn,
+    pub(crate) may_fail: bool,
+    pub(crate) condition: Option<Condition>,
 }
 
-pub(super) enum Step {
+pub(crate) enum Step {
     Reply(Message),
     Write {
         replies: Vec<Message>,
@@ -26,13 +28,13 @@ pub(super) enum Step {
     HangUp(Option<Message>),
 }
 
-pub(super) struct Condition {
+pub(crate) struct Condition {
     pub holds: fn(&Message) -> bool,
     pub otherwise: &'static str,
 }
 
 impl Scene {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             markers: Markers::new(),
             steps: Vec::new(),
@@ -58,6 +60,7 @@ impl Scene {
         self.markers.code()
     }
 
+    /// Sends a reply.
     pub fn reply(&mut self, reply: Message) {
         self.steps.push(Step::Reply(reply));
     }
@@ -67,6 +70,7 @@ impl Scene {
         self.steps.push(Step::Write { replies: replies.into(), piece, pause });
     }
 
+    /// Sends nothing for this long.
     pub fn pause(&mut self, pause: Duration) {
         self.steps.push(Step::Pause(pause));
     }

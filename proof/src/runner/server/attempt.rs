@@ -1,0 +1,157 @@
+//! Running a check once, and grading what it and its traffic showed.
+
+use std::sync::atomic::Ordering;
+
+use tokio::time::Instant;
+
+use super::Server;
+use super::health::{HealthCheck, HealthError};
+use super::instance::Instance;
+use super::pool::Lease;
+use crate::check::{
+    Check, CheckResult, Findings, Observations, Outcome, SkipReason, Stop, TranscriptLine, Verdict,
+};
+use crate::runner::retry::{Sign, Summary};
+use crate::runner::{Attempt, Subject};
+use crate::wire::WireError;
+
+/// A slower attempt is not repeated without a reason.
+const QUICK_MS: u64 = 1000;
+
+impl Server {
+    pub(super) async fn make_attempt(
+        &self,
+        check: &Check,
+        rules: &[&Check],
+        lease: &mut Lease,
+    ) -> Attempt {
+        let instance = &lease.instance.clone();
+        self.set_up(instance).await;
+        let started = Instant::now();
+        let launched = self.launched(instance, lease.is_exclusive);
+        let cx = self.context_on(instance, launched.clone());
+        let (outcome, observations) =
+            lease.run(cx.run(check), || cx.connections.event_count()).await;
+        let exchange = cx.events();
+        let timed_out = observations.gave_up_waiting || cx.connections.has_timed_out();
+        cx.close_all().await;
+
+        let health_check = match outcome {
+            Err(Stop::Wire(WireError::Timeout { .. })) if self.starter.is_some() => {
+                HealthCheck::BriefEval
+            }
+            Err(Stop::Wire(_) | Stop::SetUp(_) | Stop::Error(_)) => HealthCheck::Eval,
+            _ if check.disruptive => HealthCheck::Eval,
+            _ => HealthCheck::Describe,
+        };
+        // A control showed that the server was working while this check's request hung.
+        let hang_is_confirmed = matches!(outcome, Err(Stop::Wire(WireError::Hung { .. })));
+        let stopped_in_set_up = matches!(outcome, Err(Stop::SetUp(_) | Stop::Skip(_)));
+        let sign = sign_of(&outcome, &observations, timed_out);
+        let mut result = grade(check, outcome, observations);
+        result.ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+        result.transcript = TranscriptLine::all(&exchange);
+        let traffic = cx.connections.graded_events();
+        let findings =
+            rules.iter().map(|rule| Findings::of(rule, Some(&result.id), &traffic)).collect();
+        let values = self.values_in(&result.id, &traffic);
+        let skipped_for_a_reply = result.verdict == Verdict::Skip && !exchange.is_empty();
+        // A flood must not use up the memory that the health check needs.
+        drop((cx, exchange, traffic));
+
+        let health_error = match instance.is_stopped() {
+            true => None,
+            false => self.health_error(instance, health_check).await,
+        };
+        let (was_shared, is_down) = (lease.was_shared(), health_error.is_some());
+        let saw_crash = health_error.as_ref().is_some_and(|error| error.is_crash);
+        let is_void = launched.is_some_and(|it| it.was_refused.load(Ordering::Relaxed))
+            || saw_crash && self.was_ended_by_a_copy(instance.number).await;
+        let sign = match sign {
+            _ if is_void => Sign::Void,
+            _ if saw_crash => Sign::Incident,
+            Sign::Fault if values.has_wrong() => Sign::Incident,
+            Sign::Fine if is_down => Sign::Timeout,
+            sign => sign,
+        };
+        let is_timeout = sign == Sign::Timeout && (is_down || !hang_is_confirmed);
+        let is_doubtful =
+            was_shared && (saw_crash || is_timeout || sign == Sign::Fine && skipped_for_a_reply);
+        if check.isolation && result.verdict == Verdict::Fail {
+            self.stop_sharing("a check of isolation failed");
+        }
+        if let Some(error) = health_error {
+            self.take_down(instance, error, was_shared, &mut result);
+            result.blame(check.dependants());
+        }
+        Attempt {
+            summary: Summary { sign, is_doubtful, is_quick: result.ms < QUICK_MS },
+            killed_server: is_down && !was_shared,
+            result,
+            findings,
+            values,
+            was_shared,
+            stopped_in_set_up,
+            saw_crash,
+        }
+    }
+
+    /// Takes an instance out of use. A check that had it to itself fails for that.
+    fn take_down(
+        &self,
+        instance: &Instance,
+        HealthError { text, .. }: HealthError,
+        was_shared: bool,
+        result: &mut CheckResult,
+    ) {
+        self.crashes.add_running_check(instance.number, &result.id, &result.transcript);
+        if was_shared {
+            instance.mark_down(format!("while several checks ran, {text}"));
+            self.stop_sharing("the server went down while several checks ran");
+            result.details.push(text);
+        } else {
+            let headline = text.lines().next().unwrap_or_default();
+            instance.mark_down(format!("after {}, {headline}", result.id));
+            result.verdict = result.verdict.min(Verdict::Warn);
+            result.conclude(Verdict::Fail, text);
+        }
+    }
+
+    /// Evaluates the `setup` snippet. Each check needs it afresh, since an earlier one may have
+    /// moved a namespace that all sessions share.
+    async fn set_up(&self, instance: &Instance) {
+        if let Some(setup) = self.profile.snippets.get("setup") {
+            let connections = self.connections(instance);
+            // Whatever goes wrong here, a check will meet and report it.
+            let _ = async { connections.connect().await?.session().await?.eval(&setup.code).await }
+                .await;
+            connections.close_all().await;
+        }
+    }
+}
+
+fn sign_of(outcome: &Outcome, observations: &Observations, timed_out: bool) -> Sign {
+    let has_faults = !observations.faults.is_empty();
+    match outcome {
+        Ok(()) if !has_faults => Sign::Fine,
+        // A check skips for a prerequisite by itself when a set-up step goes wrong.
+        Err(Stop::Skip(skip)) if !has_faults && skip.reason != SkipReason::Prerequisite => {
+            Sign::Fine
+        }
+        Err(Stop::Wire(_) | Stop::SetUp(_) | Stop::Error(_)) if has_faults => Sign::Fault,
+        _ if timed_out => Sign::Timeout,
+        _ => Sign::Fault,
+    }
+}
+
+fn grade(check: &Check, outcome: Outcome, observations: Observations) -> CheckResult {
+    let mut result = CheckResult { notes: observations.notes, ..CheckResult::passed(check) };
+    for (fault, client) in observations.faults {
+        result.conclude(client.map_or(Verdict::Warn, |_| check.severity.into()), fault);
+        result.blame(&client);
+    }
+    if let Err(stop) = outcome {
+        result.stop(check, stop);
+    }
+    result
+}

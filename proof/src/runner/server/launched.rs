@@ -1,0 +1,50 @@
+//! How a check reaches the server's program, and starts a copy of its own.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::sync::Mutex;
+
+use super::instance::Instance;
+use super::starter::Starter;
+use crate::check::Launched;
+use crate::launch::{LaunchError, Prepare, Program};
+
+pub struct LaunchedInstance {
+    pub starter: Arc<Starter>,
+    pub instance: Arc<Instance>,
+    /// No other check is using the instance.
+    pub is_alone: bool,
+    /// The check had to stop the instance to start its copy, but others were using it.
+    pub was_refused: AtomicBool,
+    pub copy: Mutex<Option<Instance>>,
+}
+
+impl Launched for LaunchedInstance {
+    fn program(&self) -> &dyn Program {
+        self.instance.program.as_deref().expect("proof started it")
+    }
+
+    fn start_copy(
+        &self,
+        prepare: Prepare,
+    ) -> BoxFuture<'_, Option<Result<Arc<dyn Program>, LaunchError>>> {
+        async move {
+            let starting = self.starter.launcher.start_another(prepare)?;
+            if self.starter.counts().limit == Some(1) {
+                if !self.is_alone {
+                    self.was_refused.store(true, Ordering::Relaxed);
+                    return None;
+                }
+                self.instance.stop().await;
+            }
+            let mut copy = self.copy.lock().await;
+            *copy = None;
+            let started = self.starter.start(starting, None).await;
+            Some(started.map(|it| copy.insert(it).program.clone().expect("proof started it")))
+        }
+        .boxed()
+    }
+}

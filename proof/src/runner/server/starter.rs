@@ -1,0 +1,78 @@
+//! Starting copies of a server, within a limit on how many run at once.
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+use super::crashes::Crashes;
+use super::instance::Instance;
+use crate::launch::{LaunchError, Launcher, Starting};
+use crate::runner::{Events, RunEvent};
+
+pub struct Starter {
+    pub launcher: Arc<dyn Launcher>,
+    counts: watch::Sender<Counts>,
+    events: Arc<Events>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub limit: Option<usize>,
+    running: usize,
+    /// Also the number of the latest copy.
+    pub started: usize,
+    /// The highest number of a copy that came up.
+    pub latest_up: usize,
+}
+
+/// Counts as a running copy until it is dropped.
+pub struct Permit(watch::Sender<Counts>);
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        self.0.send_modify(|counts| counts.running -= 1);
+    }
+}
+
+impl Starter {
+    pub fn new(launcher: Arc<dyn Launcher>, events: Arc<Events>) -> Self {
+        let limit = launcher.max_copies().map(usize::from);
+        Self { launcher, counts: watch::Sender::new(Counts { limit, ..Counts::default() }), events }
+    }
+
+    pub fn counts(&self) -> Counts {
+        *self.counts.borrow()
+    }
+
+    pub fn allow_only_one(&self) {
+        self.counts.send_modify(|counts| counts.limit = Some(1));
+    }
+
+    /// Waits until the limit allows a copy, and then for the server. Without `crashes`, it is for
+    /// an experiment in which its end is no crash.
+    pub async fn start(
+        &self,
+        starting: Starting<'_>,
+        crashes: Option<&Arc<Crashes>>,
+    ) -> Result<Instance, LaunchError> {
+        let (mut changes, mut number) = (self.counts.subscribe(), 0);
+        while !self.counts.send_if_modified(|counts| {
+            let has_room = counts.limit.is_none_or(|limit| counts.running < limit);
+            if has_room {
+                counts.running += 1;
+                counts.started += 1;
+                number = counts.started;
+            }
+            has_room
+        }) {
+            changes.changed().await.expect("this holds the sender");
+        }
+        let (permit, began) = (Permit(self.counts.clone()), Instant::now());
+        let program = starting.await?;
+        self.counts.send_modify(|counts| counts.latest_up = counts.latest_up.max(number));
+        let took = began.elapsed();
+        self.events.emit(RunEvent::ServerStarted { copy: number, took });
+        Ok(Instance::started(number, program, permit, took, crashes.cloned()))
+    }
+}
