@@ -216,6 +216,7 @@ pub async fn quota(cx: &Context) -> Outcome {
 pub async fn options_temporary(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
     wide.with([("quota", 20.into()), ("stream?", "1".into()), ("buffer-size", 8.into())]).await?;
-    let plain = Snippet { value: wide.plain, ..cx.snippet("wide-value").clone() };
+    let mut plain = cx.snippet("wide-value").clone();
+    plain.value = wide.plain;
     expect_snippet(&wide.session, &plain, "after an eval with print options, ").await
 }

@@ -2,7 +2,7 @@ use std::fmt;
 
 use bytes::{Buf, Bytes, BytesMut};
 
-use super::token::{Token, token};
+use super::token::{Token, string_length, token};
 use super::{Dict, Value};
 
 /// The deepest nesting of lists and dicts that is decoded.
@@ -17,18 +17,25 @@ const SHARED_FROM: usize = 4096;
 
 /// One top-level value.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Frame {
+    /// The decoded value.
     pub value: Value,
-    /// How its encoding departed from the canonical one, each kind once.
+    /// How its encoding differed from the canonical one. Each kind appears once.
     pub irregularities: Vec<Irregularity>,
 }
 
 /// Something that decodes, but that a strict decoder may refuse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Irregularity {
+    /// A dict's keys were not in ascending order.
     UnsortedKeys,
+    /// A dict had the same key twice.
     RepeatedKey,
+    /// An integer or a length began with `0`, as in `i07e`.
     LeadingZero,
+    /// The integer `i-0e`.
     NegativeZero,
 }
 
@@ -46,7 +53,9 @@ impl fmt::Display for Irregularity {
 /// Bytes that are not bencode. Nothing after them can be decoded.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{problem}, at \"{}\"", near.escape_ascii())]
+#[non_exhaustive]
 pub struct DecodeError {
+    /// What is wrong, such as "a malformed integer".
     pub problem: String,
     /// The first bytes from the offending token on.
     pub near: Vec<u8>,
@@ -68,6 +77,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
+    /// Adds bytes to the end of the stream.
     pub fn push(&mut self, bytes: &[u8]) {
         self.unread.extend_from_slice(bytes);
     }
@@ -85,7 +95,9 @@ impl Decoder {
             let irregularity = irregular_number(token);
             let finished = match token {
                 Token::Length(digits) => {
-                    let length = self.string_length(digits)?;
+                    let length = string_length(digits).ok_or_else(|| {
+                        self.error(format!("a string beyond the limit of {} MiB", MAX_STRING >> 20))
+                    })?;
                     if rest.len() < length {
                         return Ok(None);
                     }
@@ -93,8 +105,8 @@ impl Decoder {
                     Some(Value::Bytes(self.take(length)))
                 }
                 Token::Int(digits) => {
-                    let number =
-                        parse(digits).ok_or_else(|| self.error("an integer beyond 64 bits"))?;
+                    let number = String::from_utf8_lossy(digits).parse();
+                    let number = number.map_err(|_| self.error("an integer beyond 64 bits"))?;
                     self.unread.advance(token_length);
                     Some(Value::Int(number))
                 }
@@ -143,12 +155,6 @@ impl Decoder {
             _ => return Ok(()),
         };
         Err(self.error(problem))
-    }
-
-    fn string_length(&self, digits: &[u8]) -> Result<usize, DecodeError> {
-        parse(digits).filter(|length| *length <= MAX_STRING).ok_or_else(|| {
-            self.error(format!("a string beyond the limit of {} MiB", MAX_STRING >> 20))
-        })
     }
 
     fn take(&mut self, length: usize) -> Bytes {
@@ -214,10 +220,6 @@ impl Decoder {
         let near = self.unread.iter().take(40).copied().collect();
         DecodeError { problem: problem.into(), near }
     }
-}
-
-fn parse<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
-    str::from_utf8(digits).ok()?.parse().ok()
 }
 
 fn irregular_number(token: Token<'_>) -> Option<Irregularity> {

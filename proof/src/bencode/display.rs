@@ -84,7 +84,7 @@ impl Display for Value {
 
 impl Display for Dict {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        // Each field of a message has its own allowance, so that a long `ops` can't hide `status`.
+        // Each field of a message has its own limit, so that a long `ops` can't hide `status`.
         Printer { out, values_left: VALUES_SHOWN }.sequence(
             ['{', '}'],
             self.iter(),

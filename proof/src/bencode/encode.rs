@@ -29,7 +29,9 @@ fn write_value(value: &Value, bytes: &mut Vec<u8>) {
         Value::Bytes(string) => write_string(string, bytes),
         Value::List(items) => {
             bytes.push(b'l');
-            items.iter().for_each(|item| write_value(item, bytes));
+            for item in items {
+                write_value(item, bytes);
+            }
             bytes.push(b'e');
         }
         Value::Dict(dict) => write_entries(dict.iter(), bytes),

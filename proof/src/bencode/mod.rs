@@ -16,7 +16,7 @@ mod display;
 mod encode;
 #[cfg(test)]
 mod tests;
-mod token;
+pub(crate) mod token;
 mod value;
 
 pub use decode::{DecodeError, Decoder, Frame, Irregularity};

@@ -5,10 +5,13 @@ use bytes::Bytes;
 /// Anything that bencode can carry.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Value {
+    /// An integer.
     Int(i64),
     /// A string. Bencode promises no text encoding, so it is kept as it came.
     Bytes(Bytes),
+    /// A list.
     List(Vec<Value>),
+    /// A dict.
     Dict(Dict),
 }
 
@@ -18,6 +21,7 @@ impl Value {
         self.as_bytes().map(String::from_utf8_lossy)
     }
 
+    /// The bytes, if this is a string.
     pub fn as_bytes(&self) -> Option<&[u8]> {
         match self {
             Self::Bytes(bytes) => Some(bytes),
@@ -25,6 +29,7 @@ impl Value {
         }
     }
 
+    /// The number, if this is an integer.
     pub fn as_int(&self) -> Option<i64> {
         match self {
             Self::Int(number) => Some(*number),
@@ -32,6 +37,7 @@ impl Value {
         }
     }
 
+    /// The items, if this is a list.
     pub fn as_list(&self) -> Option<&[Value]> {
         match self {
             Self::List(items) => Some(items),
@@ -39,6 +45,7 @@ impl Value {
         }
     }
 
+    /// The dict, if this is one.
     pub fn as_dict(&self) -> Option<&Dict> {
         match self {
             Self::Dict(dict) => Some(dict),
@@ -46,6 +53,7 @@ impl Value {
         }
     }
 
+    /// Whether this is a string.
     pub fn is_string(&self) -> bool {
         matches!(self, Self::Bytes(_))
     }
@@ -118,6 +126,7 @@ impl<T: Into<Value>> FromIterator<T> for Value {
 pub struct Dict(Vec<(Bytes, Value)>);
 
 impl Dict {
+    /// An empty dict.
     pub fn new() -> Self {
         Self::default()
     }
@@ -136,10 +145,12 @@ impl Dict {
         self.0.binary_search_by(|(other, _)| other.as_ref().cmp(key.as_bytes()))
     }
 
+    /// The value under `key`.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.position(key).ok().map(|index| &self.0[index].1)
     }
 
+    /// Whether it has `key`.
     pub fn has(&self, key: &str) -> bool {
         self.position(key).is_ok()
     }
@@ -154,6 +165,7 @@ impl Dict {
         self.get(key)?.as_dict()
     }
 
+    /// Adds `key`, or replaces its value.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         match self.position(key) {
             Ok(index) => self.0[index].1 = value.into(),
@@ -164,10 +176,12 @@ impl Dict {
         }
     }
 
+    /// Removes `key`, and returns its value.
     pub fn remove(&mut self, key: &str) -> Option<Value> {
         self.position(key).ok().map(|index| self.0.remove(index).1)
     }
 
+    /// This dict with `key` set.
     #[must_use]
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.set(key, value);
@@ -183,20 +197,24 @@ impl Dict {
         }
     }
 
+    /// This dict without `key`.
     #[must_use]
     pub fn without(mut self, key: &str) -> Self {
         self.remove(key);
         self
     }
 
+    /// The entries, in the order of their keys.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&[u8], &Value)> + ExactSizeIterator {
         self.0.iter().map(|(key, value)| (key.as_ref(), value))
     }
 
+    /// The keys, as text.
     pub fn keys(&self) -> impl Iterator<Item = Cow<'_, str>> {
         self.iter().map(|(key, _)| String::from_utf8_lossy(key))
     }
 
+    /// Whether it has no keys.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -1,4 +1,4 @@
-//! What a search came to.
+//! The result of a search.
 
 use std::collections::BTreeSet;
 
@@ -11,9 +11,9 @@ pub struct Exploration {
     pub seed: u64,
     pub conversations: usize,
     pub requests: usize,
-    /// What the conversations did between them.
+    /// The features of all conversations together.
     pub features: BTreeSet<&'static str>,
-    /// The IDs of the failing checks and rules whose subjects were left alone.
+    /// The IDs of the failing checks and rules whose subjects the search avoided.
     pub avoided: BTreeSet<String>,
     pub findings: Vec<Finding>,
     /// What seemed to hang, but didn't when it was played again.
@@ -22,7 +22,7 @@ pub struct Exploration {
     pub incidents: Vec<CheckResult>,
     /// A message for each thing that could not be stopped or put back.
     pub leftovers: Vec<String>,
-    /// Why there was no server to go on with.
+    /// Why the search ended early, if the server was lost.
     pub cut_short: Option<String>,
     pub server: Identity,
 }
@@ -41,20 +41,23 @@ impl Exploration {
         };
         if !self.avoided.is_empty() {
             let avoided = Vec::from_iter(self.avoided.iter().cloned()).join(", ");
-            result.details.push(format!("left alone, as known not to pass: {avoided}"));
+            result
+                .details
+                .push(format!("not explored, since these checks already fail: {avoided}"));
         }
         if !self.unconfirmed.is_empty() {
             let count = self.unconfirmed.len();
-            result.details.push(format!(
-                "seemed to hang, but not when played again (-v says where): {count}"
-            ));
+            result.details.push(format!("hangs that did not repeat: {count} (-v lists them)"));
         }
         let features = Vec::from_iter(self.features.iter().copied()).join(", ");
         result.notes.push(format!("generated: {features}"));
         let unconfirmed = self.unconfirmed.iter();
         result.notes.extend(unconfirmed.map(|it| format!("unconfirmed: {}", it.failure.detail)));
         if let Some(why) = &self.cut_short {
-            result.conclude(Verdict::Error, format!("there was no server to go on with: {why}"));
+            result.conclude(
+                Verdict::Error,
+                format!("the search stopped, since the server was lost: {why}"),
+            );
         }
         result
     }

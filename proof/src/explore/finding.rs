@@ -20,12 +20,12 @@ pub enum Symptom {
     Rule(String),
 }
 
-/// What went wrong in one playing of a conversation.
+/// What went wrong in one run of a conversation.
 #[derive(Clone)]
 pub(super) struct Failure {
     pub symptom: Symptom,
     pub detail: String,
-    /// Up to the one that went wrong.
+    /// Up to and including the step that failed.
     pub steps: Vec<Step>,
     pub transcript: Vec<TranscriptLine>,
     pub rule: Option<&'static Check>,
@@ -59,7 +59,7 @@ impl Finding {
         self.symptom() == symptom && self.features.is_subset(features)
     }
 
-    /// The same for the same conversation, so that a file is replaced only by its like.
+    /// Includes a hash of the steps, so that a saved file is replaced only by the same conversation.
     pub fn name(&self) -> String {
         let mut hasher = DefaultHasher::new();
         format!("{:?}", self.failure.steps).hash(&mut hasher);
@@ -77,7 +77,7 @@ impl Finding {
         format!("explore.{}", self.name())
     }
 
-    /// True once the fault is mended, as a check's title is.
+    /// Like a check's title, it is true once the fault is fixed.
     fn title(&self) -> String {
         let claim = match self.symptom() {
             Symptom::Hang => "Every request is answered",
@@ -96,7 +96,7 @@ impl Finding {
         match self.runs {
             0 => "it was seen once, and could not be played again".to_owned(),
             runs if self.shown == 0 => format!("it was seen once, and in none of {runs} more runs"),
-            runs => format!("it showed in {} of {runs} runs made afresh", self.shown),
+            runs => format!("it showed in {} of {runs} new runs", self.shown),
         }
     }
 
@@ -129,7 +129,8 @@ impl Finding {
         result.conclude(verdict, detail);
         result.conclude(verdict, self.frequency());
         if self.duplicates > 0 {
-            let alike = format!("other conversations that went wrong alike: {}", self.duplicates);
+            let alike =
+                format!("other conversations that failed in the same way: {}", self.duplicates);
             result.conclude(verdict, alike);
         }
         result

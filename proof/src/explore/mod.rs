@@ -4,13 +4,13 @@
 //! This module draws the moves, plays the scripts, and shrinks and confirms those that go wrong.
 //! What a server ought to answer is known only to the model.
 
+mod executor;
 mod exploration;
 mod finding;
 mod model;
 mod moves;
 mod search;
 mod shrink;
-mod stage;
 
 pub use exploration::Exploration;
 pub use finding::{Finding, Symptom};

@@ -1,4 +1,4 @@
-//! What the explorer asks of a model, and what it tells it of the server.
+//! The interface between the explorer and a model.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -17,13 +17,13 @@ pub struct Model {
     pub consults: &'static [&'static str],
     /// The check that a server has to pass to be explored at all.
     pub needs: &'static str,
-    /// The checks that show that conversations can go on side by side.
+    /// The checks that show that conversations can run concurrently.
     pub keeps_apart: &'static [&'static str],
     /// How many kinds of move there are. The first is the plainest.
     pub kinds: usize,
-    /// Takes any moves at all, and passes over those that make no sense where they stand.
-    /// Conversations that go on side by side have different seats, and must not share names.
-    pub write: fn(&Survey, &[Move], seat: usize) -> Conversation,
+    /// Turns any moves into a script, and skips those that are not valid at their position.
+    /// Concurrent conversations get different indexes, and must not share names.
+    pub write: fn(&Survey, &[Move], index: usize) -> Conversation,
 }
 
 inventory::collect!(Model);
@@ -41,7 +41,7 @@ pub struct Survey {
     results: HashMap<String, CheckResult>,
     /// Whether a conversation may do what could kill the server.
     pub may_disrupt: bool,
-    /// The rules that the server has kept so far.
+    /// The rules that the server has not broken so far.
     pub(super) rules: Vec<&'static Check>,
     pub(super) leftovers: Vec<String>,
 }
@@ -107,12 +107,9 @@ impl Survey {
         self.profile.snippets.get(name)
     }
 
-    /// The IDs of the checks and rules whose subjects are left alone.
+    /// The IDs of the failing checks and rules. The search avoids what they cover.
     pub(super) fn failing(&self) -> BTreeSet<String> {
-        self.results
-            .keys()
-            .filter(|id| self.fails(id) && incident::named(id).is_none())
-            .cloned()
-            .collect()
+        let failing = self.results.keys().filter(|id| self.fails(id));
+        failing.filter(|id| incident::named(id).is_none()).cloned().collect()
     }
 }

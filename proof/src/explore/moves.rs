@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-const MOST_MOVES: usize = 16;
-const MOST_KINDS: usize = 7;
+const MAX_MOVES: usize = 16;
+const MAX_KINDS: usize = 7;
 /// Far enough into a request to reach its session's id.
 const LATEST_CUT: usize = 90;
 
@@ -36,20 +36,20 @@ impl Move {
     pub const SESSIONS: usize = 3;
     pub const CONNECTIONS: usize = 2;
 
-    /// Each conversation keeps to a few kinds of move. Any given three then meet far more often
-    /// than they would in an even mix, and a bug that is easy to hit doesn't hide the others.
+    /// Each conversation uses only a few kinds of move. Any three kinds then occur together far more
+    /// often than in an even mix, and a bug that is easy to hit doesn't hide the others.
     pub(super) fn draw(rng: &mut Rng, kinds: usize) -> Vec<Self> {
-        let palette: Vec<_> = (0..rng.usize(2..=MOST_KINDS)).map(|_| rng.usize(..kinds)).collect();
+        let palette: Vec<_> = (0..rng.usize(2..=MAX_KINDS)).map(|_| rng.usize(..kinds)).collect();
         let sessions = rng.usize(1..=Self::SESSIONS);
         let connections = rng.usize(1..=Self::CONNECTIONS);
-        let (haste, is_framed) = (rng.f32(), rng.bool());
-        let count = rng.usize(3..=MOST_MOVES);
+        let (pipelined_share, is_framed) = (rng.f32(), rng.bool());
+        let count = rng.usize(3..=MAX_MOVES);
         let one = |_| Self {
             kind: palette.get(rng.usize(..=palette.len())).copied().unwrap_or_default(),
             variant: rng.usize(..60),
             session: rng.usize(..sessions),
             connection: rng.usize(..connections),
-            is_pipelined: rng.f32() < haste,
+            is_pipelined: rng.f32() < pipelined_share,
             framing: match rng.u8(..8) {
                 0 if is_framed => Framing::Split(rng.usize(1..LATEST_CUT)),
                 1..=4 if is_framed => Framing::Joined,

@@ -1,4 +1,4 @@
-//! The search: draw, play, and follow up whatever goes wrong.
+//! The search: generate conversations, play them, and shrink and confirm those that fail.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,24 +6,24 @@ use std::time::Duration;
 use fastrand::Rng;
 use tokio::time::Instant;
 
-use super::finding::requests;
-use super::shrink::{Shrinker, Suspect};
-use super::stage::{Patience, Stage};
+use super::executor::{Executor, Timeout};
+use super::finding::{Failure, requests};
+use super::shrink::{Counterexample, Shrinker};
 use super::{Conversation, Exploration, Finding, Model, Move, Survey, Symptom};
 use crate::launch::{LaunchError, Target};
 use crate::profile::Profile;
 use crate::script::suite;
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
-/// The most that shrinking one conversation may take, within the budget or beyond it.
-const SHRINKING: Duration = Duration::from_secs(45);
-/// How often a conversation is played to see whether it goes wrong again: in a race, and otherwise.
+/// The limit on shrinking one conversation. It may run past the budget.
+const SHRINK_LIMIT: Duration = Duration::from_secs(45);
+/// How often a failure is replayed to confirm it: if it is a race, and if it always shows.
 const RACE_RUNS: u32 = 20;
 const STEADY_RUNS: u32 = 5;
-/// A server with this many faults needs mending before more are of use.
-const MOST_FINDINGS: usize = 20;
-/// After passing over this many conversations in a row, nothing is left that isn't known to hang.
-const MOST_PASSED_OVER: usize = 1000;
+/// More findings than this are not useful until some are fixed.
+const MAX_FINDINGS: usize = 20;
+/// After skipping this many conversations in a row, assume that all the rest are known to hang.
+const MAX_SKIPPED: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -36,7 +36,7 @@ pub struct Options {
     pub disruptive: bool,
 }
 
-/// Is told what is going on, and what has been found so far, many times a second.
+/// Called many times a second with the current activity and the findings so far.
 pub type Progress<'a> = &'a dyn Fn(&str, &[Finding]);
 
 pub async fn explore(
@@ -51,20 +51,21 @@ pub async fn explore(
     let checks = suite(&profile)?;
     let survey = Survey::take(model, &checks, &target, &profile, options.disruptive).await?;
     let avoided = survey.failing();
-    let stage = Stage::set(model, survey, target, profile).await?;
-    let server = stage.server.identity();
+    let executor = Executor::start(model, survey, target, profile).await?;
+    let server = executor.server.identity();
     let found = Exploration { seed: options.seed, avoided, server, ..Exploration::default() };
 
-    let mut search = Search { stage, found, progress, deadline: Instant::now() + options.budget };
+    let mut search =
+        Search { executor, found, progress, deadline: Instant::now() + options.budget };
     search.found.cut_short = search.run(options).await.err().map(|error| error.to_string());
-    let Stage { server, survey, incidents, .. } = search.stage;
+    let Executor { server, survey, incidents, .. } = search.executor;
     search.found.leftovers = [survey.leftovers, server.stop().await].concat();
     search.found.incidents = incidents;
     Ok(search.found)
 }
 
 struct Search<'a> {
-    stage: Stage,
+    executor: Executor,
     found: Exploration,
     progress: Progress<'a>,
     deadline: Instant,
@@ -73,68 +74,75 @@ struct Search<'a> {
 impl Search<'_> {
     async fn run(&mut self, options: Options) -> Result<(), LaunchError> {
         let mut rng = Rng::with_seed(options.seed);
-        while self.may_go_on() {
-            let count =
-                self.stage.company().min(options.most_conversations - self.found.conversations);
-            let drawn: Vec<_> = (0..count).map_while(|seat| self.draw(&mut rng, seat)).collect();
+        while self.may_continue() {
+            let count = self
+                .executor
+                .concurrency()
+                .min(options.most_conversations - self.found.conversations);
+            let drawn: Vec<_> = (0..count).map_while(|index| self.draw(&mut rng, index)).collect();
             if drawn.is_empty() {
                 break;
             }
-            self.tell("searching");
+            self.report_progress("searching");
             let scripts: Vec<_> = drawn.iter().map(|(_, written)| &written.steps[..]).collect();
-            let failures = self.stage.play_together(&scripts, Patience::Short).await?;
+            let failures = self.executor.play_together(&scripts, Timeout::Short).await?;
             for (_, Conversation { steps, features }) in &drawn {
                 self.found.conversations += 1;
                 self.found.requests += requests(steps);
                 self.found.features.extend(features);
             }
-            let mut suspects: Vec<_> = (drawn.into_iter().zip(failures))
-                .filter_map(|((moves, _), failure)| Some(Suspect { moves, failure: failure? }))
+            let mut examples: Vec<_> = (drawn.into_iter().zip(failures))
+                .filter_map(|((moves, _), failure)| {
+                    Some(Counterexample { moves, failure: failure? })
+                })
                 .collect();
             // The shortest are the quickest to shrink, and may explain the others.
-            suspects.sort_by_key(|suspect| suspect.failure.steps.len());
-            if suspects.len() > 1 && suspects[0].failure.symptom == Symptom::ServerDown {
-                suspects = Vec::from_iter(self.culprit(suspects).await?);
+            examples.sort_by_key(|example| example.failure.steps.len());
+            if examples.len() > 1 && examples[0].failure.symptom == Symptom::ServerDown {
+                examples = Vec::from_iter(self.cause_of_crash(examples).await?);
             }
-            for suspect in suspects {
-                self.follow_up(suspect).await?;
+            for example in examples {
+                self.follow_up(example).await?;
             }
         }
         Ok(())
     }
 
-    fn may_go_on(&self) -> bool {
-        Instant::now() < self.deadline && self.found.findings.len() < MOST_FINDINGS
+    fn may_continue(&self) -> bool {
+        Instant::now() < self.deadline && self.found.findings.len() < MAX_FINDINGS
     }
 
-    /// Passes over what is known to hang or to kill the server, which would use up the budget.
-    fn draw(&self, rng: &mut Rng, seat: usize) -> Option<(Vec<Move>, Conversation)> {
+    /// Skips what is known to hang or to kill the server, which would use up the budget.
+    fn draw(&self, rng: &mut Rng, index: usize) -> Option<(Vec<Move>, Conversation)> {
         let is_costly = |written: &Conversation| {
             self.found.findings.iter().filter(|known| known.is_reliable()).any(|known| {
                 let symptoms = [Symptom::Hang, Symptom::ServerDown];
                 symptoms.iter().any(|symptom| known.explains(symptom, &written.features))
             })
         };
-        (0..MOST_PASSED_OVER).find_map(|_| {
-            let moves = Move::draw(rng, self.stage.model.kinds);
-            let written = self.stage.write_for(&moves, seat);
+        (0..MAX_SKIPPED).find_map(|_| {
+            let moves = Move::draw(rng, self.executor.model.kinds);
+            let written = self.executor.write_at(&moves, index);
             (!written.steps.is_empty() && !is_costly(&written)).then_some((moves, written))
         })
     }
 
-    /// Of conversations that saw the server go down, the shortest that brings it down alone.
-    async fn culprit(&mut self, witnesses: Vec<Suspect>) -> Result<Option<Suspect>, LaunchError> {
-        for witness in &witnesses {
-            let alone = self.stage.play(&witness.failure.steps, Patience::Short).await?;
-            if alone.is_some_and(|failure| failure.symptom == Symptom::ServerDown) {
-                return Ok(Some(witness.clone()));
+    /// Of the conversations that ran during a crash, the shortest that causes it alone.
+    async fn cause_of_crash(
+        &mut self,
+        examples: Vec<Counterexample>,
+    ) -> Result<Option<Counterexample>, LaunchError> {
+        for example in &examples {
+            let Failure { steps, symptom, .. } = &example.failure;
+            if self.executor.reproduce(steps, symptom, Timeout::Short).await?.is_some() {
+                return Ok(Some(example.clone()));
             }
         }
-        self.keep_unconfirmed(Finding { runs: 1, ..self.finding(&witnesses[0]) });
+        self.keep_unconfirmed(Finding { runs: 1, ..self.finding(&examples[0]) });
         Ok(None)
     }
 
-    /// Only a hang is excused by not showing again. Anything else was seen, and so is a finding.
+    /// A hang that doesn't repeat may have been a slow reply. Any other failure is still a finding.
     fn keep_unconfirmed(&mut self, finding: Finding) {
         let mut known = self.found.findings.iter_mut();
         match known.find(|known| known.symptom() == finding.symptom()) {
@@ -144,68 +152,73 @@ impl Search<'_> {
         }
     }
 
-    fn tell(&self, activity: &str) {
+    fn report_progress(&self, activity: &str) {
         let Exploration { conversations, findings, .. } = &self.found;
         let left = self.deadline.saturating_duration_since(Instant::now()).as_secs();
         let found = findings.len();
-        (self.progress)(
-            &format!("{conversations} conversations, {found} found, {left} s left: {activity}"),
-            findings,
-        );
+        let text =
+            format!("{conversations} conversations, {found} found, {left} s left: {activity}");
+        (self.progress)(&text, findings);
     }
 
-    fn finding(&self, suspect: &Suspect) -> Finding {
-        let features = self.stage.write(&suspect.moves).features;
-        Finding { failure: suspect.failure.clone(), features, shown: 0, runs: 0, duplicates: 0 }
+    fn finding(&self, example: &Counterexample) -> Finding {
+        let features = self.executor.write(&example.moves).features;
+        Finding { failure: example.failure.clone(), features, shown: 0, runs: 0, duplicates: 0 }
     }
 
-    fn count_as_duplicate(&mut self, suspect: &Suspect) -> bool {
-        let new = self.finding(suspect);
+    fn count_as_duplicate(&mut self, example: &Counterexample) -> bool {
+        let new = self.finding(example);
         let mut known = self.found.findings.iter_mut();
         let cause = known.find(|known| known.explains(new.symptom(), &new.features));
-        cause.map(|cause| cause.duplicates += 1).is_some()
+        let Some(cause) = cause else { return false };
+        cause.duplicates += 1;
+        true
     }
 
-    async fn follow_up(&mut self, suspect: Suspect) -> Result<(), LaunchError> {
-        if self.count_as_duplicate(&suspect) {
+    async fn follow_up(&mut self, example: Counterexample) -> Result<(), LaunchError> {
+        if self.count_as_duplicate(&example) {
             return Ok(());
         }
-        // One that is in hand is always seen through, but a queue of them has to keep to the budget.
-        if !self.may_go_on() && !self.found.findings.is_empty() {
-            self.keep_unconfirmed(self.finding(&suspect));
+        // The first failure is always investigated. The others must fit in the budget.
+        if !self.may_continue() && !self.found.findings.is_empty() {
+            self.keep_unconfirmed(self.finding(&example));
             return Ok(());
         }
-        let investigated = self.investigate(&suspect).await;
-        // Somebody else's server can't be started again, so this is all the evidence there will be.
-        if investigated.is_err() && suspect.failure.symptom == Symptom::ServerDown {
-            self.found.findings.push(self.finding(&suspect));
+        let investigated = self.investigate(&example).await;
+        // proof can't restart a server that it didn't start, so report the crash as it is.
+        if investigated.is_err() && example.failure.symptom == Symptom::ServerDown {
+            self.found.findings.push(self.finding(&example));
         }
         investigated
     }
 
-    async fn investigate(&mut self, suspect: &Suspect) -> Result<(), LaunchError> {
-        self.tell("shrinking");
-        let Some((suspect, tries)) = self.see_again(suspect).await? else {
-            self.keep_unconfirmed(Finding { runs: RACE_RUNS / 2, ..self.finding(suspect) });
+    async fn investigate(&mut self, example: &Counterexample) -> Result<(), LaunchError> {
+        self.report_progress("shrinking");
+        let Some((example, tries)) = self.reproduce_alone(example).await? else {
+            self.keep_unconfirmed(Finding { runs: RACE_RUNS / 2, ..self.finding(example) });
             return Ok(());
         };
-        let shrinker =
-            Shrinker::new(&mut self.stage, suspect.clone(), tries, Instant::now() + SHRINKING);
+        let shrinker = Shrinker::new(
+            &mut self.executor,
+            example.clone(),
+            tries,
+            Instant::now() + SHRINK_LIMIT,
+        );
         let smallest = shrinker.shrink().await?;
         if self.count_as_duplicate(&smallest) {
             return Ok(());
         }
 
-        self.tell("confirming");
+        self.report_progress("confirming");
         let started = Instant::now();
         let mut finding = self.confirm(&smallest).await?;
-        // The shrinking may have leant on harm that the whole conversation had done.
-        if finding.shown == 0 && smallest.moves != suspect.moves {
-            finding = self.confirm(&suspect).await?;
+        // The shrunk conversation may have failed only because the full one had damaged the server.
+        if finding.shown == 0 && smallest.moves != example.moves {
+            finding = self.confirm(&example).await?;
         }
         if finding.shown == 0 {
             if *finding.symptom() == Symptom::Hang {
-                self.stage.be_more_patient();
+                self.executor.raise_timeout();
             }
             self.keep_unconfirmed(finding);
             return Ok(());
@@ -215,36 +228,35 @@ impl Search<'_> {
         let replaced = self.found.findings.extract_if(.., is_same_cause);
         finding.duplicates = replaced.map(|old| old.duplicates + 1).sum();
         self.found.findings.push(finding);
-        self.tell("confirmed");
+        self.report_progress("confirmed");
         Ok(())
     }
 
-    /// The same failure with the server to itself, and how many playings it takes to be fairly sure
-    /// of seeing it. `None` if it doesn't come back.
-    async fn see_again(
+    /// Replays a failure alone. Also returns how many tries are likely to be enough to show it.
+    async fn reproduce_alone(
         &mut self,
-        suspect: &Suspect,
-    ) -> Result<Option<(Suspect, u32)>, LaunchError> {
-        let steps = self.stage.write(&suspect.moves).steps;
+        example: &Counterexample,
+    ) -> Result<Option<(Counterexample, u32)>, LaunchError> {
+        let steps = self.executor.write(&example.moves).steps;
         for run in 1..=RACE_RUNS / 2 {
-            let failure = self.stage.play(&steps, Patience::Short).await?;
-            if let Some(failure) = failure.filter(|it| it.symptom == suspect.failure.symptom) {
+            let symptom = &example.failure.symptom;
+            if let Some(failure) = self.executor.reproduce(&steps, symptom, Timeout::Short).await? {
                 let tries = if run == 1 { 1 } else { run * 2 };
-                return Ok(Some((Suspect { moves: suspect.moves.clone(), failure }, tries)));
+                return Ok(Some((Counterexample { moves: example.moves.clone(), failure }, tries)));
             }
         }
         Ok(None)
     }
 
-    async fn confirm(&mut self, suspect: &Suspect) -> Result<Finding, LaunchError> {
-        self.stage.refresh().await?;
-        let mut finding = self.finding(suspect);
+    async fn confirm(&mut self, example: &Counterexample) -> Result<Finding, LaunchError> {
+        self.executor.restart().await?;
+        let Failure { steps, symptom, .. } = &example.failure;
+        let mut finding = self.finding(example);
         while finding.runs < if finding.is_reliable() { STEADY_RUNS } else { RACE_RUNS } {
             let is_first = finding.shown == 0;
-            let patience = if is_first { Patience::Full } else { Patience::Short };
-            let failure = self.stage.play(&suspect.failure.steps, patience).await?;
+            let timeout = if is_first { Timeout::Full } else { Timeout::Short };
             finding.runs += 1;
-            if let Some(failure) = failure.filter(|it| it.symptom == suspect.failure.symptom) {
+            if let Some(failure) = self.executor.reproduce(steps, symptom, timeout).await? {
                 finding.shown += 1;
                 if is_first {
                     finding.failure = failure;

@@ -1,4 +1,4 @@
-//! Tried the bundled profile whose language a server speaks.
+//! Finding the bundled profile whose language a server speaks.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -79,7 +79,7 @@ impl Tester {
     }
 
     async fn disconnect(&mut self) {
-        // A server of our own needs no tidying: it is stopped.
+        // A server that proof started needs no clean-up, since it is stopped.
         if let Some(client) = self.client.take().filter(|client| client.instance.is_none()) {
             client.connections.close_all().await;
         }

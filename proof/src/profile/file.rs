@@ -48,9 +48,8 @@ pub(super) struct SnippetEntry(pub Option<Snippet>);
 
 impl<'de> Deserialize<'de> for SnippetEntry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match deserializer
-            .deserialize_any(TableOr::<Snippet>::new("a table with `code`, or false"))?
-        {
+        let visitor = TableOr::<Snippet>::new("a table with `code`, or false");
+        match deserializer.deserialize_any(visitor)? {
             Shape::Table(snippet) if snippet.code.is_empty() => {
                 Err(D::Error::custom("a snippet needs `code` that is not empty"))
             }

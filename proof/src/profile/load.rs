@@ -14,16 +14,12 @@ const MAX_EXTENDS: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ProfileError {
-    #[error("there is no profile {name:?}: it is neither a file nor a bundled name{hint}\nbundled: {}", bundled_names().collect::<Vec<_>>().join(", "))]
+    #[error("there is no profile {name:?}: it is neither a file nor a bundled name{hint}\nbundled: {}", Profile::bundled().collect::<Vec<_>>().join(", "))]
     NotFound { name: String, hint: String },
     #[error("could not read {}: {source}", path.display())]
     Unreadable { path: PathBuf, source: io::Error },
     #[error("{name}: {problem}")]
     Invalid { name: String, problem: String },
-}
-
-fn bundled_names() -> impl Iterator<Item = &'static str> {
-    SERVERS.iter().map(|(name, _)| *name)
 }
 
 impl Profile {
@@ -34,7 +30,7 @@ impl Profile {
 
     /// The names of the bundled profiles.
     pub fn bundled() -> impl Iterator<Item = &'static str> {
-        bundled_names()
+        SERVERS.iter().map(|(name, _)| *name)
     }
 
     /// Parses the text of a profile that lies in `folder`. `name` labels errors.
@@ -51,7 +47,7 @@ fn load(name: &str, from: &Path, extends_left: usize) -> Result<Profile, Profile
     let text = read_text(&path).map_err(|source| match source.kind() {
         io::ErrorKind::NotFound => ProfileError::NotFound {
             name: path.display().to_string(),
-            hint: nearest(name, bundled_names()),
+            hint: nearest(name, Profile::bundled()),
         },
         _ => ProfileError::Unreadable { path: path.clone(), source },
     })?;
@@ -102,7 +98,7 @@ fn load_tls(table: &TlsTable, folder: &Path) -> Result<Tls, String> {
 
 fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
     if !file.launch.is_empty() || file.address.is_some() {
-        // This is another server, so what identifies the parent's no longer holds.
+        // This is a different server, so it doesn't inherit these.
         profile = Profile {
             homepage: None,
             install: None,
@@ -114,7 +110,9 @@ fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
             launch: file.launch,
             ..profile
         };
-        profile.launch.iter_mut().for_each(|launch| launch.folder = folder.to_owned());
+        for launch in &mut profile.launch {
+            launch.folder = folder.to_owned();
+        }
     }
     profile.sources.extend(file.tls.map(|table| folder.join(table.keys_file)));
     profile.capabilities.extend(file.capabilities);

@@ -17,7 +17,7 @@ pub use expected::{ExpectedFailure, ExpectedFailures};
 pub use launch::Launch;
 pub(crate) use load::nearest;
 pub use snippet::Snippet;
-pub(crate) use text::{parse_toml, read_text};
+pub(crate) use text::{parse_toml, read_text, without_defaults};
 
 use crate::wire::{Endpoint, Tls};
 

@@ -1,23 +1,26 @@
 use serde::{Deserialize, Serialize};
 
+use super::without_defaults;
+
 /// A piece of code in the server's language, and what it does. Omitted fields are empty.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Snippet {
+    /// What is evaluated.
     pub code: String,
     /// Code that shows the effect of `code`.
-    #[serde(rename = "use", skip_serializing_if = "String::is_empty")]
+    #[serde(rename = "use")]
     pub usage: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    /// The result, as the server prints it.
     pub value: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// The results, if `code` has several forms.
     pub values: Vec<String>,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    /// Exactly what it prints to standard output.
     pub out: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    /// Exactly what it prints to standard error.
     pub err: String,
     /// The value at the end of input.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub eof: String,
 }
 
@@ -54,8 +57,7 @@ impl Snippet {
     }
 
     /// The snippet as a line of a profile's `[snippets]` table.
-    pub fn to_toml(&self, name: &str) -> String {
-        let table = toml::Value::try_from(self).expect("strings are valid TOML");
-        format!("{name} = {table}")
+    pub(crate) fn to_toml(&self, name: &str) -> String {
+        format!("{name} = {}", toml::Value::Table(without_defaults(self)))
     }
 }

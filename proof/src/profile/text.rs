@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// The largest file of settings or steps that is read.
@@ -13,16 +14,14 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     let (mut file, mut bytes) = (std::fs::File::open(path)?.take(MAX_FILE + 1), Vec::new());
     file.read_to_end(&mut bytes)?;
     if file.limit() == 0 {
-        return Err(io::Error::other(format!(
-            "the file is beyond the limit of {} MiB",
-            MAX_FILE >> 20
-        )));
+        let limit = MAX_FILE >> 20;
+        return Err(io::Error::other(format!("the file is beyond the limit of {limit} MiB")));
     }
     String::from_utf8(bytes)
         .map_err(|_| io::Error::other("it is not UTF-8; want it saved as UTF-8"))
 }
 
-/// Parses TOML, whatever its line endings. An error quotes no file that may be a secret.
+/// Parses TOML, whatever its line endings. An error never quotes a file that may be a secret.
 pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     // The parser would keep the carriage returns in a multi-line string.
     let text = text.replace("\r\n", "\n");
@@ -41,6 +40,15 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
             error.to_string().trim_end().to_owned()
         }
     })
+}
+
+/// `value` as a TOML table, without the fields that have their default values.
+pub fn without_defaults<T: Serialize + Default>(value: &T) -> toml::Table {
+    let table = |value| toml::Table::try_from(value).expect("it holds only what TOML can");
+    let defaults = T::default();
+    let (mut fields, defaults) = (table(value), table(&defaults));
+    fields.retain(|key, value| defaults.get(key) != Some(value));
+    fields
 }
 
 pub(super) fn holds_private_key(text: &str) -> bool {

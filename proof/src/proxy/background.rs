@@ -9,10 +9,12 @@ use tokio::sync::oneshot;
 
 use super::{Backend, Proxy, Traffic, TrafficOptions, TrafficReport};
 use crate::check::{Check, CheckResult};
+use crate::launch::blocking;
 
-/// A proxy on a thread of its own, so that it suits blocking tests and any async runtime alike.
+/// A server that grades its clients. It has its own thread, so any test can use it, async or not.
 /// It listens on a free loopback port until it is finished or dropped.
 pub struct Background {
+    /// Where it listens.
     pub address: SocketAddr,
     rules: Vec<&'static Check>,
     running: oneshot::Sender<()>,
@@ -20,13 +22,14 @@ pub struct Background {
 }
 
 impl Background {
+    #[doc(hidden)]
     pub fn start(backend: Backend, rules: Vec<&'static Check>) -> io::Result<Self> {
         let traffic =
             Traffic::new(TrafficOptions { rules: rules.clone(), ..TrafficOptions::default() });
         let (running, stopped) = oneshot::channel::<()>();
         let (opened, address) = mpsc::channel();
         let thread = std::thread::spawn(move || {
-            let failed = |error| drop(opened.send(Err(error)));
+            let failed = |error| _ = opened.send(Err(error));
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             runtime.map_err(failed).ok()?.block_on(async {
                 let proxy = Proxy::open((Ipv4Addr::LOCALHOST, 0), backend, traffic).await;
@@ -42,8 +45,9 @@ impl Background {
     /// Stops listening, and gives each rule's result. Drop your connections first.
     pub fn finish(self) -> Vec<CheckResult> {
         let _ = self.running.send(());
-        let graded = self.thread.join().ok().flatten().expect("the proxy runs until now");
-        let results = graded.findings.into_iter().zip(self.rules);
+        let report =
+            blocking(|| self.thread.join()).ok().flatten().expect("the proxy runs until now");
+        let results = report.findings.into_iter().zip(self.rules);
         results.map(|(findings, rule)| findings.into_result(rule)).collect()
     }
 }

@@ -1,30 +1,31 @@
-//! Listening for clients.
+//! Accepting clients, and passing their bytes to a server.
 
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream, ToSocketAddrs};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::relay::relay;
 use super::{Traffic, TrafficReport};
-use crate::serve::{Server, StandIn};
+use crate::serve::StandIn;
 use crate::wire::{Endpoint, Socket, WireError};
 
-/// What clients are given to leave by themselves at the end of a run.
+/// How long clients have to disconnect at the end of a run.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(2);
 const TIME_TO_CONNECT: Duration = Duration::from_secs(10);
+const BUFFER: usize = 64 << 10;
 
 /// What answers the clients.
 #[doc(hidden)]
 pub enum Backend {
     StandIn(StandIn),
-    /// A server that gets a connection for each client's. `unreachable` hears when it doesn't.
+    /// A real server, with one connection for each client. `unreachable` is called if that fails.
     Upstream {
         endpoint: Endpoint,
         unreachable: Box<dyn Fn(WireError) + Send + Sync>,
@@ -37,7 +38,7 @@ pub struct Proxy {
     traffic: Traffic,
     closing: CancellationToken,
     accepting: JoinHandle<()>,
-    _life: DropGuard,
+    _shutdown: DropGuard,
 }
 
 type Handler = Box<dyn Fn(Socket) + Send + Sync>;
@@ -49,12 +50,15 @@ impl Proxy {
         traffic: Traffic,
     ) -> io::Result<Self> {
         let listener = TcpListener::bind(address).await?;
-        let life = CancellationToken::new();
-        let closing = life.child_token();
-        let handle = match backend {
-            Backend::StandIn(stand_in) => serving(stand_in.build(), life.clone()),
+        let shutdown = CancellationToken::new();
+        let closing = shutdown.child_token();
+        let handle: Handler = match backend {
+            Backend::StandIn(stand_in) => {
+                let server = stand_in.build_until(shutdown.child_token());
+                Box::new(move |client| server.accept(client))
+            }
             Backend::Upstream { endpoint, unreachable } => {
-                relaying(endpoint, unreachable.into(), life.clone())
+                relaying(endpoint, unreachable.into(), shutdown.clone())
             }
         };
         Ok(Self {
@@ -62,7 +66,7 @@ impl Proxy {
             accepting: tokio::spawn(accept(listener, traffic.clone(), handle, closing.clone())),
             traffic,
             closing,
-            _life: life.drop_guard(),
+            _shutdown: shutdown.drop_guard(),
         })
     }
 
@@ -83,7 +87,7 @@ impl Proxy {
         self.abort()
     }
 
-    /// Grades the clients as they stand.
+    /// Grades the traffic so far, without waiting.
     pub fn abort(self) -> TrafficReport {
         self.traffic.finish()
     }
@@ -97,30 +101,21 @@ async fn accept(listener: TcpListener, traffic: Traffic, handle: Handler, end: C
             sleep(POLL).await;
         }
     }
-    // A quick client can have come and gone before it was noticed.
+    // A quick client may have connected and finished before it was accepted.
     let Ok(listener) = listener.into_std() else { return };
     for stream in listener.incoming().map_while(Result::ok).take(1024) {
         let _ = stream.set_nonblocking(true).and(TcpStream::from_std(stream)).and_then(admit);
     }
 }
 
-fn serving(server: Arc<Server>, life: CancellationToken) -> Handler {
-    let stopped = Arc::clone(&server);
-    tokio::spawn(async move {
-        life.cancelled().await;
-        stopped.stop();
-    });
-    Box::new(move |client| server.accept(client))
-}
-
 fn relaying(
     endpoint: Endpoint,
     unreachable: Arc<dyn Fn(WireError) + Send + Sync>,
-    life: CancellationToken,
+    shutdown: CancellationToken,
 ) -> Handler {
     Box::new(move |client| {
         let (endpoint, unreachable) = (endpoint.clone(), Arc::clone(&unreachable));
-        tokio::spawn(life.clone().run_until_cancelled_owned(async move {
+        tokio::spawn(shutdown.clone().run_until_cancelled_owned(async move {
             match timeout(TIME_TO_CONNECT, endpoint.dial()).await.unwrap_or_else(|e| Err(e.into()))
             {
                 Ok(server) => relay(client, server).await,
@@ -128,4 +123,18 @@ fn relaying(
             }
         }));
     })
+}
+
+/// Each direction ends separately, so that a half-close is passed on.
+async fn relay(mut client: Socket, mut server: Socket) {
+    tokio::join!(
+        pump(&mut client.reader, &mut server.writer),
+        pump(&mut server.reader, &mut client.writer)
+    );
+}
+
+/// A reset is passed on as a normal close, since it would kill some servers and lose unread data.
+async fn pump(from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) {
+    let _ = tokio::io::copy_buf(&mut BufReader::with_capacity(BUFFER, from), &mut to).await;
+    let _ = to.shutdown().await;
 }

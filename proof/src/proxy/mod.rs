@@ -7,7 +7,6 @@ mod background;
 mod listen;
 mod recent;
 mod record;
-mod relay;
 mod rules;
 mod skim;
 mod tap;

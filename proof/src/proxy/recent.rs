@@ -8,8 +8,8 @@ use crate::wire::{Event, Seen, VALUE_OVERHEAD};
 const GENERATION: usize = 4 << 20;
 const EVENT_OVERHEAD: usize = 256;
 
-/// Messages that a rule has to come back to, in bounded memory: beyond some thousands, the oldest
-/// are forgotten. Use it so that forgetting can hide a fault, but never make one up.
+/// A map of messages with bounded memory, for rules: after some thousands, the oldest are forgotten.
+/// Write the rule so that a forgotten message can't cause a false failure.
 pub struct Recent<K> {
     newer: HashMap<K, (Seen, usize)>,
     older: HashMap<K, (Seen, usize)>,
@@ -23,7 +23,7 @@ impl<K> Default for Recent<K> {
 }
 
 impl<K: Eq + Hash> Recent<K> {
-    /// Returns the message that was under this key.
+    /// Stores a message, and returns the one that was under this key.
     pub fn insert(&mut self, key: K, message: Seen) -> Option<Seen> {
         if self.newer_weight > GENERATION {
             std::mem::swap(&mut self.older, &mut self.newer);
@@ -37,14 +37,17 @@ impl<K: Eq + Hash> Recent<K> {
         earlier
     }
 
+    /// Whether it holds no messages.
     pub fn is_empty(&self) -> bool {
         self.newer.is_empty() && self.older.is_empty()
     }
 
+    /// The message under `key`, unless it was forgotten.
     pub fn get(&self, key: &K) -> Option<&Seen> {
         self.newer.get(key).or_else(|| self.older.get(key)).map(|(message, _)| message)
     }
 
+    /// Removes the message under `key`, and returns it.
     pub fn remove(&mut self, key: &K) -> Option<Seen> {
         if !self.newer.is_empty()
             && let Some((message, weight)) = self.newer.remove(key)

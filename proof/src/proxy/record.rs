@@ -1,4 +1,4 @@
-//! Writing down what clients send as a script, which does the same to any server.
+//! Recording what clients send, as a script that can be played against any server.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
@@ -9,10 +9,10 @@ use crate::bencode::Value;
 use crate::script::{Case, Script, Step, Wait, literal};
 use crate::wire::{Event, Message, Side};
 
-/// With room to spare below the largest script that is read.
+/// Well below the size limit for reading a script.
 pub const MAX_RECORDING: usize = 12 << 20;
 
-/// A script in the making. Each connection is a check, unless it uses another's session.
+/// A script that is being recorded. Each connection is a check, unless it uses another's session.
 ///
 /// A request waits for its `done` if the client did. Otherwise it is named, and awaited at the
 /// point where its `done` or `need-input` came, so that overlapping requests overlap again.
@@ -76,10 +76,9 @@ impl Recording {
                 step.wait = Wait::Running;
             }
             let label = self.label(eval);
-            sent = sent.with_some(
-                "interrupt-id",
-                request.has("interrupt-id").then(|| format!("${label}")),
-            );
+            if request.has("interrupt-id") {
+                sent.set("interrupt-id", format!("${label}"));
+            }
         }
         let id = request.get("id").cloned();
         self.unfinished.entry(connection).or_default().push((id, self.steps.len()));
@@ -98,7 +97,7 @@ impl Recording {
         self.unfinished.values().flatten().filter(is_aimed_at).map(|(_, index)| *index).min()
     }
 
-    /// Its name. One that was cloned before the recording began is cloned now.
+    /// The session's name in the script. Adds a `clone` step if it is older than the recording.
     fn session(&mut self, connection: u32, id: &Value) -> String {
         if !self.sessions.contains_key(id) {
             let new_session = Some(self.name_session(connection, id));
@@ -180,9 +179,10 @@ impl Recording {
     }
 }
 
-/// Writes a file that only its owner can read, whatever was there before, and all or nothing.
+/// Atomically writes a file that only its owner can read.
 pub fn write_privately(path: &Path, contents: &str) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     draft.write_all(contents.as_bytes())?;
-    Ok(draft.persist(path).map(drop)?)
+    draft.persist(path)?;
+    Ok(())
 }

@@ -2,24 +2,26 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 
 use super::recent::weight;
 use crate::check::{Check, Findings};
+use crate::launch::blocking;
 use crate::wire::Event;
 
 /// Events are handed over this many bytes at a time, so that a round trip wakes no thread.
 const BATCH: usize = 512 << 10;
-/// One that waits for the rules and one that they read.
+/// One batch is queued for the rules while they read another.
 const BATCHES_OUT: usize = 2;
 
 type Batch = Arc<[Arc<Event>]>;
 
+#[derive(Default)]
 pub(super) struct RuleThreads {
     batch: Vec<Arc<Event>>,
     batch_weight: usize,
-    /// Kept until the rules are through, so that events are mostly freed where they were made.
+    /// Kept until the rules have read them, so that events are freed on the allocating thread.
     handed_over: VecDeque<Batch>,
     threads: Vec<(SyncSender<Batch>, JoinHandle<Findings>)>,
 }
@@ -37,12 +39,7 @@ impl RuleThreads {
                 std::thread::spawn(move || Findings::of_stream(rule, source.as_deref(), events)),
             )
         };
-        Self {
-            batch: Vec::new(),
-            batch_weight: 0,
-            handed_over: VecDeque::new(),
-            threads: rules.iter().map(start).collect(),
-        }
+        Self { threads: rules.iter().map(start).collect(), ..Self::default() }
     }
 
     /// Blocks while a rule is behind, which slows the traffic down instead of piling it up.
@@ -58,8 +55,10 @@ impl RuleThreads {
         let batch: Batch = self.batch.drain(..).collect();
         self.batch_weight = 0;
         for (sender, _) in &self.threads {
-            // A rule may stop reading early.
-            let _ = sender.send(Arc::clone(&batch));
+            // Any other error means that the rule has stopped reading early, which it may.
+            if let Err(TrySendError::Full(batch)) = sender.try_send(Arc::clone(&batch)) {
+                let _ = blocking(|| sender.send(batch));
+            }
         }
         self.handed_over.push_back(batch);
         self.handed_over.drain(..self.handed_over.len().saturating_sub(BATCHES_OUT));
@@ -69,6 +68,6 @@ impl RuleThreads {
     pub fn finish(mut self) -> Vec<Findings> {
         self.hand_over();
         let threads: Vec<_> = self.threads.into_iter().map(|(_, thread)| thread).collect();
-        threads.into_iter().map(|thread| thread.join().expect("panics are caught")).collect()
+        blocking(|| threads.into_iter().map(|it| it.join().expect("panics are caught")).collect())
     }
 }

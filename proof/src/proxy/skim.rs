@@ -1,77 +1,28 @@
-//! Following a stream at the speed of a copy: finding its frames, and decoding few and small ones.
+//! Finding the frames of a stream quickly, and decoding only the wanted ones, with large values cut.
 
-use crate::bencode::{DecodeError, Decoder, Frame, MAX_DEPTH, MAX_STRING, Value};
+use crate::bencode::token::{Token, string_length, token};
+use crate::bencode::{DecodeError, Decoder, Frame, MAX_DEPTH, Value};
 
-/// A longer string gives way to its beginning and its length.
+/// A longer string is replaced by its beginning and its length.
 pub(super) const LONGEST_STRING: usize = 64 << 10;
 const BEGINNING: usize = 120;
 /// A list or dict in a message is emptied if it is larger.
 const LARGEST_FIELD: usize = 256 << 10;
-/// What may be left of a frame after all that, besides two strings of the longest kind.
+/// The limit on a frame after those cuts, not counting two strings of the longest kind.
 const LARGEST_FRAME: usize = 1 << 20;
-/// More than the decoder takes, so that it always has the last word.
-const LONGEST_NUMBER: usize = 40;
+const MALFORMED: &str = "bytes that start no bencode value";
 
-enum Token {
-    Open,
-    Close,
-    Int { size: usize },
-    String { header: usize, length: usize },
-    Incomplete,
-    Malformed,
-}
-
-#[inline]
-fn token(bytes: &[u8]) -> Token {
-    match bytes.first() {
-        None => Token::Incomplete,
-        Some(b'd' | b'l') => Token::Open,
-        Some(b'e') => Token::Close,
-        Some(b'i') => {
-            for (index, byte) in bytes.iter().enumerate().skip(1) {
-                match byte {
-                    b'e' => return Token::Int { size: index + 1 },
-                    b'-' | b'0'..=b'9' if index < LONGEST_NUMBER => {}
-                    _ => return Token::Malformed,
-                }
-            }
-            Token::Incomplete
-        }
-        Some(_) => {
-            let mut length = 0;
-            for (index, byte) in bytes.iter().enumerate() {
-                match byte {
-                    b'0'..=b'9' if index < LONGEST_NUMBER => {
-                        length = (length * 10 + usize::from(byte - b'0')).min(MAX_STRING + 1);
-                    }
-                    b':' if index > 0 && length <= MAX_STRING => {
-                        return Token::String { header: index + 1, length };
-                    }
-                    _ => return Token::Malformed,
-                }
-            }
-            Token::Incomplete
-        }
-    }
-}
-
-/// Which frames are worth decoding.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wanted {
-    All,
-    /// Those that may have a `status` or a `new-session`. The rest are output and values.
-    Milestones,
-}
-
+#[derive(Default)]
 pub(super) struct Skimmer {
-    wanted: Wanted,
+    /// If false, only frames that may have a `status` or a `new-session` are decoded.
+    decodes_all: bool,
     longest_string: usize,
     decoder: Decoder,
-    /// Between reads: the frame that is on its way, abridged.
+    /// Between reads: the incomplete frame, abridged.
     buffer: Vec<u8>,
     scanned: usize,
     depth: usize,
-    is_milestone: bool,
+    is_wanted: bool,
     /// What is still to come of a string that was cut.
     to_skip: usize,
     /// Where the contents of the open list or dict of a message begin.
@@ -81,23 +32,11 @@ pub(super) struct Skimmer {
 }
 
 impl Skimmer {
-    pub fn new(wanted: Wanted, longest_string: usize) -> Self {
-        Self {
-            wanted,
-            longest_string,
-            decoder: Decoder::default(),
-            buffer: Vec::new(),
-            scanned: 0,
-            depth: 0,
-            is_milestone: false,
-            to_skip: 0,
-            field_start: 0,
-            field_is_emptied: false,
-            has_abridged: false,
-        }
+    pub fn new(decodes_all: bool, longest_string: usize) -> Self {
+        Self { decodes_all, longest_string, ..Self::default() }
     }
 
-    /// Adds the frames that these bytes complete to `frames`. After an error it is of no more use.
+    /// Adds the frames that these bytes complete to `frames`. Don't call it again after an error.
     pub fn push(&mut self, bytes: &[u8], frames: &mut Vec<Frame>) -> Result<(), DecodeError> {
         let skipped = self.to_skip.min(bytes.len());
         self.to_skip -= skipped;
@@ -109,7 +48,7 @@ impl Skimmer {
                 Ok(false) => break None,
                 Err(problem) => break Some(problem),
             }
-            if std::mem::take(&mut self.is_milestone) || self.wanted == Wanted::All {
+            if std::mem::take(&mut self.is_wanted) || self.decodes_all {
                 self.decoder.push(&self.buffer[start..self.scanned]);
                 frames.extend(self.decoder.next_frame()?);
             }
@@ -122,7 +61,7 @@ impl Skimmer {
         let is_too_large = self.scanned > LARGEST_FRAME + 2 * self.longest_string + LARGEST_FIELD;
         let too_large = "a frame beyond the limit of 1 MiB, not counting long strings and lists";
         match problem.or(is_too_large.then_some(too_large)) {
-            Some(problem) => Err(self.flaw().unwrap_or_else(|| self.error(problem))),
+            Some(problem) => Err(self.decode_error().unwrap_or_else(|| self.error(problem))),
             None => Ok(()),
         }
     }
@@ -130,35 +69,42 @@ impl Skimmer {
     /// Moves on to the end of a frame, if that has come.
     fn scan_frame(&mut self) -> Result<bool, &'static str> {
         loop {
-            let rest = &self.buffer[self.scanned..];
-            match token(rest) {
-                Token::String { header, length } if length <= self.longest_string => {
-                    let Some(string) = rest.get(header..header + length) else { return Ok(false) };
-                    self.is_milestone |= string == b"status" || string == b"new-session";
-                    self.scanned += header + length;
+            let unread = &self.buffer[self.scanned..];
+            let (rest, token) = match token(unread) {
+                Ok(parsed) => parsed,
+                Err(nom::Err::Incomplete(_)) => return Ok(false),
+                Err(_) => return Err(MALFORMED),
+            };
+            let size = unread.len() - rest.len();
+            match token {
+                Token::Length(digits) => match string_length(digits).ok_or(MALFORMED)? {
+                    length if length <= self.longest_string => {
+                        let Some(string) = rest.get(..length) else { return Ok(false) };
+                        self.is_wanted |= string == b"status" || string == b"new-session";
+                        self.scanned += size + length;
+                    }
+                    _ if rest.len() < BEGINNING => return Ok(false),
+                    length => self.cut_string(size, length),
+                },
+                Token::Int(_) => self.scanned += size,
+                Token::List | Token::Dict if self.depth == MAX_DEPTH => {
+                    return Err("nesting beyond the limit");
                 }
-                Token::String { header, .. } if rest.len() < header + BEGINNING => {
-                    return Ok(false);
-                }
-                Token::String { header, length } => self.cut_string(header, length),
-                Token::Int { size } => self.scanned += size,
-                Token::Open if self.depth == MAX_DEPTH => return Err("nesting beyond the limit"),
-                Token::Open => {
+                Token::List | Token::Dict => {
                     self.depth += 1;
                     self.scanned += 1;
                     if self.depth == 2 {
                         (self.field_start, self.field_is_emptied) = (self.scanned, false);
                     }
                 }
-                Token::Close if self.depth > 0 => {
+                Token::End if self.depth > 0 => {
                     if self.depth == 2 {
                         self.trim_field();
                     }
                     self.depth -= 1;
                     self.scanned += 1;
                 }
-                Token::Incomplete => return Ok(false),
-                Token::Close | Token::Malformed => return Err("bytes that start no bencode value"),
+                Token::End => return Err(MALFORMED),
             }
             if self.depth == 0 {
                 return Ok(true);
@@ -170,11 +116,11 @@ impl Skimmer {
     fn cut_string(&mut self, header: usize, length: usize) {
         let text = self.scanned + header;
         let beginning = String::from_utf8_lossy(&self.buffer[text..text + BEGINNING]);
-        let stand_in = Value::from(format!("{beginning}… ({length} bytes)")).encode();
+        let replacement = Value::from(format!("{beginning}… ({length} bytes)")).encode();
         let end = self.buffer.len().min(text + length);
         self.to_skip = text + length - end;
-        self.buffer.splice(self.scanned..end, stand_in.iter().copied());
-        self.scanned += stand_in.len();
+        self.buffer.splice(self.scanned..end, replacement.iter().copied());
+        self.scanned += replacement.len();
         self.has_abridged = true;
     }
 
@@ -188,13 +134,13 @@ impl Skimmer {
         }
     }
 
-    /// The first bytes of the frame that is on its way, if one is.
+    /// The first bytes of the incomplete frame, if there is one.
     pub fn unfinished(&self) -> Option<&[u8]> {
         Some(&self.buffer[..self.buffer.len().min(40)]).filter(|start| !start.is_empty())
     }
 
-    /// What is wrong with that frame already, whatever may follow.
-    pub fn flaw(&self) -> Option<DecodeError> {
+    /// An error in that frame that no further bytes could fix.
+    pub fn decode_error(&self) -> Option<DecodeError> {
         let is_intact = self.depth < 2 || !self.field_is_emptied;
         let mut decoder = Decoder::default();
         decoder.push(&self.buffer);
@@ -217,21 +163,21 @@ mod tests {
     use super::*;
     use crate::wire::Message;
 
-    fn skim(wanted: Wanted, bytes: &[u8], read_size: usize) -> (Vec<Value>, Option<String>) {
-        let (mut skimmer, mut frames) = (Skimmer::new(wanted, LONGEST_STRING), Vec::new());
+    fn skim(decodes_all: bool, bytes: &[u8], read_size: usize) -> (Vec<Value>, Option<String>) {
+        let (mut skimmer, mut frames) = (Skimmer::new(decodes_all, LONGEST_STRING), Vec::new());
         let error = bytes.chunks(read_size).find_map(|read| skimmer.push(read, &mut frames).err());
-        let problem = error.or_else(|| skimmer.flaw()).map(|error| error.problem);
+        let problem = error.or_else(|| skimmer.decode_error()).map(|error| error.problem);
         (frames.into_iter().map(|frame| frame.value).collect(), problem)
     }
 
     #[test]
-    fn only_milestones_are_decoded_when_only_those_are_wanted() {
-        let milestones = [Message::status(["done"]), Message::new().with("new-session", "s")];
+    fn output_is_not_decoded_unless_it_is_wanted() {
+        let wanted = [Message::status(["done"]), Message::new().with("new-session", "s")];
         let output = Message::new().with("out", "6:status").encode();
-        let bytes = [&output, &milestones[0].encode(), &output, &milestones[1].encode()];
+        let bytes = [&output, &wanted[0].encode(), &output, &wanted[1].encode()];
         for read_size in [1, 7, 1000] {
-            let skimmed = skim(Wanted::Milestones, &bytes.map(Vec::as_slice).concat(), read_size);
-            assert_eq!(skimmed, (milestones.clone().map(Value::from).to_vec(), None));
+            let skimmed = skim(false, &bytes.map(Vec::as_slice).concat(), read_size);
+            assert_eq!(skimmed, (wanted.clone().map(Value::from).to_vec(), None));
         }
     }
 
@@ -245,7 +191,7 @@ mod tests {
             .with("completions", Value::NIL)
             .with("out", format!("{}… (200000 bytes)", "x".repeat(BEGINNING)));
         for read_size in [333, 64 << 10, 8 << 20] {
-            let skimmed = skim(Wanted::All, &[large.encode(), small.encode()].concat(), read_size);
+            let skimmed = skim(true, &[large.encode(), small.encode()].concat(), read_size);
             assert_eq!(skimmed, (vec![abridged.clone().into(), small.clone().into()], None));
         }
     }
@@ -253,7 +199,7 @@ mod tests {
     #[test]
     fn a_frame_without_end_is_given_up() {
         let endless = [b"l".as_slice(), &b"i1e".repeat(1 << 20)].concat();
-        let problem = skim(Wanted::All, &endless, 4096).1.unwrap();
+        let problem = skim(true, &endless, 4096).1.unwrap();
         assert!(problem.starts_with("a frame beyond the limit of 1 MiB"), "{problem}");
     }
 
@@ -273,7 +219,7 @@ mod tests {
                     other => break other.is_err(),
                 }
             };
-            let (skimmed, problem) = skim(Wanted::All, text.as_bytes(), read_size);
+            let (skimmed, problem) = skim(true, text.as_bytes(), read_size);
             prop_assert_eq!((skimmed, problem.is_some()), (values, is_flawed));
         }
     }

@@ -50,8 +50,8 @@ impl<T: AsyncRead + Unpin> AsyncRead for Tapped<T> {
         let mut log = tap.traffic.log();
         match (&read, &buf.filled()[before..]) {
             (Err(_), _) => log.was_reset(tap.number),
-            (Ok(()), []) => log.drained(tap.number),
-            (Ok(()), bytes) => log.carried(tap.number, Side::Client, bytes),
+            (Ok(()), []) => log.client_closed(tap.number),
+            (Ok(()), bytes) => log.add_bytes(tap.number, Side::Client, bytes),
         }
         if let Some(excess) = log.excess() {
             buf.set_filled(before);
@@ -73,7 +73,7 @@ impl<T: AsyncWrite + Unpin> AsyncWrite for Tapped<T> {
         let written = Pin::new(half).poll_write(cx, buf);
         log.set_blocked(tap.number, written.is_pending());
         match written {
-            Poll::Ready(Ok(count)) => log.carried(tap.number, Side::Server, &buf[..count]),
+            Poll::Ready(Ok(count)) => log.add_bytes(tap.number, Side::Server, &buf[..count]),
             Poll::Ready(Err(_)) => log.was_reset(tap.number),
             Poll::Pending => {}
         }
@@ -85,7 +85,7 @@ impl<T: AsyncWrite + Unpin> AsyncWrite for Tapped<T> {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        self.tap.traffic.log().hung_up(self.tap.number);
+        self.tap.traffic.log().server_closed(self.tap.number);
         Pin::new(&mut self.half).poll_shutdown(cx)
     }
 }

@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 
 use super::Recent;
 use super::rules::RuleThreads;
-use super::skim::{LONGEST_STRING, Skimmer, Wanted};
+use super::skim::{LONGEST_STRING, Skimmer};
 use crate::bencode::{DecodeError, Value};
 use crate::check::{Check, Findings};
 use crate::wire::{Event, EventKind, Seen, Side};
 
-/// A client that has taken nothing for this long is said not to read, and one that has sent
-/// something since is said to be sending.
-const A_WHILE: Duration = Duration::from_millis(250);
-/// Fewer requests than this are no flood.
-const MANY: usize = 100;
+/// A client has stopped reading if writes block for longer than this. It is still sending if its
+/// last request is newer than this.
+const RECENT: Duration = Duration::from_millis(250);
+/// It takes more requests than this to make a flood.
+const FLOOD: usize = 100;
 
 /// Called with each event as it happens.
 pub type EventHandler = Box<dyn FnMut(&Arc<Event>) + Send>;
@@ -31,7 +31,7 @@ pub struct TrafficLimits {
 #[derive(Default)]
 pub struct TrafficOptions {
     pub rules: Vec<&'static Check>,
-    /// What findings name as their place, instead of a connection.
+    /// The location that findings name, instead of a connection.
     pub source: Option<String>,
     pub handlers: Vec<EventHandler>,
     /// Also decode the replies that have neither a `status` nor a `new-session`.
@@ -43,12 +43,12 @@ pub struct TrafficOptions {
 
 /// The traffic of one run. Clones share it.
 ///
-/// Of a connection's two sides, only the one that ends it first gives an event for leaving. A reply
-/// is paired with its request up to and including `done`.
+/// Only the side that ends a connection first gets a `Left` event. To bound memory, a request is
+/// forgotten at its `done`, so later replies are not paired with it.
 #[derive(Clone)]
 pub struct Traffic(Arc<Mutex<Log>>);
 
-/// What came of a run.
+/// What the rules found, and what else is known of the traffic.
 pub struct TrafficReport {
     /// One for each rule.
     pub findings: Vec<Findings>,
@@ -63,27 +63,28 @@ pub struct TrafficReport {
 
 pub(super) struct Log {
     options: TrafficOptions,
-    /// Gone once the run is over.
+    /// `None` once the run is over.
     rules: Option<RuleThreads>,
     epoch: Instant,
-    lines: BTreeMap<u32, Line>,
+    open: BTreeMap<u32, Streams>,
     unanswered: Recent<(u32, Value)>,
     connections: u32,
     bytes: usize,
     requests: usize,
     last_request: Option<Instant>,
-    first_flaw: Option<DecodeError>,
+    first_error: Option<DecodeError>,
     abridged: bool,
 }
 
-/// An open connection.
-struct Line {
-    /// Each is gone once its stream can't be followed.
+/// The two directions of an open connection.
+#[derive(Default)]
+struct Streams {
+    /// Each is `None` after bytes that are not bencode.
     requests: Option<Skimmer>,
     replies: Option<Skimmer>,
     ended_by: Option<Side>,
     was_reset: bool,
-    unread_since: Option<Instant>,
+    blocked_since: Option<Instant>,
 }
 
 impl Traffic {
@@ -92,13 +93,13 @@ impl Traffic {
             rules: Some(RuleThreads::start(&options.rules, options.source.as_deref())),
             options,
             epoch: Instant::now(),
-            lines: BTreeMap::new(),
+            open: BTreeMap::new(),
             unanswered: Recent::default(),
             connections: 0,
             bytes: 0,
             requests: 0,
             last_request: None,
-            first_flaw: None,
+            first_error: None,
             abridged: false,
         })))
     }
@@ -108,24 +109,25 @@ impl Traffic {
     }
 
     pub(super) fn has_connections(&self) -> bool {
-        !self.log().lines.is_empty()
+        !self.log().open.is_empty()
     }
 
-    /// How clients overdrew their limits, if they have.
+    /// Which limit the clients have exceeded, if any.
     pub fn excess(&self) -> Option<String> {
         self.log().excess()
     }
 
     /// Whether a client has sent something that is not bencode.
     pub fn has_garbage(&self) -> bool {
-        self.log().first_flaw.is_some()
+        self.log().first_error.is_some()
     }
 
-    /// Ends the run. Connections that close from now on were not left by their clients.
+    /// Ends the run. Connections that close from now on are not blamed on their clients.
     pub(super) fn finish(&self) -> TrafficReport {
         let mut log = self.log();
-        let open: Vec<_> = log.lines.keys().copied().collect();
-        open.into_iter().for_each(|number| log.report_flaw(number, false));
+        for number in Vec::from_iter(log.open.keys().copied()) {
+            log.check_unfinished(number, false);
+        }
         let silence = match (log.connections, log.bytes) {
             (0, _) => Some("no client connected"),
             (_, 0) => Some("a client connected, but sent nothing"),
@@ -147,30 +149,28 @@ impl Traffic {
 impl Log {
     pub fn open(&mut self) -> u32 {
         let TrafficOptions { every_reply, longest_string, .. } = self.options;
-        let replies = if every_reply { Wanted::All } else { Wanted::Milestones };
-        let line = Line {
-            requests: Some(Skimmer::new(Wanted::All, longest_string.unwrap_or(LONGEST_STRING))),
-            replies: Some(Skimmer::new(replies, LONGEST_STRING)),
-            ended_by: None,
-            was_reset: false,
-            unread_since: None,
+        let streams = Streams {
+            requests: Some(Skimmer::new(true, longest_string.unwrap_or(LONGEST_STRING))),
+            replies: Some(Skimmer::new(every_reply, LONGEST_STRING)),
+            ..Streams::default()
         };
         self.connections += 1;
-        self.lines.insert(self.connections, line);
+        self.open.insert(self.connections, streams);
         self.connections
     }
 
-    fn line(&mut self, number: u32) -> &mut Line {
-        self.lines.get_mut(&number).expect("a line lasts as long as its tap")
+    fn streams(&mut self, number: u32) -> &mut Streams {
+        self.open.get_mut(&number).expect("it is open as long as its tap lives")
     }
 
-    pub fn carried(&mut self, number: u32, from: Side, bytes: &[u8]) {
-        let line = self.line(number);
-        let stream = if from == Side::Client { &mut line.requests } else { &mut line.replies };
+    pub fn add_bytes(&mut self, number: u32, from: Side, bytes: &[u8]) {
+        let streams = self.streams(number);
+        let stream =
+            if from == Side::Client { &mut streams.requests } else { &mut streams.replies };
         let mut frames = Vec::new();
-        let flaw = stream.as_mut().and_then(|skimmer| skimmer.push(bytes, &mut frames).err());
+        let error = stream.as_mut().and_then(|skimmer| skimmer.push(bytes, &mut frames).err());
         let abridged = stream.as_ref().is_some_and(|skimmer| skimmer.has_abridged);
-        stream.take_if(|_| flaw.is_some());
+        stream.take_if(|_| error.is_some());
         if from == Side::Client {
             self.abridged |= abridged;
             self.bytes += bytes.len();
@@ -179,69 +179,68 @@ impl Log {
         }
         let at = self.epoch.elapsed();
         let frames = frames.into_iter().map(EventKind::Frame);
-        for what in frames.chain(flaw.map(EventKind::Undecodable)) {
+        for what in frames.chain(error.map(EventKind::Undecodable)) {
             self.record(number, at, from, what);
         }
     }
 
     pub fn set_blocked(&mut self, number: u32, is_blocked: bool) {
-        let since = &mut self.line(number).unread_since;
+        let since = &mut self.streams(number).blocked_since;
         *since = is_blocked.then(|| since.unwrap_or_else(Instant::now));
     }
 
     /// The client has no more to send.
-    pub fn drained(&mut self, number: u32) {
-        let line = self.line(number);
+    pub fn client_closed(&mut self, number: u32) {
+        let streams = self.streams(number);
         // A reset, or the server's leaving, can cut off a request that was written whole.
-        let is_clients_doing = line.ended_by.is_none() && !line.was_reset;
-        self.report_flaw(number, is_clients_doing);
+        let is_by_client = streams.ended_by.is_none() && !streams.was_reset;
+        self.check_unfinished(number, is_by_client);
         self.left(number, Side::Client, "the client closed the connection");
     }
 
     pub fn was_reset(&mut self, number: u32) {
-        self.line(number).was_reset = true;
+        self.streams(number).was_reset = true;
         self.left(number, Side::Client, "the client dropped the connection");
     }
 
-    pub fn hung_up(&mut self, number: u32) {
+    pub fn server_closed(&mut self, number: u32) {
         self.left(number, Side::Server, "the server closed the connection");
     }
 
     pub fn close(&mut self, number: u32) {
-        self.report_flaw(number, false);
-        self.hung_up(number);
-        self.lines.remove(&number);
+        self.check_unfinished(number, false);
+        self.server_closed(number);
+        self.open.remove(&number);
     }
 
     fn left(&mut self, number: u32, side: Side, how: &str) {
-        if self.line(number).ended_by.is_none() {
-            self.line(number).ended_by = Some(side);
+        if self.streams(number).ended_by.is_none() {
+            self.streams(number).ended_by = Some(side);
             self.record(number, self.epoch.elapsed(), side, EventKind::Left(how.to_owned()));
         }
     }
 
-    /// Grades the part of a request that has come.
-    fn report_flaw(&mut self, number: u32, must_be_whole: bool) {
-        let requests = &mut self.line(number).requests;
+    /// Records an error if the incomplete request on this connection is not valid.
+    fn check_unfinished(&mut self, number: u32, must_be_whole: bool) {
+        let requests = &mut self.streams(number).requests;
         let Some(skimmer) = requests.as_ref().filter(|skimmer| skimmer.unfinished().is_some())
         else {
             return;
         };
         let cut_short = || must_be_whole.then(|| skimmer.error("the stream ended inside a value"));
-        if let Some(flaw) = skimmer.flaw().or_else(cut_short) {
+        if let Some(error) = skimmer.decode_error().or_else(cut_short) {
             *requests = None;
-            self.record(number, self.epoch.elapsed(), Side::Client, EventKind::Undecodable(flaw));
+            self.record(number, self.epoch.elapsed(), Side::Client, EventKind::Undecodable(error));
         }
     }
 
     fn record(&mut self, connection: u32, at: Duration, from: Side, kind: EventKind) {
         let Some(rules) = &mut self.rules else { return };
-        if let (Side::Client, EventKind::Undecodable(flaw)) = (from, &kind) {
-            self.first_flaw.get_or_insert_with(|| flaw.clone());
+        if let (Side::Client, EventKind::Undecodable(error)) = (from, &kind) {
+            self.first_error.get_or_insert_with(|| error.clone());
         }
-        let mut event = Event { connection, at, from, kind, request: None, after_done: false };
-        let id = event.message().and_then(|message| message.get("id"));
-        let key = id.map(|id| (connection, id.clone()));
+        let mut event = Event::new(connection, at, from, kind);
+        let key = event.id().map(|id| (connection, id));
         if let (Side::Server, Some(key)) = (from, &key) {
             event.request = if event.message().is_some_and(|reply| reply.is_done()) {
                 self.unanswered.remove(key)
@@ -255,7 +254,9 @@ impl Log {
         {
             self.unanswered.insert(key, request);
         }
-        self.options.handlers.iter_mut().for_each(|listener| listener(&event));
+        for handler in &mut self.options.handlers {
+            handler(&event);
+        }
         rules.push(event);
     }
 
@@ -268,23 +269,22 @@ impl Log {
     }
 
     fn loose_ends(&self) -> Vec<String> {
-        let is_deaf = |line: &Line| line.unread_since.is_some_and(|at| at.elapsed() > A_WHILE);
-        let flaw = self.first_flaw.as_ref();
-        let garbage = flaw.map(|flaw| format!("the client sent what is not bencode: {flaw}"));
-        let deaf = self.lines.iter().find(|(_, line)| is_deaf(line)).map(|(number, _)| {
-            format!("the client had stopped reading the replies on connection {number}")
-        });
-        let flooding = self
-            .last_request
-            .filter(|at| at.elapsed() < A_WHILE && self.requests > MANY)
-            .map(|_| {
-                format!("the client was still sending requests, {} of them by then", self.requests)
+        let is_blocked =
+            |streams: &Streams| streams.blocked_since.is_some_and(|at| at.elapsed() > RECENT);
+        let error = self.first_error.as_ref();
+        let garbage = error.map(|error| format!("the client sent what is not bencode: {error}"));
+        let blocked =
+            self.open.iter().find(|(_, streams)| is_blocked(streams)).map(|(number, _)| {
+                format!("the client had stopped reading the replies on connection {number}")
             });
-        let unfinished = self.lines.iter().find_map(|(number, line)| {
-            let start = line.requests.as_ref()?.unfinished()?.escape_ascii();
+        let (requests, last) = (self.requests, self.last_request);
+        let flooding = (requests > FLOOD && last.is_some_and(|at| at.elapsed() < RECENT))
+            .then(|| format!("the client was still sending requests, {requests} of them by then"));
+        let unfinished = self.open.iter().find_map(|(number, streams)| {
+            let start = streams.requests.as_ref()?.unfinished()?.escape_ascii();
             Some(format!("connection {number} was in the middle of a request: \"{start}\""))
         });
-        // Either of the two cuts a request in half as a matter of course.
-        garbage.into_iter().chain(deaf.or(flooding).or(unfinished)).collect()
+        // An unfinished request is normal for a client that is blocked or flooding.
+        garbage.into_iter().chain(blocked.or(flooding).or(unfinished)).collect()
     }
 }

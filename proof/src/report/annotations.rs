@@ -5,7 +5,7 @@ use super::{Report, TextOptions, heading, printable, result_text};
 /// GitHub shows no more errors than this for a step.
 const MOST_SHOWN: usize = 10;
 
-/// An `::error` line for each result that makes the run fail, or one for all that wouldn't show.
+/// An `::error` line for each result that makes the run fail, with the excess in one line.
 pub fn annotations(report: &Report, options: &TextOptions) -> String {
     let escape = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
     let line = |result| {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-/// Fails early if [`write_atomically`] would, so that no run is made for nothing.
+/// Fails early if [`write_atomically`] would, so that a run is not wasted.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     draft_for(path).map(drop)
 }
@@ -39,7 +39,7 @@ fn draft_for(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
             return Err(io::Error::other("it is read-only"));
         }
         Some(_) => {
-            // Renaming asks only the folder for permission.
+            // Renaming would check only the folder's permissions.
             fs::OpenOptions::new().write(true).open(path)?;
             fs::canonicalize(path)?
         }

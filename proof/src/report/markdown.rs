@@ -9,7 +9,7 @@ use crate::check::{CheckResult, Verdict};
 const FAILURES_SHOWN: usize = 50;
 const CHARACTERS_SHOWN: usize = 3000;
 
-/// Text that stays text, in a table's cell or anywhere else within a line.
+/// Escapes Markdown, for a table's cell or any other place within a line.
 fn escape(text: &str) -> String {
     let mut safe = String::new();
     for c in one_line(text).chars() {
@@ -103,7 +103,7 @@ pub fn summary(report: &Report, options: &TextOptions) -> String {
 
 fn failure(result: &CheckResult, options: &TextOptions) -> String {
     let text: String = result_text(result, options).chars().take(CHARACTERS_SHOWN).collect();
-    // Unlike a fence, indentation is nothing that the text could end.
+    // Indented, since the text could close a code fence.
     let block = text.replace('\n', "\n    ");
     format!("\n### {}\n\n    {block}\n", escape(&super::heading(result)))
 }

@@ -19,7 +19,7 @@ const WIDTH: usize = 100;
 #[derive(Clone, Default)]
 pub struct TextOptions {
     pub verbose: bool,
-    /// The command that runs one check alone, less the ID.
+    /// The command that runs one check alone, without the ID.
     pub rerun: Option<String>,
 }
 
@@ -78,13 +78,9 @@ fn write_report(out: &mut String, report: &Report, options: &TextOptions) -> std
         for (index, result) in area.iter().enumerate() {
             let (style, verdict) =
                 (style(result.verdict), result.verdict.to_string().to_uppercase());
-            writeln!(
-                out,
-                "  {style}{verdict:<5}{style:#} {:<width$}  {}",
-                one_line(&result.id),
-                one_line(&result.title)
-            )?;
-            // A run of skips for one reason gives it once, at its end.
+            let (id, title) = (one_line(&result.id), one_line(&result.title));
+            writeln!(out, "  {style}{verdict:<5}{style:#} {id:<width$}  {title}")?;
+            // Consecutive skips with the same reason show it once, after the last.
             let next = area.get(index + 1);
             if result.verdict != Verdict::Skip
                 || next.is_none_or(|next| next.details != result.details)
@@ -104,14 +100,8 @@ fn write_report(out: &mut String, report: &Report, options: &TextOptions) -> std
 fn fields(result: &CheckResult, options: &TextOptions) -> Vec<(&'static str, String)> {
     let mut fields = Vec::new();
     if let Some(reason) = &result.expected {
-        fields.push((
-            if result.stale {
-                "stale: no longer fails; it was expected to because: "
-            } else {
-                "expected: "
-            },
-            reason.clone(),
-        ));
+        let stale = "stale: no longer fails; it was expected to because: ";
+        fields.push((if result.stale { stale } else { "expected: " }, reason.clone()));
     }
     fields.extend(result.flaky.map(|flaky| ("flaky: ", flaky.to_string())));
     fields.extend(result.details.iter().map(|detail| ("", detail.clone())));
@@ -131,13 +121,9 @@ fn fields(result: &CheckResult, options: &TextOptions) -> Vec<(&'static str, Str
     fields.extend(exchange.iter().map(|line| ("", line.to_string())));
     if result.verdict != Verdict::Error {
         fields.extend((!result.why.is_empty()).then(|| ("why: ", result.why.clone())));
-        fields.extend(
-            result
-                .refs
-                .iter()
-                .take(links)
-                .map(|link| ("see: ", format!("{}\n   {}", link.name, link.url))),
-        );
+        for link in result.refs.iter().take(links) {
+            fields.push(("see: ", format!("{}\n   {}", link.name, link.url)));
+        }
     }
     let id = crate::launch::command_line(&[&result.id]);
     // No filter selects an incident.
@@ -163,12 +149,8 @@ fn write_totals(out: &mut String, report: &Report) -> std::fmt::Result {
     for line in report.effort() {
         writeln!(out, "{}", one_line(&line))?;
     }
-    let stale: Vec<_> = report
-        .results
-        .iter()
-        .filter(|result| result.stale)
-        .map(|result| one_line(&result.id))
-        .collect();
+    let stale = report.results.iter().filter(|result| result.stale);
+    let stale: Vec<_> = stale.map(|result| one_line(&result.id)).collect();
     if !stale.is_empty() {
         let style = style(Verdict::Fail);
         writeln!(

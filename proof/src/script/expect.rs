@@ -1,8 +1,8 @@
-//! Holding a reply against what a step wants of it.
+//! Checking a reply against what a step expects.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Step, is_default};
+use super::Step;
 use crate::bencode::Value;
 use crate::check::Outcome;
 use crate::profile::Snippet;
@@ -14,31 +14,21 @@ use crate::{expect, expect_eq};
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Expect {
     /// Each `value`, in order.
-    #[serde(skip_serializing_if = "is_default")]
     pub values: Option<Vec<String>>,
-    /// Every `value` end to end, less trailing white space.
-    #[serde(skip_serializing_if = "is_default")]
+    /// All the `value`s concatenated, without trailing white space.
     pub value: Option<String>,
     /// Texts that no `value` is.
-    #[serde(skip_serializing_if = "is_default")]
     pub not_values: Vec<String>,
     /// A named request whose first `value` came before this one's, if both have one.
-    #[serde(skip_serializing_if = "is_default")]
     pub after: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     pub out: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
     pub err: Option<String>,
     /// Statuses that it has, among any others.
-    #[serde(skip_serializing_if = "is_default")]
     pub status: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
     pub not_status: Vec<String>,
     /// Key paths that lead to something.
-    #[serde(skip_serializing_if = "is_default")]
     pub keys: Vec<Vec<String>>,
     /// A `candidate` among its `completions`.
-    #[serde(skip_serializing_if = "is_default")]
     pub candidate: Option<String>,
 }
 
@@ -73,7 +63,7 @@ impl Reads {
 }
 
 impl Step {
-    pub(super) fn hold(&self, reply: &Reply, snippet: Option<&Snippet>) -> Outcome {
+    pub(super) fn check(&self, reply: &Reply, snippet: Option<&Snippet>) -> Outcome {
         let subject = self.reads.subject();
         for path in &self.dicts {
             let found = follow(reply, path);
@@ -90,11 +80,11 @@ impl Step {
             "{subject} has the results {results:?}, want at least {}, each ended by an `ns`",
             self.values
         );
-        snippet.map_or(Ok(()), |snippet| self.promised_by(snippet).hold(reply, subject))?;
-        self.expect.hold(reply, subject)
+        snippet.map_or(Ok(()), |snippet| self.expected_from(snippet).check(reply, subject))?;
+        self.expect.check(reply, subject)
     }
 
-    fn promised_by(&self, snippet: &Snippet) -> Expect {
+    fn expected_from(&self, snippet: &Snippet) -> Expect {
         let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         if self.into.is_some() {
             return Expect { candidate: given(&snippet.value), ..Expect::default() };
@@ -111,7 +101,7 @@ impl Step {
 }
 
 impl Expect {
-    fn hold(&self, reply: &Reply, subject: &str) -> Outcome {
+    fn check(&self, reply: &Reply, subject: &str) -> Outcome {
         let statuses = reply.statuses();
         if let Some(status) = self.status.iter().find(|status| !statuses.contains(status)) {
             expect!(false, "{subject} has the status {statuses:?}, want {status:?} in it");
@@ -153,7 +143,7 @@ impl Expect {
     }
 }
 
-pub(super) fn hold_order(this: &Pending, earlier: &Pending, name: &str) -> Outcome {
+pub(super) fn check_order(this: &Pending, earlier: &Pending, name: &str) -> Outcome {
     // Messages of one read may have the same time, so their places on the connection break ties.
     let received = this.connection.received();
     let arrival = |pending: &Pending| {
@@ -161,7 +151,7 @@ pub(super) fn hold_order(this: &Pending, earlier: &Pending, name: &str) -> Outco
         let place = received.iter().position(|seen| std::ptr::eq(seen.event(), value.event()));
         Some((value.event().at, place))
     };
-    // One that is still to give its value will give it later.
+    // If the earlier request is still running, its value can only come later.
     let is_overtaken = arrival(this).is_some_and(|this| {
         arrival(earlier).map_or_else(|| !earlier.so_far().is_done(), |that| this < that)
     });

@@ -1,32 +1,32 @@
-//! How requests, the names in them, and durations are spelt in TOML.
+//! How requests, the names in them, and durations are written in TOML.
 
 use std::collections::BTreeMap;
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Script;
+use super::{Expect, Script};
 use crate::bencode::Value;
-use crate::profile::nearest;
+use crate::profile::{nearest, without_defaults};
 use crate::wire::Message;
 
 /// The fields in which `$name` refers to something that an earlier step saved.
-pub(super) const REFERRING: [&str; 3] = ["session", "interrupt-id", "ns"];
+pub(super) const PLACEHOLDER_KEYS: [&str; 3] = ["session", "interrupt-id", "ns"];
 
-pub(super) enum Spelling {
+pub(super) enum Placeholder {
     Name(String),
     /// It began with `$$`, which stands for `$`.
     Escaped(String),
 }
 
-pub(super) fn spelling(request: &Message, key: &str) -> Option<Spelling> {
+pub(super) fn placeholder(request: &Message, key: &str) -> Option<Placeholder> {
     let rest = request.text(key)?.strip_prefix('$')?.to_owned();
-    Some(if rest.starts_with('$') { Spelling::Escaped(rest) } else { Spelling::Name(rest) })
+    Some(if rest.starts_with('$') { Placeholder::Escaped(rest) } else { Placeholder::Name(rest) })
 }
 
 /// A request as it must be written in a step so that no `$` in it is taken for a name.
 pub fn literal(mut request: Message) -> Message {
-    for key in REFERRING {
+    for key in PLACEHOLDER_KEYS {
         if let Some(text) = request.text(key).filter(|text| text.starts_with('$')) {
             request.set(key, format!("${text}"));
         }
@@ -93,27 +93,26 @@ impl Script {
     }
 }
 
-pub(super) mod request {
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+pub(super) fn expect<S: Serializer>(expect: &Expect, to: S) -> Result<S::Ok, S::Error> {
+    without_defaults(expect).serialize(to)
+}
 
-    use crate::wire::Message;
+pub(super) mod request {
+    use super::*;
 
     pub fn serialize<S: Serializer>(request: &Option<Message>, to: S) -> Result<S::Ok, S::Error> {
-        request.clone().map(|request| super::to_toml(&request.into())).serialize(to)
+        request.clone().map(|request| to_toml(&request.into())).serialize(to)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Message>, D::Error> {
-        super::message_from(toml::Table::deserialize(from)?).map(Some).map_err(D::Error::custom)
+        message_from(toml::Table::deserialize(from)?).map(Some).map_err(D::Error::custom)
     }
 }
 
 pub(super) mod duration {
     use std::time::Duration;
 
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
+    use super::*;
     use crate::profile::parse_duration;
 
     pub fn serialize<S: Serializer>(duration: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {

@@ -18,7 +18,7 @@
 //! ```
 //!
 //! [`play`] runs steps in a [`Context`](crate::Context), and [`Script::into_checks`] makes checks of
-//! them for the harness. `doc/scripts.md` describes every key.
+//! them for the runner. `doc/scripts.md` describes every key.
 
 pub(crate) mod client;
 mod expect;
@@ -37,8 +37,8 @@ use std::path::Path;
 pub use expect::{Expect, Reads};
 pub(crate) use fields::literal;
 pub use nrepl_proof_profiles::CLIENTS as BUNDLED_CLIENTS;
-pub(crate) use play::play_within;
-pub use play::{Halt, play};
+pub use play::play;
+pub(crate) use play::{StepError, play_within};
 use serde::{Deserialize, Serialize};
 pub use step::{Disconnect, Step, Wait};
 pub use suite::{BundledClients, Role, suite};
@@ -52,10 +52,10 @@ use crate::wire::Message;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Script {
     /// For a client profile, the client's name.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub name: String,
     /// The URL that `refs` are appended to.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub code: String,
     /// Named sets of request fields, for steps to take `with`. Parsing merges them into the steps.
     #[serde(default, deserialize_with = "fields::sets", skip_serializing)]
@@ -70,34 +70,34 @@ pub struct Script {
 pub struct Case {
     /// `area.name`, or a bare name whose area is the file's name.
     pub id: String,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub title: String,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub why: String,
     /// What a user notices if it fails, in a few words.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub symptom: String,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub severity: Severity,
     /// Capabilities that the server's profile must declare.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub needs: Vec<String>,
     /// Ops that must all be advertised.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub ops: Vec<String>,
     /// Ops of which one must be advertised.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub any_op: Vec<String>,
     /// The IDs of its prerequisites.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub requires: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub alone: bool,
     /// It can harm the server even though no step disconnects.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub disruptive: bool,
     /// How many times the steps are played, for a fault that is a race.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default)]
     pub repeat: Option<u32>,
     #[serde(default)]
     pub steps: Vec<Step>,
@@ -139,8 +139,4 @@ impl Case {
     pub fn is_disruptive(&self) -> bool {
         self.disruptive || self.steps.iter().any(|step| step.disconnect.is_some())
     }
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }

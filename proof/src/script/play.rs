@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
-use super::expect::{hold_order, shown};
-use super::fields::{REFERRING, Spelling, spelling};
+use super::expect::{check_order, shown};
+use super::fields::{PLACEHOLDER_KEYS, Placeholder, placeholder};
 use super::{Disconnect, Step, Wait};
 use crate::bencode::Value;
 use crate::check::{Context, Outcome, Skip, Stop};
@@ -15,37 +15,46 @@ use crate::wire::{Connection, Message, Pending, Reply, WireError};
 
 /// Long enough for the pieces of a split write to be read one by one.
 const BETWEEN_PIECES: Duration = Duration::from_millis(20);
-/// A server that holds output back gives no sign that an eval has begun. It is taken to have after
+/// A server that holds output back gives no sign that an eval has begun. Assume that it has after
 /// this long, plus several times the slowest step so far.
 const SILENT_START: Duration = Duration::from_secs(1);
 
 /// What clients name when they know of no namespace.
 const FIRST_NAMESPACE: &str = "user";
 
-/// Runs the steps in order, and stops at the first that goes wrong. Tidying up is left to the
-/// context's owner, as it is for any check.
+/// Runs the steps in order, and stops at the first that goes wrong. The context's owner
+/// cleans up, as for any check.
 pub async fn play(cx: &Context, steps: &[Step]) -> Outcome {
-    play_within(cx, steps, None).await.map_err(|halt| halt.stop)
+    play_within(cx, steps, None).await.map_err(|error| error.stop)
 }
 
 /// Where and why a script ended early.
-pub struct Halt {
-    /// Counting the one that went wrong.
+pub struct StepError {
+    /// Including the step that failed.
     pub steps_taken: usize,
     pub stop: Stop,
 }
 
-/// Like [`play`], but gives up on a reply after `patience` of silence, if that is given.
+/// Like [`play`], but gives up on a reply after `silence_limit` of silence, if that is given.
 pub async fn play_within(
     cx: &Context,
     steps: &[Step],
-    patience: Option<Duration>,
-) -> Result<(), Halt> {
-    let mut player = Player { cx, steps, patience, stage: Stage::default() };
+    silence_limit: Option<Duration>,
+) -> Result<(), StepError> {
+    let mut player = Player {
+        cx,
+        steps,
+        silence_limit,
+        connections: HashMap::new(),
+        sessions: HashMap::new(),
+        requests: HashMap::new(),
+        held: None,
+        slowest: Duration::ZERO,
+    };
     let played = player.take_all().await;
-    // Tidying up needs a connection to close the sessions through.
-    if player.stage.connections.is_empty() && !player.stage.sessions.is_empty() {
-        drop(cx.connections.connect_ungraded().await);
+    // The clean-up needs a connection to close the sessions through.
+    if player.connections.is_empty() && !player.sessions.is_empty() {
+        let _ = cx.connections.connect_ungraded().await;
     }
     played
 }
@@ -53,12 +62,7 @@ pub async fn play_within(
 struct Player<'a> {
     cx: &'a Context,
     steps: &'a [Step],
-    patience: Option<Duration>,
-    stage: Stage<'a>,
-}
-
-#[derive(Default)]
-struct Stage<'a> {
+    silence_limit: Option<Duration>,
     connections: HashMap<&'a str, Connection>,
     sessions: HashMap<&'a str, Value>,
     requests: HashMap<&'a str, Pending>,
@@ -68,24 +72,27 @@ struct Stage<'a> {
 }
 
 impl<'a> Player<'a> {
-    async fn take_all(&mut self) -> Result<(), Halt> {
+    async fn take_all(&mut self) -> Result<(), StepError> {
         for (step, number) in self.steps.iter().zip(1..) {
             let offers_any = |ops: &[String]| ops.iter().any(|op| self.cx.offers(op));
             if (step.if_op.is_empty() || offers_any(&step.if_op)) && !offers_any(&step.unless_op) {
                 let started = Instant::now();
-                let halt = |stop| Halt { steps_taken: number, stop: placed(stop, step, number) };
-                self.take(step, number).await.map_err(halt)?;
-                self.stage.slowest = self.stage.slowest.max(started.elapsed());
+                let error = |stop| StepError {
+                    steps_taken: number,
+                    stop: with_location(stop, step, number),
+                };
+                self.take(step, number).await.map_err(error)?;
+                self.slowest = self.slowest.max(started.elapsed());
             }
         }
-        self.write_held(&[]).await.map_err(|stop| Halt { steps_taken: self.steps.len(), stop })
+        self.write_held(&[]).await.map_err(|stop| StepError { steps_taken: self.steps.len(), stop })
     }
 
     async fn take(&mut self, step: &'a Step, number: usize) -> Outcome {
-        // The step that was to be joined may have been left out for want of an op.
+        // The step that was to be joined may have been skipped because an op is missing.
         let is_joinable =
             |(name, _): &(&str, _)| step.send.is_some() && !step.no_id && *name == step.connection;
-        if !self.stage.held.as_ref().is_some_and(is_joinable) {
+        if !self.held.as_ref().is_some_and(is_joinable) {
             self.write_held(&[]).await?;
         }
         if let Some(duration) = step.pause {
@@ -93,7 +100,7 @@ impl<'a> Player<'a> {
         }
         if let Some(how) = step.disconnect {
             let connection = self.connection(&step.connection).await?;
-            self.stage.connections.remove(step.connection.as_str());
+            self.connections.remove(step.connection.as_str());
             match how {
                 Disconnect::Close => connection.close().await,
                 Disconnect::Drop => connection.vanish().await,
@@ -102,12 +109,12 @@ impl<'a> Player<'a> {
         }
         let pending = match (&step.send, &step.resume) {
             (Some(request), _) => self.send(step, request).await?,
-            (_, Some(label)) => Some(saved(&self.stage.requests, label)?.clone()),
+            (_, Some(label)) => Some(saved(&self.requests, label)?.clone()),
             _ => None,
         };
         let Some(pending) = pending.filter(|_| step.waits()) else { return Ok(()) };
         let waiting = self.wait(&step.wait, &pending);
-        let reply = match self.patience.filter(|_| step.wait != Wait::Running) {
+        let reply = match self.silence_limit.filter(|_| step.wait != Wait::Running) {
             Some(limit) => tokio::select! {
                 biased;
                 reply = waiting => reply?,
@@ -121,23 +128,23 @@ impl<'a> Player<'a> {
             self.cx.note(format!("step {number} had the status {:?}: {report}", reply.statuses()));
         }
         if let Some(name) = &step.expect.after {
-            hold_order(&pending, saved(&self.stage.requests, name)?, name)?;
+            check_order(&pending, saved(&self.requests, name)?, name)?;
         }
         self.judge(step, step.reads.narrow(reply))
     }
 
     async fn connection(&mut self, name: &'a str) -> Outcome<Connection> {
-        if !self.stage.connections.contains_key(name) {
-            // The replies to a request without an id have none either, which rules would object to.
+        if !self.connections.contains_key(name) {
+            // Replies to a request without an id have no id either, which would break wire rules.
             let connection = if self.steps.iter().any(|step| step.no_id && step.connection == name)
             {
                 self.cx.connections.connect_ungraded().await?
             } else {
                 self.cx.connect().await?
             };
-            self.stage.connections.insert(name, connection);
+            self.connections.insert(name, connection);
         }
-        Ok(self.stage.connections[name].clone())
+        Ok(self.connections[name].clone())
     }
 
     async fn send(&mut self, step: &'a Step, request: &Message) -> Outcome<Option<Pending>> {
@@ -148,26 +155,26 @@ impl<'a> Player<'a> {
             return Ok(None);
         }
         let pending = connection.prepare(request);
-        let (_, bytes) = self.stage.held.get_or_insert((&step.connection, Vec::new()));
+        let (_, bytes) = self.held.get_or_insert((&step.connection, Vec::new()));
         bytes.extend(pending.request.encode());
         if !step.join {
             self.write_held(&step.split).await?;
         }
-        self.stage.requests.extend(step.label.as_deref().map(|label| (label, pending.clone())));
+        self.requests.extend(step.label.as_deref().map(|label| (label, pending.clone())));
         Ok(Some(pending))
     }
 
     fn filled_in(&self, step: &Step, mut request: Message) -> Outcome<Message> {
-        let Stage { sessions, requests, .. } = &self.stage;
-        for key in REFERRING {
-            let value = match (spelling(&request, key), key) {
+        let Self { sessions, requests, .. } = self;
+        for key in PLACEHOLDER_KEYS {
+            let value = match (placeholder(&request, key), key) {
                 (None, _) => continue,
-                (Some(Spelling::Escaped(text)), _) => Some(text.into()),
-                (Some(Spelling::Name(name)), "session") => Some(saved(sessions, &name)?.clone()),
-                (Some(Spelling::Name(name)), "ns") => {
+                (Some(Placeholder::Escaped(text)), _) => Some(text.into()),
+                (Some(Placeholder::Name(name)), "session") => Some(saved(sessions, &name)?.clone()),
+                (Some(Placeholder::Name(name)), "ns") => {
                     saved(requests, &name)?.so_far().text("ns").map(Value::from)
                 }
-                (Some(Spelling::Name(name)), _) => Some(saved(requests, &name)?.id.clone()),
+                (Some(Placeholder::Name(name)), _) => Some(saved(requests, &name)?.id.clone()),
             };
             request = request.without(key).with_some(key, value);
         }
@@ -196,8 +203,8 @@ impl<'a> Player<'a> {
     }
 
     async fn write_held(&mut self, cuts: &[usize]) -> Outcome {
-        let Some((name, bytes)) = self.stage.held.take() else { return Ok(()) };
-        let connection = &self.stage.connections[name];
+        let Some((name, bytes)) = self.held.take() else { return Ok(()) };
+        let connection = &self.connections[name];
         let mut start = 0;
         for &cut in cuts {
             if start < cut && cut < bytes.len() {
@@ -226,7 +233,7 @@ impl<'a> Player<'a> {
             Wait::Running => {
                 let sign =
                     pending.until("output", |reply| reply.is_done() || reply.get("out").is_some());
-                match timeout(SILENT_START + self.stage.slowest * 5, sign).await {
+                match timeout(SILENT_START + self.slowest * 5, sign).await {
                     Err(_) | Ok(Ok(_) | Err(WireError::Timeout { .. })) => {}
                     Ok(Err(error)) => return Err(error.into()),
                 }
@@ -245,12 +252,12 @@ impl<'a> Player<'a> {
                     "`new-session` is {found}, want a string that is not empty"
                 ))
             })?;
-            self.stage.sessions.insert(name, id.into());
+            self.sessions.insert(name, id.into());
         }
-        // A snippet's promises are about the whole reply.
+        // A snippet's expected results apply only to the whole reply.
         let is_whole = matches!(step.wait, Wait::Done) || step.into.is_some();
         let snippet = step.snippet_part().filter(|_| is_whole);
-        step.hold(&reply, snippet.and_then(|(name, _)| self.cx.optional_snippet(name)))
+        step.check(&reply, snippet.and_then(|(name, _)| self.cx.optional_snippet(name)))
     }
 }
 
@@ -283,8 +290,8 @@ fn saved<'a, T>(names: &'a HashMap<&'a str, T>, name: &str) -> Outcome<&'a T> {
     names.get(name).ok_or_else(unsaved)
 }
 
-/// Adds where in the script it happened, and what follows from it.
-fn placed(mut stop: Stop, step: &Step, number: usize) -> Stop {
+/// Adds the step's number and its `why` to the message.
+fn with_location(mut stop: Stop, step: &Step, number: usize) -> Stop {
     let action = step.send.as_ref().and_then(|request| request.text("op"));
     let action = action.map(String::from).or_else(|| step.resume.clone());
     let place = action.map_or(format!("step {number}"), |op| format!("step {number} ({op})"));

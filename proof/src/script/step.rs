@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Expect, Reads, fields, is_default};
+use super::{Expect, Reads, fields};
 use crate::wire::Message;
 
 /// One action, which is `send`, `await`, `disconnect` or `pause`, and what should come of it.
@@ -11,68 +11,52 @@ use crate::wire::Message;
 pub struct Step {
     /// A request. `$name` in `session` is a saved session; in `interrupt-id` and `ns`, it is the id
     /// of a named request and the namespace of its reply. See [`literal`](super::literal).
-    #[serde(with = "fields::request", skip_serializing_if = "is_default")]
+    #[serde(with = "fields::request")]
     pub send: Option<Message>,
-    /// Takes up a named request again, to wait for more of its reply.
-    #[serde(rename = "await", skip_serializing_if = "is_default")]
+    /// Waits for more of the reply to a named request.
+    #[serde(rename = "await")]
     pub resume: Option<String>,
     /// Ends the connection. A later step that names it opens a new one.
-    #[serde(skip_serializing_if = "is_default")]
     pub disconnect: Option<Disconnect>,
-    #[serde(with = "fields::duration", skip_serializing_if = "is_default")]
+    #[serde(with = "fields::duration")]
     pub pause: Option<Duration>,
 
     /// Opened when it is first used. Steps that name none share one.
-    #[serde(skip_serializing_if = "is_default")]
     pub connection: String,
     /// Names the request, for later steps.
-    #[serde(rename = "as", skip_serializing_if = "is_default")]
+    #[serde(rename = "as")]
     pub label: Option<String>,
     /// Runs only if one of these is advertised.
-    #[serde(skip_serializing_if = "is_default")]
     pub if_op: Vec<String>,
     /// Runs only if none of these is.
-    #[serde(skip_serializing_if = "is_default")]
     pub unless_op: Vec<String>,
     /// Sets of [`fields`](super::Script::fields) that the request has besides its own.
     #[serde(skip_serializing)]
     pub with: Vec<String>,
     /// A snippet of the server's profile: `NAME` for its `code`, `NAME.use` for its `use`.
-    #[serde(skip_serializing_if = "is_default")]
     pub snippet: Option<String>,
     /// The field that takes the snippet, where it is not code to evaluate.
-    #[serde(skip_serializing_if = "is_default")]
     pub into: Option<String>,
     /// Sends no id, and so waits for nothing.
-    #[serde(skip_serializing_if = "is_default")]
     pub no_id: bool,
     /// Byte offsets at which the write is cut.
-    #[serde(skip_serializing_if = "is_default")]
     pub split: Vec<usize>,
     /// Holds the request back, to go in one write with the next step's. It waits for nothing.
-    #[serde(skip_serializing_if = "is_default")]
     pub join: bool,
-    #[serde(skip_serializing_if = "is_default")]
     pub wait: Wait,
 
-    /// The messages that expectations are held against.
-    #[serde(skip_serializing_if = "is_default")]
+    /// The messages that expectations apply to.
     pub reads: Reads,
     /// Saves the reply's `new-session` under this name.
-    #[serde(skip_serializing_if = "is_default")]
     pub new_session: Option<String>,
     /// The fewest results, where only a message with `ns` ends one.
-    #[serde(skip_serializing_if = "is_default")]
     pub values: usize,
     /// Key paths that lead to a dict, an empty list or nothing.
-    #[serde(skip_serializing_if = "is_default")]
     pub dicts: Vec<Vec<String>>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(serialize_with = "fields::expect")]
     pub expect: Expect,
-    /// What follows for the client if this step goes wrong.
-    #[serde(skip_serializing_if = "is_default")]
+    /// What happens to the client if this step goes wrong.
     pub why: String,
-    #[serde(skip_serializing_if = "is_default")]
     pub refs: Vec<String>,
 }
 

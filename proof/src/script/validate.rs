@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::fields::{REFERRING, Spelling, spelling};
+use super::fields::{PLACEHOLDER_KEYS, Placeholder, placeholder};
 use super::{Case, Expect, Script, Step, Wait};
 use crate::profile::nearest;
 
@@ -107,8 +107,10 @@ struct Names<'a> {
 
 impl<'a> Names<'a> {
     fn follow(&mut self, step: &'a Step) -> Result<(), String> {
-        for key in REFERRING {
-            if let Some(Spelling::Name(name)) = step.send.as_ref().and_then(|r| spelling(r, key)) {
+        for key in PLACEHOLDER_KEYS {
+            if let Some(Placeholder::Name(name)) =
+                step.send.as_ref().and_then(|r| placeholder(r, key))
+            {
                 match key {
                     "session" => known(&name, &self.sessions, "new-session")?,
                     _ => known(&name, &self.requests, "as")?,

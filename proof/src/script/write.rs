@@ -1,8 +1,9 @@
-//! Writing a script as a person would: a table a step, a line a key.
+//! Writing a script as a person would: one table for each step, one line for each key.
 
 use serde::Serialize;
 
 use super::Script;
+use crate::profile::without_defaults;
 
 /// These keys come first, in this order.
 const LEADING: [&str; 7] = ["name", "id", "title", "connection", "send", "await", "as"];
@@ -20,8 +21,8 @@ impl Script {
     }
 }
 
-fn lines(part: &impl Serialize) -> String {
-    let table = toml::Table::try_from(part).expect("a script holds only what TOML can");
+fn lines(part: &(impl Serialize + Default)) -> String {
+    let table = without_defaults(part);
     let mut entries: Vec<_> =
         table.iter().filter(|(key, _)| !matches!(key.as_str(), "checks" | "steps")).collect();
     entries

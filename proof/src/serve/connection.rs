@@ -13,10 +13,10 @@ use super::{Next, Notice, Request, Server};
 use crate::bencode::{Decoder, Frame, Value};
 use crate::wire::{Message, Share, Socket, VALUE_OVERHEAD};
 
-/// While this much is unread, so are the client's requests.
+/// The server stops reading requests while more than this is waiting to be sent.
 const BACKLOG: usize = 8 << 20;
-/// Requests are also left unread while those that are being answered take up this much.
-const MAX_IN_HAND: u32 = 32 << 20;
+/// It also stops reading while the requests in progress take up this much memory.
+const MAX_IN_PROGRESS: u32 = 32 << 20;
 /// Roughly what a request takes up beyond its values.
 const REQUEST_OVERHEAD: usize = 8 << 10;
 /// What a queued write takes up beyond its bytes.
@@ -29,22 +29,28 @@ enum Outgoing {
     HangUp,
 }
 
-/// A client's connection.
+/// The stand-in server's side of a client's connection.
 #[derive(Clone)]
 pub struct Link {
+    /// The number of the connection, counted from 1.
     pub number: u32,
+    /// The server that it is connected to.
     pub server: Arc<Server>,
     writes: mpsc::UnboundedSender<(Outgoing, Share)>,
     unsent: watch::Sender<usize>,
-    life: CancellationToken,
+    shutdown: CancellationToken,
 }
 
 impl Link {
-    /// Encodes a message, lets the layers at its bytes, and writes those.
+    /// Encodes a message, passes the bytes through the layers, and writes them.
     pub fn send(&self, message: &Message) {
         let mut writes = vec![message.encode()];
-        self.server.layers.iter().for_each(|layer| layer.outgoing(self, message, &mut writes));
-        writes.into_iter().for_each(|bytes| self.write(bytes));
+        for layer in &self.server.layers {
+            layer.outgoing(self, message, &mut writes);
+        }
+        for bytes in writes {
+            self.write(bytes);
+        }
     }
 
     /// One write to the socket. After the client has left, it is lost.
@@ -53,16 +59,16 @@ impl Link {
     }
 
     /// Writes of at most `piece` bytes, with a pause after each.
-    pub fn write_in_pieces(&self, bytes: Vec<u8>, piece: usize, pause: Duration) {
+    pub(crate) fn write_in_pieces(&self, bytes: Vec<u8>, piece: usize, pause: Duration) {
         self.queue(Outgoing::Bytes { bytes, piece: piece.max(1), pause });
     }
 
-    /// Leaves this much time between what was written and what will be.
+    /// Pauses between the previous write and the next.
     pub fn pause(&self, pause: Duration) {
         self.queue(Outgoing::Pause(pause));
     }
 
-    /// Holds back what is written next until this long from now. Unlike pauses, these don't add up.
+    /// Delays the next write until this long from now. Unlike pauses, delays don't add up.
     pub fn delay(&self, delay: Duration) {
         self.queue(Outgoing::NotBefore(Instant::now() + delay));
     }
@@ -74,7 +80,7 @@ impl Link {
 
     fn queue(&self, outgoing: Outgoing) {
         let size = outgoing.size();
-        let Some(memory) = self.server.memory.share(size) else { return self.life.cancel() };
+        let Some(memory) = self.server.memory.share(size) else { return self.shutdown.cancel() };
         self.unsent.send_if_modified(|unsent| {
             if self.writes.send((outgoing, memory)).is_ok() {
                 *unsent += size;
@@ -84,12 +90,14 @@ impl Link {
     }
 
     fn notify(&self, notice: Notice) {
-        self.server.layers.iter().for_each(|layer| layer.notice(self, notice));
+        for layer in &self.server.layers {
+            layer.notice(self, notice);
+        }
     }
 
     async fn read(&self, mut reader: impl AsyncRead + Unpin) -> Notice {
         let mut decoder = Decoder::default();
-        let in_hand = Arc::new(Semaphore::new(MAX_IN_HAND as usize));
+        let in_progress = Arc::new(Semaphore::new(MAX_IN_PROGRESS as usize));
         let mut unsent = self.unsent.subscribe();
         // What has come since the last whole request.
         let (mut memory, mut values_counted) = (self.server.memory.empty_share(), 0);
@@ -97,10 +105,11 @@ impl Link {
             let mut bytes = Vec::with_capacity(32 << 10);
             match reader.read_buf(&mut bytes).await {
                 Ok(0) => return Notice::Closed,
-                Ok(_) => {
-                    self.server.layers.iter().for_each(|layer| layer.incoming(self, &mut bytes))
-                }
+                Ok(_) => {}
                 Err(_) => return Notice::Reset,
+            }
+            for layer in &self.server.layers {
+                layer.incoming(self, &mut bytes);
             }
             decoder.push(&bytes);
             let mut uncounted = bytes.len();
@@ -118,15 +127,16 @@ impl Link {
                     _ => return Notice::BadFrame,
                 };
                 let memory = std::mem::replace(&mut memory, self.server.memory.empty_share());
-                let size = u32::try_from(memory.size()).unwrap_or(u32::MAX).min(MAX_IN_HAND / 2);
+                let size =
+                    u32::try_from(memory.size()).unwrap_or(u32::MAX).min(MAX_IN_PROGRESS / 2);
                 // Unconstrained, so that requests which came in one read are taken up together.
-                let room = tokio::task::coop::unconstrained(async {
-                    drop(unsent.wait_for(|unsent| *unsent <= BACKLOG).await);
-                    Arc::clone(&in_hand).acquire_many_owned(size).await
+                let permit = tokio::task::coop::unconstrained(async {
+                    let _ = unsent.wait_for(|unsent| *unsent <= BACKLOG).await;
+                    Arc::clone(&in_progress).acquire_many_owned(size).await
                 });
-                let room = room.await.expect("never closed");
+                let permit = permit.await.expect("never closed");
                 Next::outermost(&self.server)
-                    .run(Request::new(message, self.clone()).holding(room, memory));
+                    .run(Request::new(message, self.clone()).holding(permit, memory));
             }
         }
     }
@@ -174,16 +184,16 @@ impl Server {
     pub fn accept(self: &Arc<Self>, socket: Socket) {
         let (writes, queued) = mpsc::unbounded_channel();
         let number = self.links_made.fetch_add(1, Ordering::Relaxed) + 1;
-        let life = self.life.child_token();
+        let shutdown = self.shutdown.child_token();
         let link = Link {
             number,
             server: Arc::clone(self),
             writes,
             unsent: watch::Sender::default(),
-            life: life.clone(),
+            shutdown: shutdown.clone(),
         };
         link.notify(Notice::Opened);
-        tokio::spawn(life.run_until_cancelled_owned(async move {
+        tokio::spawn(shutdown.run_until_cancelled_owned(async move {
             let reading = async {
                 link.notify(link.read(socket.reader).await);
                 link.hang_up();

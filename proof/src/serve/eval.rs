@@ -11,14 +11,14 @@ use super::{ReplState, Request, printing};
 use crate::bencode::Value;
 use crate::wire::Message;
 
-struct Surroundings {
+struct EvalHost {
     request: Request,
     input: Input,
     /// The bodies of futures, which start after `done`. `None` from then on.
     deferred: Mutex<Option<Vec<BoxFuture<'static, ()>>>>,
 }
 
-impl Host for Surroundings {
+impl Host for EvalHost {
     fn write(&self, stream: Stream, text: &str) {
         self.request
             .reply(Message::new().with(if stream == Stream::Out { "out" } else { "err" }, text));
@@ -41,22 +41,25 @@ impl Host for Surroundings {
 }
 
 /// Starts the futures however the eval ends. They refer to their host, so keeping them would leak.
-struct StartsFutures(Arc<Surroundings>);
+struct StartsFutures(Arc<EvalHost>);
 
 impl Drop for StartsFutures {
     fn drop(&mut self) {
         let deferred = self.0.deferred.lock().expect("never poisoned").take();
-        deferred.into_iter().flatten().for_each(|work| self.0.defer(work));
+        for work in deferred.unwrap_or_default() {
+            self.0.defer(work);
+        }
     }
 }
 
 pub(super) async fn evaluate(world: World, state: ReplState, input: Input, request: Request) {
     let message = &request.message;
     let is_load = message.is_op("load-file");
-    let code = match message.get(if is_load { "file" } else { "code" }).map(Value::as_text) {
-        Some(Some(code)) => code,
-        Some(None) => return request.refuse("unknown-code-type", Message::new()),
-        None => return request.refuse("no-code", Message::new()),
+    let Some(code) = message.get(if is_load { "file" } else { "code" }) else {
+        return request.refuse("no-code", Message::new());
+    };
+    let Some(code) = code.as_text() else {
+        return request.refuse("unknown-code-type", Message::new());
     };
     let state = request.state.clone().unwrap_or(state);
     let mut bindings = state.get();
@@ -81,7 +84,7 @@ pub(super) async fn evaluate(world: World, state: ReplState, input: Input, reque
         line: position("line"),
         column: position("column"),
     };
-    let host = StartsFutures(Arc::new(Surroundings {
+    let host = StartsFutures(Arc::new(EvalHost {
         request: request.clone(),
         input,
         deferred: Mutex::new(Some(Vec::new())),
@@ -100,9 +103,9 @@ pub(super) async fn evaluate(world: World, state: ReplState, input: Input, reque
                 printing::send(&request, &value, &bindings, Message::new().with("ns", &bindings.ns))
             }
             Err(exception) => {
-                failure(Message::new(), &exception.class, exception.report)
-                    .into_iter()
-                    .for_each(|reply| request.reply(reply));
+                for reply in failure(Message::new(), &exception.class, exception.report) {
+                    request.reply(reply);
+                }
                 if is_load || exception.unreadable {
                     last_value = None;
                     break;

@@ -1,6 +1,7 @@
 //! A session's standard input.
 
 use std::collections::VecDeque;
+use std::task::Poll;
 
 use tokio::sync::watch;
 
@@ -19,7 +20,7 @@ struct Piece {
 #[derive(Default)]
 struct Queue {
     pieces: VecDeque<Piece>,
-    /// The start of a line, which has been looked through for its end.
+    /// The pieces of an unfinished line. They hold no newline.
     begun: Vec<Piece>,
 }
 
@@ -39,14 +40,14 @@ impl Input {
     pub async fn read_line(&self, ask: impl Fn()) -> Option<String> {
         let mut changes = self.0.subscribe();
         loop {
-            let mut line = None;
+            let mut line = Poll::Pending;
             self.0.send_if_modified(|queue| {
                 line = queue.take_line();
                 false
             });
             match line {
-                Some(line) => return line,
-                None => ask(),
+                Poll::Ready(line) => return line,
+                Poll::Pending => ask(),
             }
             changes.changed().await.expect("this holds the sender");
         }
@@ -60,23 +61,24 @@ impl Piece {
 }
 
 impl Queue {
-    fn take_line(&mut self) -> Option<Option<String>> {
+    /// `Ready(None)` is the end of input.
+    fn take_line(&mut self) -> Poll<Option<String>> {
         let joined = |begun: &mut Vec<Piece>| -> String {
             std::mem::take(begun).iter().map(Piece::unread).collect()
         };
         loop {
-            let piece = self.pieces.front_mut()?;
+            let Some(piece) = self.pieces.front_mut() else { return Poll::Pending };
             if piece.text.is_empty() {
                 // The end of input that follows some text is still there for the next read.
                 let line = Some(joined(&mut self.begun)).filter(|line| !line.is_empty());
                 self.pieces.pop_front_if(|_| line.is_none());
-                return Some(line);
+                return Poll::Ready(line);
             }
             if let Some((end, _)) = piece.unread().split_once('\n') {
                 let line = joined(&mut self.begun) + end;
                 piece.already_read += end.len() + 1;
                 self.pieces.pop_front_if(|piece| piece.unread().is_empty());
-                return Some(Some(line.strip_suffix('\r').unwrap_or(&line).to_owned()));
+                return Poll::Ready(Some(line.strip_suffix('\r').unwrap_or(&line).to_owned()));
             }
             self.begun.extend(self.pieces.pop_front());
         }

@@ -9,29 +9,34 @@ use crate::wire::Message;
 /// Something that happened to a connection.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Notice {
+    /// A client connected.
     Opened,
+    /// The client closed the connection.
     Closed,
+    /// The client reset the connection.
     Reset,
     /// The client sent something that is not a request, so the server hangs up.
     BadFrame,
 }
 
-/// By default, each method changes nothing.
+/// Middleware that changes how the stand-in server behaves. By default, each method changes nothing.
 pub trait Layer: Send + Sync {
+    /// Handles a request: answer it, or pass it on to `next`.
     fn request(&self, request: Request, next: Next) {
         next.run(request);
     }
 
-    /// The bytes of one read.
+    /// May change the bytes of one read, before they are decoded.
     fn incoming(&self, _link: &Link, _bytes: &mut Vec<u8>) {}
 
-    /// The writes that carry a message.
+    /// May change the writes that carry a reply.
     fn outgoing(&self, _link: &Link, _message: &Message, _writes: &mut Vec<Vec<u8>>) {}
 
+    /// Called when a connection opens or ends.
     fn notice(&self, _link: &Link, _notice: Notice) {}
 }
 
-/// The layers further in, and at last the server itself.
+/// The remaining layers, and then the server itself.
 #[derive(Clone)]
 pub struct Next {
     server: Arc<Server>,
@@ -43,6 +48,7 @@ impl Next {
         Self { server: Arc::clone(server), index: 0 }
     }
 
+    /// Passes a request to the next layer.
     pub fn run(&self, request: Request) {
         match self.server.layers.get(self.index) {
             Some(layer) => layer.request(request, Self { index: self.index + 1, ..self.clone() }),
@@ -56,6 +62,7 @@ impl Next {
 pub struct Shared<T>(Arc<Mutex<T>>);
 
 impl<T> Shared<T> {
+    /// Locks the state for the length of a call.
     pub fn with<R>(&self, use_it: impl FnOnce(&mut T) -> R) -> R {
         use_it(&mut self.0.lock().expect("never poisoned"))
     }
@@ -67,7 +74,7 @@ impl<T> Clone for Shared<T> {
     }
 }
 
-/// A layer that decides what becomes of each request.
+/// A layer that calls `handle` for each request, to answer it or pass it on.
 pub fn requests(handle: impl Fn(Request, Next) + Send + Sync + 'static) -> Box<dyn Layer> {
     struct Requests<F>(F);
     impl<F: Fn(Request, Next) + Send + Sync> Layer for Requests<F> {
@@ -86,7 +93,7 @@ pub fn replies<I: IntoIterator<Item = Message>>(
     requests(move |request, next| {
         let mut replace = replace.clone();
         next.run(request.intercept(move |request, reply| {
-            replace(request, reply).into_iter().for_each(|reply| request.pass_back(reply));
+            request.pass_back_all(replace(request, reply));
         }));
     })
 }

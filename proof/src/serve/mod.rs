@@ -1,6 +1,6 @@
 //! The stand-in server behind `proof serve`, the `builtin` profile and proof's own tests.
 //!
-//! It is clean by default. Misbehaviour is put around it as [`Layer`]s.
+//! It is correct by default. Misbehaviour is added around it as [`Layer`]s.
 
 mod clojure;
 mod connection;
@@ -40,7 +40,7 @@ use crate::wire::{Budget, Dial, Endpoint, Socket, WireError};
 const MAX_HELD: usize = 96 << 20;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(2);
 
-/// A recipe for stand-in servers.
+/// A builder of stand-in servers. The default is a correct server.
 #[derive(Clone, Default)]
 pub struct StandIn {
     layers: Vec<Arc<dyn Fn() -> Box<dyn Layer> + Send + Sync>>,
@@ -54,14 +54,19 @@ impl StandIn {
         self
     }
 
-    /// A server that is handed its connections.
+    /// A server without a port. Give it connections with [`Server::accept`].
+    #[doc(hidden)]
     pub fn build(&self) -> Arc<Server> {
+        self.build_until(CancellationToken::new())
+    }
+
+    pub(crate) fn build_until(&self, shutdown: CancellationToken) -> Arc<Server> {
         Arc::new(Server {
             layers: self.layers.iter().map(|make| make()).collect(),
             ops: ops::Ops::default(),
             memory: Budget::new(MAX_HELD),
             links_made: AtomicU32::new(0),
-            life: CancellationToken::new(),
+            shutdown,
             tasks: TaskTracker::new(),
         })
     }
@@ -91,27 +96,30 @@ pub struct Server {
     ops: ops::Ops,
     memory: Budget,
     links_made: AtomicU32,
-    life: CancellationToken,
+    shutdown: CancellationToken,
     tasks: TaskTracker,
 }
 
 impl Server {
     /// Ends every connection and every eval, as a crash would.
     pub fn stop(&self) {
-        self.life.cancel();
+        self.shutdown.cancel();
     }
 
+    /// Whether [`stop`](Self::stop) has been called.
     pub fn is_stopped(&self) -> bool {
-        self.life.is_cancelled()
+        self.shutdown.is_cancelled()
     }
 
-    /// Runs a task for no longer than the server lives.
+    /// Runs a task, and cancels it when the server stops.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tasks.spawn(self.life.clone().run_until_cancelled_owned(task));
+        self.tasks.spawn(self.shutdown.clone().run_until_cancelled_owned(task));
     }
 }
 
+/// A stand-in server on a TCP port. Dropping it stops the server.
 pub struct Listening {
+    /// Where it listens.
     pub address: SocketAddr,
     listener: Weak<TcpListener>,
     server: Arc<Server>,
@@ -188,14 +196,10 @@ impl fmt::Display for OwnPort {
 
 impl Launcher for StandIn {
     fn start(&self) -> Starting<'_> {
-        let listening = self.listen((Ipv4Addr::LOCALHOST, 0));
-        async {
-            match listening.await {
-                Ok(listening) => Ok(Arc::new(listening) as Arc<dyn Program>),
-                Err(error) => {
-                    Err(LaunchError(format!("could not start the stand-in server: {error}")))
-                }
-            }
+        let failed = |error| LaunchError(format!("could not start the stand-in server: {error}"));
+        async move {
+            let listening = self.listen((Ipv4Addr::LOCALHOST, 0)).await.map_err(failed)?;
+            Ok(Arc::new(listening) as Arc<dyn Program>)
         }
         .boxed()
     }

@@ -21,10 +21,10 @@ const HANDLERS: &[(&str, Handler)] = &[
     ("completions", |ops, session, request| tooling::complete(&ops.world, session, &request)),
     ("describe", |_, session, request| request.reply(description(session))),
     ("eldoc", |ops, session, request| tooling::eldoc(&ops.world, session, &request)),
-    ("eval", |_, session, request| session.evaluate(request)),
+    ("eval", |_, session, request| session.submit(request)),
     ("info", |ops, session, request| tooling::info(&ops.world, session, &request)),
     ("interrupt", Ops::interrupt),
-    ("load-file", |_, session, request| session.evaluate(request)),
+    ("load-file", |_, session, request| session.submit(request)),
     ("lookup", |ops, session, request| tooling::lookup(&ops.world, session, &request)),
     ("ls-sessions", Ops::list_sessions),
     ("stdin", |_, session, request| session.feed(&request)),
@@ -60,7 +60,7 @@ impl Ops {
     fn clone_session(&self, parent: &Session, request: Request) {
         if self.sessions().len() >= MAX_SESSIONS {
             let why = format!("{MAX_SESSIONS} sessions are open, which is the limit");
-            return request.refuse("clone-error", Message::new().with("message", why));
+            return request.refuse_because("clone-error", why);
         }
         let session = Session::start(&request.link.server, &self.world, parent.state.get());
         let reply = Message::status(["done"]).with("new-session", &session.id);
@@ -70,13 +70,13 @@ impl Ops {
 
     fn close(&self, session: &Session, request: Request) {
         self.sessions().remove(&session.id);
-        session.close(request);
+        session.submit(request);
     }
 
     fn interrupt(&self, session: &Session, request: Request) {
         let is_cloned = self.sessions().contains_key(&session.id);
         if is_cloned {
-            session.interrupt(request)
+            session.submit(request)
         } else {
             request.refuse("session-ephemeral", Message::new())
         }

@@ -5,7 +5,7 @@ use crate::profile::nearest;
 
 /// The scenarios that together resemble a real server.
 pub struct Preset {
-    /// That of its bundled profile.
+    /// The name of its bundled profile.
     pub name: &'static str,
     scenarios: &'static str,
 }
@@ -62,7 +62,7 @@ pub const PRESETS: &[Preset] = &[
 ];
 
 /// Each group changes one thing in different ways, so a server has at most one of it.
-const RIVALS: &[&[&str]] = &[
+const CONFLICTS: &[&[&str]] = &[
     &["ns-fallback", "ns-error"],
     &["byte-writes", "batched-writes"],
     &["no-stdin", "read-line-throws", "read-line-waits"],
@@ -78,7 +78,7 @@ pub enum ScenarioError {
     #[error("there is no preset {name:?}{hint}\npresets: {}", PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", "))]
     UnknownPreset { name: String, hint: String },
     #[error("the scenarios {0} and {1} contradict each other, want at most one of them")]
-    Rivals(&'static str, &'static str),
+    Conflict(&'static str, &'static str),
 }
 
 impl Preset {
@@ -95,12 +95,12 @@ impl Preset {
 }
 
 impl StandIn {
-    /// With the scenarios of a bundled server.
+    /// A stand-in that resembles a bundled server, such as `"nbb"`.
     pub fn like(server: &str) -> Result<Self, ScenarioError> {
         Self::playing(Preset::named(server)?.scenarios())
     }
 
-    /// With these scenarios. Their order, and naming one twice, make no difference.
+    /// A stand-in with these scenarios. Their order, and naming one twice, make no difference.
     pub fn playing<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self, ScenarioError> {
         let names: Vec<_> = names.into_iter().collect();
         if let Some(name) = names.iter().find(|name| Scenario::named(name).is_none()) {
@@ -110,10 +110,10 @@ impl StandIn {
             };
             return Err(ScenarioError::Unknown { name: (*name).to_owned(), hint });
         }
-        for group in RIVALS {
-            let mut chosen = group.iter().filter(|rival| names.contains(rival));
+        for group in CONFLICTS {
+            let mut chosen = group.iter().filter(|name| names.contains(name));
             if let (Some(one), Some(other)) = (chosen.next(), chosen.next()) {
-                return Err(ScenarioError::Rivals(one, other));
+                return Err(ScenarioError::Conflict(one, other));
             }
         }
         let chosen = SCENARIOS.iter().filter(|scenario| names.contains(&scenario.name));

@@ -16,18 +16,14 @@ pub(super) fn send(
     mut rest: Message,
 ) {
     let option = |name: &str| {
-        request
-            .message
-            .get(&format!("nrepl.middleware.print/{name}"))
-            .filter(|value| **value != Value::NIL)
+        let value = request.message.get(&format!("nrepl.middleware.print/{name}"));
+        value.filter(|value| **value != Value::NIL)
     };
     let size =
         |value: Option<&Value>| usize::try_from(value?.as_int()?).ok().filter(|size| *size > 0);
 
-    let mut text = if option("print")
-        .and_then(Value::as_text)
-        .is_some_and(|printer| printer.ends_with("pprint"))
-    {
+    let printer = option("print").and_then(Value::as_text);
+    let mut text = if printer.is_some_and(|printer| printer.ends_with("pprint")) {
         let margin =
             option("options").and_then(|options| size(options.as_dict()?.get("right-margin")));
         value.pretty(bindings, margin.unwrap_or(DEFAULT_MARGIN))

@@ -22,17 +22,19 @@ impl ReplState {
     }
 }
 
-/// A request on its way in, and the way back for its replies.
+/// A request that is passing through the layers, and the means to reply to it.
 #[derive(Clone)]
 pub struct Request {
+    /// What the client sent, as the outer layers have changed it.
     pub message: Message,
+    /// The connection that it came on.
     pub link: Link,
     /// Evaluate with this instead of the session's own.
     pub state: Option<ReplState>,
-    way_back: Arc<dyn Fn(Message) + Send + Sync>,
+    send_reply: Arc<dyn Fn(Message) + Send + Sync>,
     abandoned: Arc<AtomicBool>,
-    /// Its shares of what a connection and the server may hold, returned when the last clone goes.
-    _room: Option<Arc<(OwnedSemaphorePermit, Share)>>,
+    /// Its share of the connection's and the server's memory limits, until the last clone is dropped.
+    _memory: Option<Arc<(OwnedSemaphorePermit, Share)>>,
 }
 
 impl Request {
@@ -42,21 +44,22 @@ impl Request {
             message,
             link,
             state: None,
-            way_back: Arc::new(move |reply| to.send(&reply)),
+            send_reply: Arc::new(move |reply| to.send(&reply)),
             abandoned: Arc::default(),
-            _room: None,
+            _memory: None,
         }
     }
 
-    pub(super) fn holding(self, room: OwnedSemaphorePermit, memory: Share) -> Self {
-        Self { _room: Some(Arc::new((room, memory))), ..self }
+    pub(super) fn holding(self, permit: OwnedSemaphorePermit, memory: Share) -> Self {
+        Self { _memory: Some(Arc::new((permit, memory))), ..self }
     }
 
-    /// A request of a layer's own, whose replies go nowhere.
+    /// An extra request for a layer to send. Its replies are discarded.
     pub fn aside(&self, message: Message) -> Self {
-        Self { way_back: Arc::new(drop), ..Self::new(message, self.link.clone()) }
+        Self { send_reply: Arc::new(drop), ..Self::new(message, self.link.clone()) }
     }
 
+    /// Its `session` field.
     pub fn session(&self) -> Option<&Value> {
         self.message.get("session")
     }
@@ -68,19 +71,29 @@ impl Request {
 
     /// Sends a reply, with this request's id and session.
     pub fn reply(&self, reply: Message) {
-        self.pass_back(
-            reply.with_some("id", self.message.get("id")).with_some("session", self.session()),
-        );
+        let reply = reply.with_some("id", self.message.get("id"));
+        self.pass_back(reply.with_some("session", self.session()));
     }
 
     /// Sends a reply just as it is.
     pub fn pass_back(&self, reply: Message) {
-        (self.way_back)(reply);
+        (self.send_reply)(reply);
+    }
+
+    pub(super) fn pass_back_all(&self, replies: impl IntoIterator<Item = Message>) {
+        for reply in replies {
+            self.pass_back(reply);
+        }
     }
 
     /// Answers with `error`, this status and `done`, and the fields of `details`.
     pub fn refuse(&self, status: &str, details: Message) {
         self.reply(details.with("status", ["error", status, "done"]));
+    }
+
+    /// Like [`refuse`](Self::refuse), with a `message` that says why.
+    pub(super) fn refuse_because(&self, status: &str, why: String) {
+        self.refuse(status, Message::new().with("message", why));
     }
 
     /// The same request with another message.
@@ -94,12 +107,8 @@ impl Request {
     #[must_use]
     pub fn intercept(self, intercept: impl FnMut(&Request, Message) + Send + 'static) -> Self {
         let (outer, intercept) = (self.clone(), Mutex::new(intercept));
-        Self {
-            way_back: Arc::new(move |reply| {
-                intercept.lock().expect("never poisoned")(&outer, reply)
-            }),
-            ..self
-        }
+        let send_reply = move |reply| intercept.lock().expect("never poisoned")(&outer, reply);
+        Self { send_reply: Arc::new(send_reply), ..self }
     }
 
     /// Leaves its remaining forms unevaluated. It still gets its `done`.
@@ -107,7 +116,7 @@ impl Request {
         self.abandoned.store(true, Ordering::Relaxed);
     }
 
-    pub fn is_abandoned(&self) -> bool {
+    pub(super) fn is_abandoned(&self) -> bool {
         self.abandoned.load(Ordering::Relaxed)
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use futures::FutureExt;
-use futures::future::BoxFuture;
+use futures::future::{BoxFuture, OptionFuture};
 use tokio::sync::mpsc;
 
 use super::clojure::{Bindings, World};
 use super::eval::evaluate;
 use super::input::Input;
 use super::{ReplState, Request, Server};
+use crate::bencode::Value;
 use crate::wire::Message;
 
 #[derive(Clone)]
@@ -17,24 +18,18 @@ pub(super) struct Session {
     pub id: String,
     pub state: ReplState,
     input: Input,
-    orders: mpsc::UnboundedSender<(Order, Request)>,
-}
-
-enum Order {
-    Evaluate,
-    Interrupt,
-    Close,
+    requests: mpsc::UnboundedSender<Request>,
 }
 
 impl Session {
     /// It ends when it is closed, or when every handle is gone and its evals are done.
     pub fn start(server: &Server, world: &World, bindings: Bindings) -> Self {
-        let (orders, inbox) = mpsc::unbounded_channel();
+        let (requests, inbox) = mpsc::unbounded_channel();
         let session = Self {
             id: uuid::Uuid::new_v4().to_string(),
             state: ReplState::default(),
             input: Input::default(),
-            orders,
+            requests,
         };
         session.state.set(bindings);
         let (world, state, input) = (world.clone(), session.state.clone(), session.input.clone());
@@ -44,16 +39,11 @@ impl Session {
         session
     }
 
-    pub fn evaluate(&self, request: Request) {
-        self.order(Order::Evaluate, request);
-    }
-
-    pub fn interrupt(&self, request: Request) {
-        self.order(Order::Interrupt, request);
-    }
-
-    pub fn close(&self, request: Request) {
-        self.order(Order::Close, request);
+    /// Queues an `eval`, `load-file`, `interrupt` or `close` for the session's task.
+    pub fn submit(&self, request: Request) {
+        if let Err(mpsc::error::SendError(request)) = self.requests.send(request) {
+            request.refuse("unknown-session", Message::new());
+        }
     }
 
     pub fn feed(&self, request: &Request) {
@@ -62,57 +52,48 @@ impl Session {
             request.reply(Message::status(["done"]));
         } else {
             let why = format!("this input would take the server beyond {} MiB", memory.limit >> 20);
-            request.refuse("stdin-error", Message::new().with("message", why));
-        }
-    }
-
-    fn order(&self, order: Order, request: Request) {
-        if let Err(mpsc::error::SendError((_, request))) = self.orders.send((order, request)) {
-            request.refuse("unknown-session", Message::new());
+            request.refuse_because("stdin-error", why);
         }
     }
 }
 
 async fn work(
-    mut orders: mpsc::UnboundedReceiver<(Order, Request)>,
+    mut requests: mpsc::UnboundedReceiver<Request>,
     start: impl Fn(Request) -> BoxFuture<'static, ()>,
 ) {
     let interrupted = |eval: &Request| eval.reply(Message::status(["done", "interrupted"]));
     // Only the first is polled; the others wait their turn.
     let mut evals: VecDeque<(Request, BoxFuture<'static, ()>)> = VecDeque::new();
     loop {
-        let running =
-            futures::future::OptionFuture::from(evals.front_mut().map(|(_, progress)| progress));
-        let (order, request) = tokio::select! {
+        let running = OptionFuture::from(evals.front_mut().map(|(_, progress)| progress));
+        let request = tokio::select! {
             biased;
             Some(()) = running => {
                 evals.pop_front();
                 continue;
             }
-            Some(order) = orders.recv() => order,
+            Some(request) = requests.recv() => request,
             else => return,
         };
-        match (order, evals.front()) {
-            (Order::Evaluate, _) => evals.push_back((request.clone(), start(request))),
-            (Order::Interrupt, None) => request.reply(Message::status(["done", "session-idle"])),
-            (Order::Interrupt, Some((eval, _))) => {
-                let named = request
-                    .message
-                    .get("interrupt-id")
-                    .filter(|id| **id != crate::bencode::Value::NIL);
-                if named.is_some_and(|id| Some(id) != eval.message.get("id")) {
-                    request.refuse("interrupt-id-mismatch", Message::new());
-                } else {
-                    interrupted(eval);
-                    evals.pop_front();
-                    request.reply(Message::status(["done"]));
-                }
+        if request.evaluates() {
+            evals.push_back((request.clone(), start(request)));
+        } else if request.message.is_op("close") {
+            for (eval, _) in evals.drain(..) {
+                interrupted(&eval);
             }
-            (Order::Close, _) => {
-                evals.drain(..).for_each(|(eval, _)| interrupted(&eval));
-                orders.close();
-                request.reply(Message::status(["done", "session-closed"]));
+            requests.close();
+            request.reply(Message::status(["done", "session-closed"]));
+        } else if let Some((eval, _)) = evals.front() {
+            let named = request.message.get("interrupt-id").filter(|id| **id != Value::NIL);
+            if named.is_some_and(|id| Some(id) != eval.message.get("id")) {
+                request.refuse("interrupt-id-mismatch", Message::new());
+            } else {
+                interrupted(eval);
+                evals.pop_front();
+                request.reply(Message::status(["done"]));
             }
+        } else {
+            request.reply(Message::status(["done", "session-idle"]));
         }
     }
 }

@@ -11,8 +11,7 @@ fn subject(session: &Session, request: &Request, key: &str) -> Option<(String, S
     let message = &request.message;
     let Some(name) = message.text(key).or(message.text("symbol")) else {
         let status = format!("{}-error", message.text("op").unwrap_or_default());
-        request
-            .refuse(&status, Message::new().with("message", format!("the request has no `{key}`")));
+        request.refuse_because(&status, format!("the request has no `{key}`"));
         return None;
     };
     let current = || request.state.as_ref().unwrap_or(&session.state).get().ns;
@@ -31,10 +30,7 @@ pub(super) fn complete(world: &World, session: &Session, request: &Request) {
 pub(super) fn lookup(world: &World, session: &Session, request: &Request) {
     let Some((ns, name)) = subject(session, request, "sym") else { return };
     if !world.has_namespace(&ns) {
-        return request.refuse(
-            "lookup-error",
-            Message::new().with("message", format!("No namespace: {ns} found")),
-        );
+        return request.refuse_because("lookup-error", format!("No namespace: {ns} found"));
     }
     request.reply(match world.lookup(&ns, &name) {
         Some(symbol) => Message::status(["done"]).with("info", details(symbol)),

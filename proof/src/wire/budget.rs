@@ -1,4 +1,4 @@
-//! A limit on the memory that a peer can make many holders take up between them.
+//! A limit on the total memory that is held for the other side, shared by many holders.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

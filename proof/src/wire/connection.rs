@@ -9,7 +9,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::inbox::{self, Inbox};
 use super::waiter::Waiter;
-use super::{Event, EventBuilder, EventKind, Message, Reply, Seen, Side, Socket, WireError};
+use super::{Event, EventKind, Message, Reply, Seen, Side, Socket, WireError};
 use crate::bencode::{Frame, Value};
 
 /// When draining, this much silence is taken to mean that nothing more is coming.
@@ -19,19 +19,19 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(1);
 /// A connection to the server that records every frame. Clones share it.
 #[derive(Clone)]
 pub struct Connection {
-    pub(super) line: Arc<Line>,
+    pub(super) state: Arc<ConnectionState>,
     pub(super) waiter: Arc<Waiter>,
 }
 
-pub(super) struct Line {
+pub(super) struct ConnectionState {
     number: u32,
     requests_sent: AtomicU32,
     pub has_timed_out: AtomicBool,
     inbox: watch::Sender<Inbox>,
-    open: Mutex<Option<Open>>,
+    open: Mutex<Option<OpenSocket>>,
 }
 
-struct Open {
+struct OpenSocket {
     writer: Box<dyn AsyncWrite + Send + Unpin>,
     arm_reset: Box<dyn Fn() + Send + Sync>,
     reading: AbortOnDropHandle<()>,
@@ -40,18 +40,21 @@ struct Open {
 impl Connection {
     pub(super) fn new(socket: Socket, waiter: Arc<Waiter>) -> Self {
         let number = waiter.options.connections_made.fetch_add(1, Ordering::Relaxed) + 1;
-        let builder = EventBuilder::new(number, waiter.epoch);
-        let inbox = watch::Sender::new(Inbox::new(builder, waiter.options.recorded.empty_share()));
+        let recorded = waiter.options.recorded.empty_share();
+        let inbox = watch::Sender::new(Inbox::new(number, waiter.epoch, recorded));
         let reading =
-            AbortOnDropHandle::new(tokio::spawn(inbox::fill(inbox.clone(), socket.reader)));
-        let open =
-            Mutex::new(Some(Open { writer: socket.writer, arm_reset: socket.arm_reset, reading }));
+            AbortOnDropHandle::new(tokio::spawn(inbox::read_into(inbox.clone(), socket.reader)));
+        let open = Mutex::new(Some(OpenSocket {
+            writer: socket.writer,
+            arm_reset: socket.arm_reset,
+            reading,
+        }));
         let (requests_sent, has_timed_out) = Default::default();
-        let line = Arc::new(Line { number, requests_sent, has_timed_out, inbox, open });
+        let state = Arc::new(ConnectionState { number, requests_sent, has_timed_out, inbox, open });
         if let Some(footprint) = &waiter.options.footprint {
-            footprint.add_line(&line);
+            footprint.add_connection(&state);
         }
-        Self { line, waiter }
+        Self { state, waiter }
     }
 
     /// Sends a request and waits for its `done`.
@@ -66,18 +69,18 @@ impl Connection {
         Ok(pending)
     }
 
-    /// Records a request as sent, and leaves it to you to [`write`](Self::write) its bytes: in
-    /// pieces, say, or together with another's.
+    /// Records a request as sent, but doesn't send it. [`write`](Self::write) its bytes yourself,
+    /// for example in pieces, or together with another request.
     pub fn prepare(&self, request: Message) -> Pending {
         let id = request.get("id").cloned().unwrap_or_else(|| {
-            let count = self.line.requests_sent.fetch_add(1, Ordering::Relaxed) + 1;
-            format!("proof-{}-{count}", self.line.number).into()
+            let count = self.state.requests_sent.fetch_add(1, Ordering::Relaxed) + 1;
+            format!("proof-{}-{count}", self.state.number).into()
         });
         let request = request.with("id", &id);
         if let Some(footprint) = &self.waiter.options.footprint {
             footprint.add_names_in(&request);
         }
-        self.line.inbox.send_modify(|inbox| {
+        self.state.inbox.send_modify(|inbox| {
             inbox.replies.insert(id.clone(), Reply::to(request.clone()));
             inbox.record(Side::Client, sent(request.clone()));
         });
@@ -87,14 +90,14 @@ impl Connection {
     /// Sends a message exactly as it is, with no id added.
     pub async fn send_verbatim(&self, message: Message) -> Result<(), WireError> {
         let bytes = message.encode();
-        self.line.inbox.send_modify(|inbox| inbox.record(Side::Client, sent(message)));
+        self.state.inbox.send_modify(|inbox| inbox.record(Side::Client, sent(message)));
         self.write(&bytes).await
     }
 
     /// Sends bytes that are not a request.
     pub async fn send_garbage(&self, bytes: &[u8]) -> Result<(), WireError> {
         let garbage = EventKind::Garbage(Value::Bytes(bytes.to_vec().into()));
-        self.line.inbox.send_modify(|inbox| inbox.record(Side::Client, garbage));
+        self.state.inbox.send_modify(|inbox| inbox.record(Side::Client, garbage));
         self.write(bytes).await
     }
 
@@ -103,26 +106,27 @@ impl Connection {
         let awaited = "the server to read a request";
         let limit = self.waiter.options.timeout;
         let writing = async {
-            let mut open = self.line.open.lock().await;
+            let mut open = self.state.open.lock().await;
             let writer = &mut open.as_mut().ok_or(std::io::ErrorKind::NotConnected)?.writer;
             writer.write_all(bytes).await?;
             writer.flush().await
         };
         match timeout(limit, writing).await {
             Ok(Ok(())) => Ok(()),
-            Ok(Err(error)) => Err(self.line.inbox.borrow().error(awaited).unwrap_or_else(|| {
+            Ok(Err(error)) => Err(self.state.inbox.borrow().error(awaited).unwrap_or_else(|| {
                 let how = format!("the connection broke ({})", error.kind());
                 WireError::Disconnected { awaited: awaited.to_owned(), how }
             })),
-            Err(_) => {
-                self.noted(Err(WireError::Timeout { awaited: awaited.to_owned(), timeout: limit }))
-            }
+            Err(_) => self.note_timeout(Err(WireError::Timeout {
+                awaited: awaited.to_owned(),
+                timeout: limit,
+            })),
         }
     }
 
     /// Every message that the server has sent on this connection.
     pub fn received(&self) -> Vec<Seen> {
-        self.line.inbox.borrow().received.clone()
+        self.state.inbox.borrow().received.clone()
     }
 
     /// Waits until the messages received satisfy `ready`. `awaited` completes "waited for …".
@@ -132,35 +136,35 @@ impl Connection {
         ready: impl Fn(&[Seen]) -> bool + Sync,
     ) -> Result<(), WireError> {
         let arrival = self.watch(awaited, |inbox| ready(&inbox.received));
-        let latest = || self.line.inbox.borrow().received.last().cloned();
-        self.noted(self.waiter.wait(awaited, arrival, latest).await)
+        let latest = || self.state.inbox.borrow().received.last().cloned();
+        self.note_timeout(self.waiter.wait(awaited, arrival, latest).await)
     }
 
-    fn noted(&self, waited: Result<(), WireError>) -> Result<(), WireError> {
-        if let Err(WireError::Timeout { .. } | WireError::Hung { .. } | WireError::Stuck { .. }) =
-            waited
-        {
-            self.line.has_timed_out.store(true, Ordering::Relaxed);
+    fn note_timeout(&self, waited: Result<(), WireError>) -> Result<(), WireError> {
+        use WireError::{Hung, Stuck, Timeout};
+        if let Err(Timeout { .. } | Hung { .. } | Stuck { .. }) = waited {
+            self.state.has_timed_out.store(true, Ordering::Relaxed);
         }
         waited
     }
 
     async fn watch(&self, awaited: &str, ready: impl Fn(&Inbox) -> bool) -> Result<(), WireError> {
-        let mut changes = self.line.inbox.subscribe();
+        let mut changes = self.state.inbox.subscribe();
         let inbox = changes.wait_for(|inbox| ready(inbox) || inbox.ending.is_some()).await;
         let inbox = inbox.expect("the connection holds the sender");
         inbox.error(awaited).filter(|_| !ready(&inbox)).map_or(Ok(()), Err)
     }
 
+    /// Whether neither side has ended it.
     pub fn is_open(&self) -> bool {
-        self.line.inbox.borrow().ending.is_none()
+        self.state.inbox.borrow().ending.is_none()
     }
 
-    /// Leaves politely: stops writing, reads what is left, then closes. Closing with replies
+    /// Closes gracefully: stops writing, reads what is left, then closes. Closing with replies
     /// unread would send a reset, which kills some servers.
     pub async fn close(&self) {
-        if let Some(open) = self.line.open.lock().await.as_mut() {
-            self.line.inbox.send_modify(|inbox| inbox.leaving = true);
+        if let Some(open) = self.state.open.lock().await.as_mut() {
+            self.state.inbox.send_modify(|inbox| inbox.leaving = true);
             // It fails only if the connection is gone already.
             let _ = timeout(LONGEST_DRAIN, open.writer.shutdown()).await;
         }
@@ -175,49 +179,43 @@ impl Connection {
 
     /// Aborts the connection with a TCP reset, as when an editor is killed with replies unread.
     pub async fn reset(&self) {
-        if let Some(open) = self.line.open.lock().await.as_ref() {
+        if let Some(open) = self.state.open.lock().await.as_ref() {
             (open.arm_reset)();
         }
         self.release("proof reset the connection").await;
     }
 
-    /// Listens for stragglers until the server falls silent or hangs up.
+    /// Waits for late messages, until the server is silent or disconnects.
     pub async fn linger(&self) {
         let deadline = Instant::now() + LONGEST_DRAIN;
-        let mut changes = self.line.inbox.subscribe();
+        let mut changes = self.state.inbox.subscribe();
         while self.is_open() && Instant::now() < deadline {
-            if timeout_at(deadline.min(Instant::now() + SILENCE), changes.changed()).await.is_err()
-            {
-                break;
-            }
+            let limit = deadline.min(Instant::now() + SILENCE);
+            let Ok(_) = timeout_at(limit, changes.changed()).await else { break };
         }
     }
 
     async fn release(&self, how: &str) {
-        let Some(mut open) = self.line.open.lock().await.take() else { return };
-        self.line.inbox.send_modify(|inbox| inbox.close(Side::Client, how.to_owned()));
+        let Some(mut open) = self.state.open.lock().await.take() else { return };
+        self.state.inbox.send_modify(|inbox| inbox.close(Side::Client, how.to_owned()));
         // The socket closes only once the reading task has let go of its half.
         open.reading.abort();
         let _ = (&mut open.reading).await;
     }
 
     pub(super) fn events(&self) -> Vec<Arc<Event>> {
-        self.line.inbox.borrow().events.clone()
+        self.state.inbox.borrow().events.clone()
     }
 
     pub(super) fn event_count(&self) -> usize {
-        self.line.inbox.borrow().events.len()
+        self.state.inbox.borrow().events.len()
     }
 
     /// Requests that have had no `done`.
     pub(super) fn unfinished(&self) -> Vec<Message> {
-        let inbox = self.line.inbox.borrow();
-        inbox
-            .replies
-            .values()
-            .filter(|reply| !reply.is_done())
-            .map(|reply| reply.request.clone())
-            .collect()
+        let inbox = self.state.inbox.borrow();
+        let unfinished = inbox.replies.values().filter(|reply| !reply.is_done());
+        unfinished.map(|reply| reply.request.clone()).collect()
     }
 }
 
@@ -225,11 +223,15 @@ fn sent(request: Message) -> EventKind {
     EventKind::Frame(Frame { value: request.into(), irregularities: Vec::new() })
 }
 
-/// A request that has gone out.
+/// A request that was sent, and whose reply can be awaited.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Pending {
+    /// The connection that it was sent on.
     pub connection: Connection,
+    /// Its `id`.
     pub id: Value,
+    /// The request as it was sent, with its `id`.
     pub request: Message,
 }
 
@@ -245,17 +247,16 @@ impl Pending {
         awaited: &str,
         ready: impl Fn(&Reply) -> bool + Sync,
     ) -> Result<Reply, WireError> {
-        let awaited = format!(
-            "{awaited} in reply to {}",
-            self.request.clone().without("id").without("session")
-        );
-        let Connection { line, waiter } = &self.connection;
+        let request = self.request.clone().without("id").without("session");
+        let awaited = format!("{awaited} in reply to {request}");
+        let Connection { state, waiter } = &self.connection;
         let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
-        let latest = || line.inbox.borrow().replies[&self.id].messages.last().cloned();
-        self.connection.noted(waiter.wait(&awaited, arrival, latest).await)?;
+        let latest = || state.inbox.borrow().replies[&self.id].messages.last().cloned();
+        self.connection.note_timeout(waiter.wait(&awaited, arrival, latest).await)?;
         let reply = self.so_far();
         let footprint = waiter.options.footprint.as_ref();
-        if let Some(moving) = footprint.and_then(|it| it.move_in(&self.connection, &reply)) {
+        if let Some(moving) = footprint.and_then(|it| it.enter_namespace(&self.connection, &reply))
+        {
             moving.await?;
         }
         Ok(reply)
@@ -263,6 +264,6 @@ impl Pending {
 
     /// What has arrived until now.
     pub fn so_far(&self) -> Reply {
-        self.connection.line.inbox.borrow().replies[&self.id].clone()
+        self.connection.state.inbox.borrow().replies[&self.id].clone()
     }
 }

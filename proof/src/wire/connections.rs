@@ -1,4 +1,4 @@
-//! One conversation with a server, over any number of connections, and tidying up after it.
+//! One conversation with a server, over any number of connections, and cleaning up after it.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -14,17 +14,17 @@ use super::{Budget, Connection, Endpoint, Event, Footprint, Message, Side, WireE
 use crate::bencode::Value;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-/// What tidying up may take on a connection where something is already stuck.
-const HURRIED: Duration = Duration::from_millis(250);
+/// The limit on each clean-up request, on a connection where something is already stuck.
+const CLEANUP_LIMIT: Duration = Duration::from_millis(250);
 
-/// How to treat a server. Clones share the numbering of connections and the limit on memory.
+/// How to talk to a server. Clones share the numbering of connections and the limit on memory.
 #[derive(Clone)]
 pub struct ConnectionOptions {
     /// The limit on each wait.
     pub timeout: Duration,
     pub timeout_is_explicit: bool,
     pub takes_several_connections: bool,
-    /// Off for a server that hangs or dies on `close`, so that only the check of it suffers.
+    /// Off for a server that hangs or dies on `close`, so that only the check of `close` fails.
     pub closes_sessions: bool,
     /// Only on a server that proof didn't start.
     pub(crate) footprint: Option<Arc<Footprint>>,
@@ -52,7 +52,7 @@ impl ConnectionOptions {
     }
 }
 
-/// A server, as one check or script sees it.
+/// The connections of one check or script.
 pub struct Connections {
     waiter: Arc<Waiter>,
     /// Each with whether rules may grade it.
@@ -72,7 +72,7 @@ impl Connections {
         Ok(self.keep(self.waiter.connect().await?, true))
     }
 
-    /// A connection that wire rules ignore, for input that has no right answer.
+    /// A connection that wire rules ignore, for input that has no single right answer.
     pub async fn connect_ungraded(&self) -> Result<Connection, WireError> {
         Ok(self.keep(self.waiter.connect().await?, false))
     }
@@ -94,63 +94,52 @@ impl Connections {
 
     /// Everything that has happened, in order of time.
     pub fn events(&self) -> Vec<Arc<Event>> {
-        self.events_where(|_| true)
+        in_order_of_time(self.all())
     }
 
     /// The part of [`events`](Self::events) that rules may grade.
     pub fn graded_events(&self) -> Vec<Arc<Event>> {
-        self.events_where(|graded| graded)
+        let connections = self.connections.lock().expect("never poisoned").clone();
+        in_order_of_time(connections.into_iter().filter_map(|(it, graded)| graded.then_some(it)))
     }
 
-    fn events_where(&self, wanted: fn(bool) -> bool) -> Vec<Arc<Event>> {
-        let connections = self.connections.lock().expect("never poisoned");
-        let chosen = connections.iter().filter(|(_, graded)| wanted(*graded));
-        let mut events: Vec<_> = chosen.flat_map(|(connection, _)| connection.events()).collect();
-        events.sort_by_key(|event| event.at);
-        events
+    fn all(&self) -> Vec<Connection> {
+        self.connections.lock().expect("never poisoned").iter().map(|(it, _)| it.clone()).collect()
     }
 
     /// How many [`events`](Self::events) there are.
     pub(crate) fn event_count(&self) -> usize {
-        let connections = self.connections.lock().expect("never poisoned");
-        connections.iter().map(|(connection, _)| connection.event_count()).sum()
+        self.all().iter().map(Connection::event_count).sum()
     }
 
     /// Whether any wait has run out.
     pub(crate) fn has_timed_out(&self) -> bool {
-        let connections = self.connections.lock().expect("never poisoned");
-        connections.iter().any(|(it, _)| it.line.has_timed_out.load(Ordering::Relaxed))
+        self.all().iter().any(|it| it.state.has_timed_out.load(Ordering::Relaxed))
     }
 
-    /// Stops what is still running, closes every session, and leaves every connection.
+    /// Stops what is still running, closes every session, and closes every connection.
     pub async fn close_all(&self) {
         self.waiter.forget_control();
-        let all: Vec<_> = self
-            .connections
-            .lock()
-            .expect("never poisoned")
-            .iter()
-            .map(|(c, _)| c.clone())
-            .collect();
-        let (open, gone): (Vec<_>, Vec<_>) =
-            all.iter().partition(|connection| connection.is_open());
+        let all = self.all();
+        let (open, gone): (Vec<_>, Vec<_>) = all.iter().partition(|it| it.is_open());
         let closed: HashSet<_> = all.iter().flat_map(Connection::sessions_closed).collect();
         let still_open = |connection: &Connection| {
-            connection
-                .sessions_cloned()
-                .into_iter()
-                .filter(|id| !closed.contains(id))
-                .collect::<Vec<_>>()
+            connection.sessions_cloned().into_iter().filter(|id| !closed.contains(id))
         };
-        let mut orphans: Vec<_> =
-            gone.iter().flat_map(|connection| still_open(connection)).collect();
-        let leavings = open.iter().rev().map(|connection| {
-            let sessions = [still_open(connection), std::mem::take(&mut orphans)].concat();
-            connection.leave(sessions)
+        // The newest open connection also closes the sessions of connections that have ended.
+        let mut orphans: Vec<_> = gone.iter().flat_map(|it| still_open(it)).collect();
+        let closing = open.iter().rev().map(|connection| {
+            connection.clean_up(still_open(connection).chain(orphans.drain(..)).collect())
         });
-        join_all(leavings.collect::<Vec<_>>()).await;
+        join_all(closing.collect::<Vec<_>>()).await;
         join_all(gone.iter().map(|connection| connection.close())).await;
     }
+}
+
+fn in_order_of_time(connections: impl IntoIterator<Item = Connection>) -> Vec<Arc<Event>> {
+    let mut events: Vec<_> = connections.into_iter().flat_map(|it| it.events()).collect();
+    events.sort_by_key(|event| event.at);
+    events
 }
 
 impl Connection {
@@ -160,14 +149,9 @@ impl Connection {
 
     fn sessions_closed(&self) -> Vec<Value> {
         let events = self.events();
-        let requests = events
-            .iter()
-            .filter(|event| event.from == Side::Client)
-            .filter_map(|event| event.message());
-        requests
-            .filter(|request| request.is_op("close"))
-            .filter_map(|request| request.get("session").cloned())
-            .collect()
+        let sent = events.iter().filter(|event| event.from == Side::Client);
+        let closes = sent.filter_map(|event| event.message()).filter(|it| it.is_op("close"));
+        closes.filter_map(|request| request.get("session").cloned()).collect()
     }
 
     pub(super) async fn close_session(&self, id: &Value) -> bool {
@@ -175,15 +159,13 @@ impl Connection {
             && self.request(Message::request("close").with("session", id)).await.is_ok()
     }
 
-    async fn leave(&self, sessions: Vec<Value>) {
+    async fn clean_up(&self, sessions: Vec<Value>) {
         let unfinished = self.unfinished();
-        for request in
-            unfinished.iter().filter(|request| request.is_op("eval") && request.has("session"))
-        {
+        for request in unfinished.iter().filter(|it| it.is_op("eval") && it.has("session")) {
             let interrupt = Message::request("interrupt")
                 .with_some("session", request.get("session"))
                 .with_some("interrupt-id", request.get("id"));
-            if timeout(HURRIED, self.request(interrupt)).await.is_err() {
+            if timeout(CLEANUP_LIMIT, self.request(interrupt)).await.is_err() {
                 break;
             }
         }
@@ -191,7 +173,7 @@ impl Connection {
         if self.received().iter().any(|reply| reply.has_status("interrupted")) {
             self.linger().await;
         }
-        let limit = if unfinished.is_empty() { self.waiter.options.timeout } else { HURRIED };
+        let limit = if unfinished.is_empty() { self.waiter.options.timeout } else { CLEANUP_LIMIT };
         for session in &sessions {
             if timeout(limit, self.close_session(session)).await != Ok(true) {
                 break;

@@ -1,38 +1,47 @@
 //! The record of what happened on a connection.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 use super::Message;
 use crate::bencode::{DecodeError, Frame, Value};
 
+/// One end of a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
+    /// The end that sends requests.
     Client,
+    /// The end that sends replies.
     Server,
 }
 
+/// What happened in an [`Event`].
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum EventKind {
+    /// A bencode value was sent. Usually it is a message.
     Frame(Frame),
     /// Bytes sent on purpose that are not a request.
     Garbage(Value),
+    /// Bytes were sent that are not bencode.
     Undecodable(DecodeError),
-    /// This side ended the connection; says how.
+    /// This side ended the connection. The text says how.
     Left(String),
 }
 
+/// One thing that happened on a connection.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Event {
+    /// The number of the connection, counted from 1.
     pub connection: u32,
-    /// Since the recording began.
+    /// The time since the recording began.
     pub at: Duration,
+    /// The side that caused it.
     pub from: Side,
+    /// What happened.
     pub kind: EventKind,
     /// For a reply: the latest request on this connection that has its id.
     pub request: Option<Seen>,
@@ -41,6 +50,16 @@ pub struct Event {
 }
 
 impl Event {
+    pub(crate) fn new(connection: u32, at: Duration, from: Side, kind: EventKind) -> Self {
+        Self { connection, at, from, kind, request: None, after_done: false }
+    }
+
+    /// What pairs a reply with its request. It must match in type as well as in value.
+    pub(crate) fn id(&self) -> Option<Value> {
+        self.message()?.get("id").cloned()
+    }
+
+    /// The frame, if one was sent.
     pub fn frame(&self) -> Option<&Frame> {
         match &self.kind {
             EventKind::Frame(frame) => Some(frame),
@@ -48,6 +67,7 @@ impl Event {
         }
     }
 
+    /// The frame, if it is a dict.
     pub fn message(&self) -> Option<&Message> {
         self.frame()?.value.as_dict()
     }
@@ -74,6 +94,7 @@ impl Seen {
         event.message().map(|_| Self(Arc::clone(event)))
     }
 
+    /// The event in which it was sent.
     pub fn event(&self) -> &Event {
         &self.0
     }
@@ -96,38 +117,5 @@ impl AsRef<Event> for Seen {
 impl fmt::Debug for Seen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(&**self, f)
-    }
-}
-
-/// Turns one connection's happenings into events, pairing each reply with its request.
-pub struct EventBuilder {
-    connection: u32,
-    epoch: Instant,
-    /// By id, which is matched by type as well as by value.
-    requests: HashMap<Value, (Seen, bool)>,
-}
-
-impl EventBuilder {
-    pub fn new(connection: u32, epoch: Instant) -> Self {
-        Self { connection, epoch, requests: HashMap::new() }
-    }
-
-    pub fn record(&mut self, from: Side, kind: EventKind) -> Arc<Event> {
-        let at = self.epoch.elapsed();
-        let mut event =
-            Event { connection: self.connection, at, from, kind, request: None, after_done: false };
-        let id = event.message().and_then(|message| message.get("id")).cloned();
-        if from == Side::Server
-            && let Some((request, done)) = id.as_ref().and_then(|id| self.requests.get_mut(id))
-        {
-            event.after_done = *done;
-            event.request = Some(request.clone());
-            *done |= event.message().is_some_and(Message::is_done);
-        }
-        let event = Arc::new(event);
-        if let (Side::Client, Some(id)) = (from, id) {
-            self.requests.insert(id, (Seen(Arc::clone(&event)), false));
-        }
-        event
     }
 }

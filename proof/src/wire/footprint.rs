@@ -1,4 +1,4 @@
-//! What proof has opened and named on somebody else's server, so that it can be taken back.
+//! The connections and names that proof makes on a user's live server, so that it can remove them.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,25 +9,25 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::time::{Instant, sleep};
 
-use super::connection::Line;
+use super::connection::ConnectionState;
 use super::waiter::Waiter;
 use super::{Connection, ConnectionOptions, Connections, Endpoint, Message, Reply, WireError};
 use crate::bencode::Value;
 
 /// Every name that proof defines begins with this.
 const PREFIX: &str = "proof";
-/// What is under way gets this long to end, since some servers die if a client leaves mid-eval.
-const WINDING_DOWN: Duration = Duration::from_secs(2);
+/// Running requests get this long to finish, since some servers die if a client leaves mid-eval.
+const TIME_TO_FINISH: Duration = Duration::from_secs(2);
 const QUIET: Duration = Duration::from_millis(150);
 
-type Moving = BoxFuture<'static, Result<Reply, WireError>>;
+type PendingReply = BoxFuture<'static, Result<Reply, WireError>>;
 
 #[derive(Default)]
 pub(crate) struct Footprint {
     /// Once it is set, every new session is moved there.
     pub namespace: OnceLock<Namespace>,
     moved: Mutex<HashSet<Value>>,
-    lines: Mutex<Vec<Weak<Line>>>,
+    connections: Mutex<Vec<Weak<ConnectionState>>>,
     names: Mutex<BTreeSet<String>>,
     is_leaving: AtomicBool,
 }
@@ -38,17 +38,17 @@ pub(crate) struct Namespace {
     pub entry: String,
 }
 
-/// The words of `text` that may be names of proof's.
+/// The words of `text` that may be names that proof defined.
 pub(crate) fn own_names(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
     words.filter(|word| word.starts_with(PREFIX))
 }
 
 impl Footprint {
-    pub(super) fn add_line(&self, line: &Arc<Line>) {
-        let mut lines = self.lines.lock().expect("never poisoned");
-        lines.retain(|line| line.strong_count() > 0);
-        lines.push(Arc::downgrade(line));
+    pub(super) fn add_connection(&self, state: &Arc<ConnectionState>) {
+        let mut connections = self.connections.lock().expect("never poisoned");
+        connections.retain(|state| state.strong_count() > 0);
+        connections.push(Arc::downgrade(state));
     }
 
     pub(super) fn add_names_in(&self, request: &Message) {
@@ -66,32 +66,32 @@ impl Footprint {
     }
 
     /// If `reply` announces a session, moves that to proof's namespace.
-    pub(super) fn move_in(&self, on: &Connection, reply: &Reply) -> Option<Moving> {
+    pub(super) fn enter_namespace(&self, on: &Connection, reply: &Reply) -> Option<PendingReply> {
         let (entry, session) = (self.namespace.get()?.entry.clone(), on.session_from(reply).ok()?);
         let is_new = self.moved.lock().expect("never poisoned").insert(session.id.clone());
         is_new.then(|| async move { session.eval(entry).await }.boxed())
     }
 
-    /// Never ends once proof is leaving.
-    pub(super) async fn admit(&self) {
+    /// Never returns once [`leave`](Self::leave) has been called.
+    pub(super) async fn pause_if_leaving(&self) {
         if self.is_leaving.load(Ordering::Relaxed) {
             std::future::pending().await
         }
     }
 
-    /// Opens no more connections, and tidies up those that are open. `manners` must be without
+    /// Opens no more connections, and closes those that are open. `options` must not hold
     /// this footprint.
     pub async fn leave(&self, endpoint: &Endpoint, options: &ConnectionOptions) {
         self.is_leaving.store(true, Ordering::Relaxed);
         let waiter = Waiter::new(endpoint.clone(), options.clone());
         let open = || {
-            let lines = self.lines.lock().expect("never poisoned").clone();
-            let lines = lines.iter().filter_map(Weak::upgrade);
-            let all = lines.map(|line| Connection { line, waiter: Arc::clone(&waiter) });
+            let connections = self.connections.lock().expect("never poisoned").clone();
+            let connections = connections.iter().filter_map(Weak::upgrade);
+            let all = connections.map(|state| Connection { state, waiter: Arc::clone(&waiter) });
             all.filter(Connection::is_open).collect::<Vec<_>>()
         };
         let traffic = || open().iter().map(Connection::event_count).sum::<usize>();
-        let deadline = Instant::now() + WINDING_DOWN;
+        let deadline = Instant::now() + TIME_TO_FINISH;
         while !open().is_empty() && Instant::now() < deadline {
             let before = traffic();
             sleep(QUIET).await;
@@ -99,10 +99,10 @@ impl Footprint {
                 break;
             }
         }
-        let peer = Connections::new(endpoint.clone(), options.clone());
+        let connections = Connections::new(endpoint.clone(), options.clone());
         for connection in open() {
-            peer.keep(connection, false);
+            connections.keep(connection, false);
         }
-        peer.close_all().await;
+        connections.close_all().await;
     }
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
+use tokio::time::Instant;
 
 use super::tls::is_tls_error;
-use super::{Event, EventBuilder, EventKind, Reply, Seen, Share, Side, VALUE_OVERHEAD, WireError};
+use super::{Event, EventKind, Reply, Seen, Share, Side, VALUE_OVERHEAD, WireError};
 use crate::bencode::{DecodeError, Decoder, Value};
 
 /// The most memory that replies may take up at one time, over all connections of a run.
@@ -22,7 +23,10 @@ pub(super) enum Ending {
 }
 
 pub(super) struct Inbox {
-    builder: EventBuilder,
+    connection: u32,
+    epoch: Instant,
+    /// The latest request with each id, and whether it has had its `done`.
+    requests: HashMap<Value, (Seen, bool)>,
     pub events: Vec<Arc<Event>>,
     pub received: Vec<Seen>,
     pub replies: HashMap<Value, Reply>,
@@ -33,9 +37,11 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub fn new(builder: EventBuilder, recorded: Share) -> Self {
+    pub fn new(connection: u32, epoch: Instant, recorded: Share) -> Self {
         Self {
-            builder,
+            connection,
+            epoch,
+            requests: HashMap::new(),
             events: Vec::new(),
             received: Vec::new(),
             replies: HashMap::new(),
@@ -46,12 +52,27 @@ impl Inbox {
     }
 
     pub fn record(&mut self, from: Side, kind: EventKind) {
-        let event = self.builder.record(from, kind);
-        if let Some(message) = Seen::new(&event).filter(|_| from == Side::Server) {
-            if let Some(reply) = message.get("id").and_then(|id| self.replies.get_mut(id)) {
-                reply.push(message.clone());
+        let mut event = Event::new(self.connection, self.epoch.elapsed(), from, kind);
+        let id = event.id();
+        if from == Side::Server
+            && let Some((request, done)) = id.as_ref().and_then(|id| self.requests.get_mut(id))
+        {
+            event.request = Some(request.clone());
+            event.after_done = *done;
+            *done |= event.message().is_some_and(|reply| reply.is_done());
+        }
+        let event = Arc::new(event);
+        match (from, Seen::new(&event)) {
+            (_, None) => {}
+            (Side::Client, Some(request)) => {
+                self.requests.extend(id.map(|id| (id, (request, false))))
             }
-            self.received.push(message);
+            (Side::Server, Some(message)) => {
+                if let Some(reply) = id.and_then(|id| self.replies.get_mut(&id)) {
+                    reply.push(message.clone());
+                }
+                self.received.push(message);
+            }
         }
         self.events.push(event);
     }
@@ -77,7 +98,7 @@ impl Inbox {
         self.ending = Some(Ending::Undecodable(error));
     }
 
-    fn absorb(&mut self, decoder: &mut Decoder, bytes: &[u8]) {
+    fn decode(&mut self, decoder: &mut Decoder, bytes: &[u8]) {
         let (values, events) = (decoder.values_decoded(), self.events.len());
         decoder.push(bytes);
         loop {
@@ -101,7 +122,7 @@ impl Inbox {
 }
 
 /// Reads until the connection ends, so that replies are timed as they arrive.
-pub(super) async fn fill(inbox: watch::Sender<Inbox>, mut reader: impl AsyncRead + Unpin) {
+pub(super) async fn read_into(inbox: watch::Sender<Inbox>, mut reader: impl AsyncRead + Unpin) {
     let mut decoder = Decoder::default();
     let mut buffer = Vec::with_capacity(32 << 10);
     while inbox.borrow().ending.is_none() {
@@ -110,7 +131,7 @@ pub(super) async fn fill(inbox: watch::Sender<Inbox>, mut reader: impl AsyncRead
         inbox.send_modify(|inbox| match (read, decoder.finish()) {
             (Ok(0), Err(error)) if !inbox.leaving => inbox.reject(error),
             (Ok(0), _) => inbox.close(Side::Server, "the server closed the connection".to_owned()),
-            (Ok(_), _) => inbox.absorb(&mut decoder, &buffer),
+            (Ok(_), _) => inbox.decode(&mut decoder, &buffer),
             (Err(error), _) if is_tls_error(&error) => {
                 inbox.close(Side::Server, format!("TLS failed: {error}"));
                 inbox.ending = Some(Ending::Tls(error.to_string()));

@@ -21,6 +21,7 @@ impl Message {
         Self::new().with("status", statuses)
     }
 
+    /// Whether it is a request for `op`.
     pub fn is_op(&self, op: &str) -> bool {
         self.get("op").and_then(Value::as_bytes) == Some(op.as_bytes())
     }
@@ -33,10 +34,12 @@ impl Message {
         items.unwrap_or_default().iter().filter_map(Value::as_text)
     }
 
+    /// Whether `status` is among its statuses.
     pub fn has_status(&self, status: &str) -> bool {
         self.statuses().any(|other| other == status)
     }
 
+    /// Whether it has the status `done`.
     pub fn is_done(&self) -> bool {
         self.has_status("done")
     }

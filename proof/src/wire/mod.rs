@@ -20,7 +20,6 @@ pub(crate) use budget::{Budget, Share, VALUE_OVERHEAD};
 pub use connection::{Connection, Pending};
 pub(crate) use connections::{ConnectionOptions, Connections};
 pub use error::WireError;
-pub(crate) use event::EventBuilder;
 pub use event::{Event, EventKind, Seen, Side};
 pub(crate) use footprint::{Footprint, Namespace, own_names};
 pub use message::Message;

@@ -1,13 +1,15 @@
 use super::{Message, Seen};
 use crate::bencode::Value;
 
-/// The messages that bear a request's id.
+/// The messages that have a request's id.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Reply {
+    /// The request as it was sent.
     pub request: Message,
-    /// Up to and including the first `done`.
+    /// The messages up to and including the first `done`.
     pub messages: Vec<Seen>,
-    /// What has come after it.
+    /// The messages after the first `done`.
     pub late: Vec<Seen>,
 }
 
@@ -20,6 +22,7 @@ impl Reply {
         if self.is_done() { &mut self.late } else { &mut self.messages }.push(message);
     }
 
+    /// Whether `done` has come.
     pub fn is_done(&self) -> bool {
         self.messages.last().is_some_and(|message| message.is_done())
     }
@@ -29,6 +32,7 @@ impl Reply {
         self.messages.iter().flat_map(|message| message.statuses()).map(String::from).collect()
     }
 
+    /// Whether any of its messages has `status`.
     pub fn has_status(&self, status: &str) -> bool {
         self.messages.iter().any(|message| message.has_status(status))
     }
@@ -53,7 +57,7 @@ impl Reply {
         self.get(key)?.as_text().filter(|text| !text.is_empty()).map(String::from)
     }
 
-    /// Each `value`. One of another type reads as it prints: `wire.field-types` reports that.
+    /// Each `value`. One that is not a string is printed as text; `wire.field-types` reports it.
     pub fn values(&self) -> Vec<String> {
         let as_text =
             |value: &Value| value.as_text().map_or_else(|| value.to_string(), String::from);
@@ -72,7 +76,7 @@ impl Reply {
 }
 
 impl Seen {
-    /// The strings under `key`, end to end, each decoded by itself as clients do.
+    /// Concatenates the strings under `key`. Each is decoded separately, as clients do.
     pub fn join<'a>(messages: impl IntoIterator<Item = &'a Seen>, key: &str) -> String {
         messages.into_iter().filter_map(|message| message.text(key)).collect()
     }

@@ -3,8 +3,11 @@ use crate::bencode::Value;
 
 /// A session, used through one connection.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Session {
+    /// The connection that its requests are sent on.
     pub connection: Connection,
+    /// The id that `clone` returned.
     pub id: Value,
 }
 

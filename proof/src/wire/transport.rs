@@ -24,7 +24,7 @@ pub struct Socket {
 }
 
 impl Socket {
-    /// For a stream that knows no resets.
+    /// For a stream that can't be reset.
     pub fn new(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
         let (reader, writer) = tokio::io::split(stream);
         Self { reader: Box::new(reader), writer: Box::new(writer), arm_reset: Box::new(|| ()) }
@@ -85,8 +85,8 @@ impl Endpoint {
     }
 }
 
-/// Tries each address of the host. One whose family this machine lacks, as `::1` often is, fails as
-/// if no local port were free, so any other's error is preferred.
+/// Tries each address of the host. On a machine without IPv6, `::1` fails with the same error as a
+/// lack of local ports, so the error of any other address is preferred.
 async fn dial_tcp(address: &str) -> io::Result<TcpStream> {
     let mut failure = None;
     for address in lookup_host(address).await? {

@@ -1,4 +1,7 @@
-//! How long to wait, and how to tell a hang from a slow server without sitting it out.
+//! How long to wait for a reply, and how to detect a hang before the timeout.
+//!
+//! A control is a plain request that the server has answered. When a variation of it gets no reply,
+//! the control is sent again. If that is answered quickly, the variation has hung.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -7,27 +10,27 @@ use futures::future::BoxFuture;
 use futures::{FutureExt, TryFutureExt};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::connection::Line;
+use super::connection::ConnectionState;
 use super::{Connection, ConnectionOptions, Endpoint, Message, Reply, Seen, Session, WireError};
 
-/// What a variation of a quick request is given before the control goes out.
+/// How long a variation may be silent before the control is sent again.
 const SHORT_WAIT: Duration = Duration::from_secs(2);
-/// What the control is given. A slower one shows only that the server is busy.
-const QUICK: Duration = Duration::from_millis(400);
-/// Both grow by this many times what the plain request took.
+/// The limit for the repeated control. If it is slower, the server is only busy.
+const CONTROL_LIMIT: Duration = Duration::from_millis(400);
+/// Both limits grow by this multiple of the time that the control first took.
 const SCALE: u32 = 4;
 /// After a stall, the variation and the control may be answered in either order.
 const GRACE: Duration = Duration::from_millis(50);
-/// A reply whose latest message is younger than this gets another timeout, up to so many in all.
-const FLOWING: Duration = Duration::from_secs(2);
-const MOST_TIMEOUTS: u32 = 3;
+/// The timeout starts again if the reply's latest message is newer than this.
+const RECENT: Duration = Duration::from_secs(2);
+const MAX_TIMEOUTS: u32 = 3;
 
 /// A plain request that this server has answered, and how long that took.
 #[derive(Clone)]
 struct Control {
     request: Message,
     took: Duration,
-    line: Arc<Line>,
+    state: Arc<ConnectionState>,
 }
 
 pub(super) struct Waiter {
@@ -51,7 +54,7 @@ impl Waiter {
         endpoint: &Endpoint,
     ) -> Result<Connection, WireError> {
         if let Some(footprint) = &self.options.footprint {
-            footprint.admit().await;
+            footprint.pause_if_leaving().await;
         }
         let limit = self.options.timeout;
         match timeout(limit, endpoint.dial()).await {
@@ -68,7 +71,7 @@ impl Waiter {
         *self.control.lock().expect("never poisoned") = None;
     }
 
-    /// `latest` gives the last message of what is awaited. While more come, it is slow, not hung.
+    /// `latest` gives the newest message of the reply. While messages arrive, it has not hung.
     pub async fn wait(
         &self,
         awaited: &str,
@@ -82,8 +85,8 @@ impl Waiter {
             loop {
                 sleep(self.options.timeout).await;
                 timeouts += 1;
-                let is_flowing = last_heard().elapsed() < FLOWING;
-                if !is_flowing || self.options.timeout_is_explicit || timeouts == MOST_TIMEOUTS {
+                let is_active = last_heard().elapsed() < RECENT;
+                if !is_active || self.options.timeout_is_explicit || timeouts == MAX_TIMEOUTS {
                     return self.options.timeout * timeouts;
                 }
             }
@@ -95,7 +98,7 @@ impl Waiter {
         }
     }
 
-    /// Waits without limit, unless a control shows that there is no point.
+    /// Waits without limit, unless the control shows a hang.
     async fn unless_hung(
         &self,
         awaited: &str,
@@ -113,21 +116,20 @@ impl Waiter {
             }
         }
         let mut repetition = self.repeat(&control);
-        match timeout(QUICK + control.took * SCALE, &mut repetition).await {
+        match timeout(CONTROL_LIMIT + control.took * SCALE, &mut repetition).await {
             Ok(Ok(took)) => {
                 return timeout(GRACE + took, arrival).await.unwrap_or_else(|_| {
                     let waited = started.elapsed();
                     Err(WireError::Hung { awaited: awaited.to_owned(), waited, control: took })
                 });
             }
-            // On the same connection, the control's bytes can shake a stuck request loose and
-            // get stuck in its place. That must not count as an answer.
+            // Some servers read a request only when more bytes follow. The control then releases
+            // the stuck request and gets stuck itself, which must not count as an answer.
             Err(_) if !self.options.takes_several_connections => {
-                let shaken_loose =
-                    arrival.clone().and_then(|()| sleep(control.short_wait()).map(Ok));
+                let unstuck = arrival.clone().and_then(|()| sleep(control.short_wait()).map(Ok));
                 tokio::select! {
                     Ok(_) = repetition => {}
-                    stuck = shaken_loose => return stuck.and(Err(WireError::Stuck { awaited: awaited.to_owned() })),
+                    stuck = unstuck => return stuck.and(Err(WireError::Stuck { awaited: awaited.to_owned() })),
                 }
             }
             Ok(Err(_)) | Err(_) => {}
@@ -135,30 +137,30 @@ impl Waiter {
         arrival.await
     }
 
-    /// Sends the control again, apart from whatever is stuck, and says how long it took.
+    /// Sends the control again in a new session, and returns how long it took.
     fn repeat(&self, control: &Control) -> BoxFuture<'static, Result<Duration, WireError>> {
         let (endpoint, options) = (self.endpoint.clone(), self.options.clone());
         let waiter =
             Arc::new(Self { endpoint, options, epoch: self.epoch, control: Mutex::default() });
-        let Control { request, line, .. } = control.clone();
-        let apart = self.options.takes_several_connections;
+        let Control { request, state, .. } = control.clone();
+        let is_separate = self.options.takes_several_connections;
         let repetition = async move {
             let connection =
-                if apart { waiter.connect().await? } else { Connection { line, waiter } };
+                if is_separate { waiter.connect().await? } else { Connection { state, waiter } };
             let session = connection.session().await?;
             let started = Instant::now();
             session.request(request).await?;
             let took = started.elapsed();
-            if apart {
+            if is_separate {
                 connection.close_session(&session.id).await;
                 connection.close().await;
             }
             Ok(took)
         };
-        if !apart {
+        if !is_separate {
             return repetition.boxed();
         }
-        // It runs to its end even if the wait is over, so that its connection is left politely.
+        // Spawned, so that it closes its connection even if the wait ends first.
         tokio::spawn(repetition).map(|joined| joined.expect("it doesn't panic")).boxed()
     }
 }
@@ -170,8 +172,8 @@ impl Control {
 }
 
 impl ConnectionOptions {
-    /// What a variation of a request is given before its control goes out, if the plain request
-    /// `took` this long. For a check whose control is more than one request.
+    /// How long to wait for a variation before repeating a control that first `took` this long.
+    /// For a check whose control is more than one request.
     pub fn short_wait(&self, took: Duration) -> Duration {
         if self.timeout_is_explicit {
             self.timeout
@@ -194,12 +196,12 @@ impl Session {
     /// seconds, provided that the plain one, sent again, is still quick. A timeout that the user
     /// set is always waited in full.
     pub async fn control(&self, request: Message) -> Result<Reply, WireError> {
-        let Connection { line, waiter } = &self.connection;
+        let Connection { state, waiter } = &self.connection;
         waiter.forget_control();
         let started = Instant::now();
         let reply = self.request(request.clone()).await?;
         if !waiter.options.timeout_is_explicit {
-            let control = Control { request, took: started.elapsed(), line: Arc::clone(line) };
+            let control = Control { request, took: started.elapsed(), state: Arc::clone(state) };
             *waiter.control.lock().expect("never poisoned") = Some(control);
         }
         Ok(reply)

@@ -18,7 +18,7 @@ for pid in $(marked); do
 done
 kill -s TERM -- "$target"
 while [ $((tenths -= 1)) -ge 0 ]; do
-    # Once it is gone, a stranger may get its ID.
+    # Once it is gone, another process may get its ID.
     target_runs || target=
     [ -n "$target$(marked)" ] || break
     sleep 0.1

@@ -50,7 +50,7 @@ impl Bindings {
     pub(super) fn set(&mut self, name: &'static str, value: Value) {
         match (name, value) {
             ("*ns*", Value::Namespace(ns)) => self.ns = ns.to_string(),
-            (_, value) => drop(self.vars.insert(name, value)),
+            (_, value) => _ = self.vars.insert(name, value),
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::error::{Outcome, Unwind};
 use super::eval::{Locals, Machine};
-use super::limits::{Extent, Lease};
+use super::limits::{self, Extent, Share};
 use super::value::{Shape, Value};
 
 pub struct Closure {
@@ -14,7 +14,7 @@ pub struct Closure {
     own_name: Option<Value>,
     arities: Vec<Arity>,
     captured: Locals,
-    _lease: Lease,
+    _memory: Share,
 }
 
 struct Arity {
@@ -81,7 +81,7 @@ impl Closure {
         let code: usize = forms.iter().map(|it| it.extent().weight).sum();
         Ok(Arc::new(Self {
             arities: arities.ok_or_else(|| Unwind::malformed("fn"))?,
-            _lease: Lease::new(code * size_of::<Value>() + label.len())?,
+            _memory: limits::reserve(code * size_of::<Value>() + label.len())?,
             label,
             extent,
             own_name,
@@ -108,7 +108,7 @@ impl Closure {
     }
 }
 
-/// Keeps only the locals that `forms` mention, lest each closure weigh as much as all before it.
+/// Keeps only the locals that `forms` mention, or each closure would hold all earlier ones.
 fn capture(forms: &[Value], locals: &Locals, captured: &mut Locals) -> Outcome<()> {
     for form in forms {
         if let Value::Collection(collection) = form {

@@ -6,14 +6,14 @@ use futures::future::BoxFuture;
 
 use super::bindings::Bindings;
 use super::error::{Outcome, Unwind};
-use super::limits::{Lease, MAX_CALL_DEPTH, MAX_LOCALS};
+use super::limits::{self, MAX_CALL_DEPTH, MAX_LOCALS};
 use super::reader::Position;
 use super::value::{Collection, Shape, Value};
 use super::world::{Root, Var, VarName, World};
-use super::{Host, Stream, interop, special};
+use super::{Host, interop, special};
 
-const EFFORT_BETWEEN_YIELDS: usize = 1024;
-/// Handling this much of a value counts as one step of effort.
+const STEPS_BETWEEN_YIELDS: usize = 1024;
+/// Handling this much of a value counts as one step.
 const WEIGHT_PER_STEP: usize = 64;
 
 /// The state of one top-level form or `future`. It owns what it changes, so it can be dropped at
@@ -24,10 +24,10 @@ pub struct Machine {
     pub host: Arc<dyn Host>,
     pub bindings: Bindings,
     pub file: Option<Arc<str>>,
-    /// Of the list last entered.
+    /// The position of the list that was entered last.
     pub position: Position,
     depth: usize,
-    effort: usize,
+    steps: usize,
 }
 
 #[derive(Clone, Default)]
@@ -67,7 +67,7 @@ impl Machine {
         file: Option<Arc<str>>,
         position: Position,
     ) -> Self {
-        Self { world, host, bindings, file, position, depth: 0, effort: 0 }
+        Self { world, host, bindings, file, position, depth: 0, steps: 0 }
     }
 
     /// A machine for a `future`, which has a stack of its own.
@@ -77,7 +77,7 @@ impl Machine {
 
     pub fn eval<'a>(&'a mut self, form: &'a Value, locals: &'a Locals) -> BoxFuture<'a, Outcome> {
         Box::pin(async move {
-            self.exert(1).await;
+            self.count_steps(1).await;
             match form {
                 Value::Symbol(name, _) => self.value_of(name, locals),
                 Value::Collection(collection) => {
@@ -92,7 +92,7 @@ impl Machine {
     }
 
     pub async fn eval_body(&mut self, forms: &[Value], locals: &Locals) -> Outcome {
-        self.exert(1).await;
+        self.count_steps(1).await;
         let mut last = Value::Nil;
         for form in forms {
             last = self.eval(form, locals).await?;
@@ -101,7 +101,7 @@ impl Machine {
     }
 
     pub async fn eval_each(&mut self, forms: &[Value], locals: &Locals) -> Outcome<Vec<Value>> {
-        let _lease = Lease::for_values(forms.len())?;
+        let _memory = limits::reserve_values(forms.len())?;
         let mut values = Vec::with_capacity(forms.len());
         for form in forms {
             values.push(self.eval(form, locals).await?);
@@ -124,14 +124,14 @@ impl Machine {
 
     pub fn call<'a>(&'a mut self, callee: &'a Value, args: &'a [Value]) -> BoxFuture<'a, Outcome> {
         Box::pin(async move {
-            let _lease = Lease::for_values(args.len())?;
+            let _memory = limits::reserve_values(args.len())?;
             self.descend()?;
             let outcome = self.dispatch(callee, args).await;
             self.depth -= 1;
             let handled = args.iter().chain(&outcome).chain([callee]);
             let steps = handled.map(|it| it.extent().weight / WEIGHT_PER_STEP + 1);
             let steps = steps.fold(0, usize::saturating_add);
-            self.exert(steps).await;
+            self.count_steps(steps).await;
             outcome
         })
     }
@@ -161,10 +161,10 @@ impl Machine {
     }
 
     /// Yields now and then, so that busy code can be interrupted and starves nobody.
-    async fn exert(&mut self, steps: usize) {
-        self.effort = self.effort.saturating_add(steps);
-        if self.effort >= EFFORT_BETWEEN_YIELDS {
-            self.effort = 0;
+    async fn count_steps(&mut self, steps: usize) {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps >= STEPS_BETWEEN_YIELDS {
+            self.steps = 0;
             tokio::task::yield_now().await;
         }
     }
@@ -209,18 +209,15 @@ impl Machine {
     }
 
     pub fn enter_namespace(&mut self, name: &Value) -> Outcome {
-        let Value::Symbol(name, _) = name else {
-            return Err(Unwind::cast(name, "clojure.lang.Symbol"));
-        };
+        let name = name.symbol_name()?;
         self.world.create_namespace(name);
         self.bindings.ns = name.to_string();
-        Ok(Value::Namespace(name.clone()))
+        Ok(Value::Namespace(name.into()))
     }
 
     pub fn write(&self, writer: &Value, text: &str) -> Outcome {
-        let stream: Stream = match writer {
-            Value::Writer(stream) => *stream,
-            _ => return Err(Unwind::cast(writer, "java.io.Writer")),
+        let &Value::Writer(stream) = writer else {
+            return Err(Unwind::cast(writer, "java.io.Writer"));
         };
         if !text.is_empty() {
             self.host.write(stream, text);

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::builtin::{Builtin, function, waiting};
 use super::error::{EXCEPTION_INFO, Outcome, Throwable, Unwind};
 use super::eval::Machine;
-use super::limits::{Lease, MAX_ITEMS, MAX_TEXT, at_most};
+use super::limits::{self, MAX_ITEMS, MAX_TEXT, at_most};
 use super::number::{Number, Operator};
 use super::value::{Shape, Value};
 use super::world::{CORE, Root, Var};
@@ -31,12 +31,12 @@ pub static ALL: &[Builtin] = &[
         Ok(Value::symbol(&args[0].display()))
     }),
     function("create-ns", &["sym"], "Makes a namespace if there is none.", |machine, args| {
-        let name = symbol_name(&args[0])?;
+        let name = args[0].symbol_name()?;
         machine.world.create_namespace(name);
         Ok(Value::Namespace(name.into()))
     }),
     function("find-ns", &["sym"], "The namespace so named, or nil.", |machine, args| {
-        let name = Some(symbol_name(&args[0])?).filter(|name| machine.world.has_namespace(name));
+        let name = Some(args[0].symbol_name()?).filter(|name| machine.world.has_namespace(name));
         Ok(name.map_or(Value::Nil, |name| Value::Namespace(name.into())))
     }),
     function("all-ns", &[""], "Every namespace.", |machine, _| {
@@ -44,7 +44,7 @@ pub static ALL: &[Builtin] = &[
         Value::list(names.map(|name| Value::Namespace(name.into())).collect())
     }),
     function("remove-ns", &["sym"], "Removes a namespace.", |machine, args| {
-        machine.world.remove_namespace(symbol_name(&args[0])?);
+        machine.world.remove_namespace(args[0].symbol_name()?);
         Ok(Value::Nil)
     }),
     function("intern", &["ns name val"], "Defines a var in any namespace.", intern),
@@ -143,7 +143,7 @@ fn repeat(_: &mut Machine, args: &[Value]) -> Outcome {
 
 async fn map(machine: &mut Machine, args: &[Value]) -> Outcome {
     let mut items = args[1].elements()?;
-    let _lease = Lease::for_values(items.len())?;
+    let _memory = limits::reserve_values(items.len())?;
     for item in &mut items {
         *item = machine.call(&args[0], std::slice::from_ref(item)).await?;
     }
@@ -171,12 +171,8 @@ pub fn ex_message(_: &mut Machine, args: &[Value]) -> Outcome {
     })
 }
 
-fn symbol_name(value: &Value) -> Outcome<&str> {
-    value.as_symbol().ok_or_else(|| Unwind::cast(value, "clojure.lang.Symbol"))
-}
-
 fn intern(machine: &mut Machine, args: &[Value]) -> Outcome {
-    let (ns, name) = (args[0].display(), symbol_name(&args[1])?);
+    let (ns, name) = (args[0].display(), args[1].symbol_name()?);
     // Sessions share the core, so one could otherwise break all the others.
     if ns == CORE || !machine.world.has_namespace(&ns) {
         return Err(Unwind::syntax(&format!("Can't define {name} in {ns}")));

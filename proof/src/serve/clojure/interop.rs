@@ -48,8 +48,7 @@ async fn sleep(args: &[Value]) -> Outcome {
     Ok(Value::Nil)
 }
 
-/// It takes a millisecond, so that code which polls it needs no processor, and lets a test's
-/// paused clock go on.
+/// Sleeps for a millisecond, so that a polling loop doesn't spin, and a test's paused clock advances.
 async fn clock(machine: &mut Machine) -> Outcome {
     let now = machine.world.uptime();
     tokio::time::sleep(Duration::from_millis(1)).await;

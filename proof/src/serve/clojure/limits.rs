@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::error::{Outcome, Unwind};
-use crate::wire::{Budget, Share};
+use crate::wire::Budget;
+pub(super) use crate::wire::Share;
 
 pub const MAX_TEXT: usize = 16 << 20;
 pub const MAX_ITEMS: usize = 1 << 20;
@@ -50,19 +51,13 @@ pub fn at_most(size: usize, limit: usize) -> Outcome<()> {
 
 static HEAP: LazyLock<Budget> = LazyLock::new(|| Budget::new(MAX_HEAP));
 
-/// A share of the process's allowance for live values, returned on drop. Capping each value is
-/// not enough, since code can hold many.
-pub struct Lease {
-    _share: Share,
+/// Reserves memory for a live value, until the result is dropped. A cap on each value is not
+/// enough, since code can hold many.
+pub fn reserve(bytes: usize) -> Outcome<Share> {
+    HEAP.share(bytes).ok_or_else(Unwind::out_of_memory)
 }
 
-impl Lease {
-    pub fn new(bytes: usize) -> Outcome<Self> {
-        Ok(Self { _share: HEAP.share(bytes).ok_or_else(Unwind::out_of_memory)? })
-    }
-
-    pub fn for_values(count: usize) -> Outcome<Self> {
-        const BYTES_EACH: usize = 64;
-        Self::new((count + 1) * BYTES_EACH)
-    }
+pub fn reserve_values(count: usize) -> Outcome<Share> {
+    const BYTES_EACH: usize = 64;
+    reserve((count + 1) * BYTES_EACH)
 }

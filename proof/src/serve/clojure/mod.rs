@@ -40,7 +40,7 @@ pub enum Stream {
     Err,
 }
 
-/// The surroundings of running code.
+/// What running code needs from the server.
 pub trait Host: Send + Sync {
     /// Called once for each call that prints something.
     fn write(&self, stream: Stream, text: &str);
@@ -48,7 +48,7 @@ pub trait Host: Send + Sync {
     /// The next line, without its terminator, or `None` at the end of input.
     fn read_line(&self) -> BoxFuture<'_, Option<String>>;
 
-    /// Takes the body of a `future`, to start when the host sees fit.
+    /// Takes the body of a `future`, to start later.
     fn defer(&self, work: BoxFuture<'static, ()>);
 
     /// How many threads the server has.
@@ -70,7 +70,7 @@ pub struct Evaluation<'a> {
     world: World,
     host: Arc<dyn Host>,
     file: Option<Arc<str>>,
-    /// Gone after a read error, when there is no telling where the next form starts.
+    /// `None` after a read error, since the start of the next form is then unknown.
     reader: Option<Reader<'a>>,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Evaluation<'a> {
     ///
     /// Dropping the future abandons the form and leaves `bindings` as they were.
     pub async fn next(&mut self, bindings: &mut Bindings) -> Option<Result<Value, Exception>> {
-        // Or a long run of trivial forms could not be interrupted.
+        // Without this, a long run of trivial forms could not be interrupted.
         tokio::task::coop::consume_budget().await;
 
         let reader = self.reader.as_mut()?;

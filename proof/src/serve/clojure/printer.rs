@@ -13,19 +13,19 @@ pub struct Printer {
 impl Value {
     /// As `pr` would print it.
     pub fn print(&self, bindings: &Bindings) -> String {
-        Printer::new(|name| bindings.get(name)).print(self)
+        Printer::new(bindings).print(self)
     }
 
     /// Like [`Self::print`], but a collection that would pass the margin gets a line per item.
     pub fn pretty(&self, bindings: &Bindings, right_margin: usize) -> String {
         let mut out = String::new();
-        Printer::new(|name| bindings.get(name)).lay_out(self, 0, right_margin, &mut out);
+        Printer::new(bindings).lay_out(self, 0, right_margin, &mut out);
         out
     }
 
     /// In full, whatever the session's settings.
     pub(super) fn readable(&self) -> String {
-        Printer::new(|_| Value::Nil).print(self)
+        Printer { quotes_strings: true, length: usize::MAX, levels: usize::MAX }.print(self)
     }
 
     /// As `str` would give it.
@@ -41,8 +41,8 @@ impl Value {
 }
 
 impl Printer {
-    pub fn new(dynamic_var: impl Fn(&str) -> Value) -> Self {
-        let limit = |name| match dynamic_var(name) {
+    pub fn new(bindings: &Bindings) -> Self {
+        let limit = |name| match bindings.get(name) {
             Value::Number(limit) => usize::try_from(limit.truncate()).unwrap_or(usize::MAX),
             _ => usize::MAX,
         };

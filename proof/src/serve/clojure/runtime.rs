@@ -10,19 +10,19 @@ use super::value::Value;
 
 pub static ALL: &[Builtin] = &[
     function("pr", &["& xs"], "Prints readably.", |machine, args| {
-        emit(machine, printer(machine), args, "")
+        emit(machine, Printer::new(&machine.bindings), args, "")
     }),
     function("prn", &["& xs"], "Like pr, then a newline.", |machine, args| {
-        emit(machine, printer(machine), args, "\n")
+        emit(machine, Printer::new(&machine.bindings), args, "\n")
     }),
     function("print", &["& xs"], "Prints for people.", |machine, args| {
-        emit(machine, printer(machine).for_people(), args, "")
+        emit(machine, Printer::new(&machine.bindings).for_people(), args, "")
     }),
     function("println", &["& more"], "Like print, then a newline.", |machine, args| {
-        emit(machine, printer(machine).for_people(), args, "\n")
+        emit(machine, Printer::new(&machine.bindings).for_people(), args, "\n")
     }),
     function("pr-str", &["& xs"], "What pr would print.", |machine, args| {
-        let printer = printer(machine);
+        let printer = Printer::new(&machine.bindings);
         Value::text(join(args, " ", |it| printer.print(it))?)
     }),
     function("flush", &[""], "Does nothing.", |_, _| Ok(Value::Nil)),
@@ -43,10 +43,6 @@ pub static ALL: &[Builtin] = &[
     function("meta", &["obj"], "The metadata of a var or symbol.", meta),
     function("clojure-version", &[""], "The version imitated.", |_, _| Value::text("1.12.0")),
 ];
-
-fn printer(machine: &Machine) -> Printer {
-    Printer::new(|name| machine.bindings.get(name))
-}
 
 fn emit(machine: &Machine, printer: Printer, values: &[Value], ending: &str) -> Outcome {
     let text = join(values, " ", |it| printer.print(it))? + ending;
@@ -81,9 +77,7 @@ fn ns_name(machine: &mut Machine, args: &[Value]) -> Outcome {
 }
 
 fn resolve(machine: &mut Machine, args: &[Value]) -> Outcome {
-    let name = args[0].as_symbol();
-    let name = name.ok_or_else(|| Unwind::cast(&args[0], "clojure.lang.Symbol"))?;
-    let var = machine.resolve(name);
+    let var = machine.resolve(args[0].symbol_name()?);
     Ok(var.map_or(Value::Nil, |var| Value::Var(var.name)))
 }
 

@@ -8,7 +8,7 @@ use super::Stream;
 use super::builtin::Builtin;
 use super::closure::Closure;
 use super::error::{Outcome, Throwable, Unwind};
-use super::limits::{Extent, Lease, MAX_ITEMS, MAX_TEXT, at_most};
+use super::limits::{self, Extent, MAX_ITEMS, MAX_TEXT, Share, at_most};
 use super::number::Number;
 use super::reader::Position;
 use super::world::VarName;
@@ -36,7 +36,7 @@ pub enum Value {
 
 pub struct Text {
     pub content: String,
-    _lease: Option<Lease>,
+    _memory: Option<Share>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +53,7 @@ pub struct Collection {
     /// Where it was read, if it was.
     pub position: Option<Position>,
     extent: Extent,
-    _lease: Lease,
+    _memory: Share,
 }
 
 impl Collection {
@@ -61,7 +61,7 @@ impl Collection {
         at_most(items.len(), MAX_ITEMS)?;
         Ok(Arc::new(Self {
             extent: Extent::enclosing(items.iter().map(Value::extent))?,
-            _lease: Lease::for_values(items.len())?,
+            _memory: limits::reserve_values(items.len())?,
             items: match shape {
                 Shape::Map => last_value_per_key(&items),
                 _ => items,
@@ -102,12 +102,12 @@ impl Value {
     pub(super) fn text(content: impl Into<String>) -> Outcome {
         let content = content.into();
         at_most(content.len(), MAX_TEXT)?;
-        Ok(Self::Text(Arc::new(Text { _lease: Some(Lease::new(content.len())?), content })))
+        Ok(Self::Text(Arc::new(Text { _memory: Some(limits::reserve(content.len())?), content })))
     }
 
-    /// The start of a message. Takes no lease, so that running out of memory can be reported.
+    /// The start of a message. Reserves no memory, so that running out of memory can be reported.
     pub(super) fn excerpt(message: &str) -> Self {
-        Self::Text(Arc::new(Text { content: message.chars().take(1000).collect(), _lease: None }))
+        Self::Text(Arc::new(Text { content: message.chars().take(1000).collect(), _memory: None }))
     }
 
     pub(super) fn symbol(name: &str) -> Self {
@@ -156,6 +156,10 @@ impl Value {
             Self::Number(number) => Ok(*number),
             _ => Err(Unwind::cast(self, "java.lang.Number")),
         }
+    }
+
+    pub(super) fn symbol_name(&self) -> Outcome<&str> {
+        self.as_symbol().ok_or_else(|| Unwind::cast(self, "clojure.lang.Symbol"))
     }
 
     pub(super) fn integer(&self) -> Outcome<i64> {

@@ -104,10 +104,7 @@ pub fn ns_error() -> Box<dyn Layer> {
             return vec![reply];
         }
         let text = format!("No namespace: {} found", reply.text("ns").unwrap_or_default());
-        [
-            exception(&reply, "java.lang.Exception", &text).to_vec(),
-            vec![envelope(&reply).with("status", ["done"])],
-        ]
-        .concat()
+        let [report, error] = exception(&reply, "java.lang.Exception", &text);
+        vec![report, error, envelope(&reply).with("status", ["done"])]
     })
 }

@@ -40,7 +40,7 @@ fn without_stdin(read: Read) -> Box<dyn Layer> {
             } else if read == Read::Throws && reply.has("value") && std::mem::take(&mut has_read) {
                 let thrown =
                     exception(&reply, "clojure.lang.ExceptionInfo", "read-line is not supported");
-                thrown.into_iter().for_each(|reply| request.pass_back(reply));
+                request.pass_back_all(thrown);
             } else {
                 request.pass_back(reply);
             }
@@ -59,12 +59,8 @@ pub fn eof_error() -> Box<dyn Layer> {
             if reply.get("value") == Some(&"nil".into())
                 && at_end.with(|sessions| sessions.remove(&session))
             {
-                let thrown = exception(
-                    &reply,
-                    "java.lang.ClassCastException",
-                    "Long cannot be cast to Character",
-                );
-                thrown.into_iter().for_each(|reply| request.pass_back(reply));
+                let text = "Long cannot be cast to Character";
+                request.pass_back_all(exception(&reply, "java.lang.ClassCastException", text));
             } else {
                 request.pass_back(reply);
             }

@@ -6,7 +6,9 @@ use crate::serve::{Layer, Request};
 
 pub fn no_interrupt() -> Box<dyn Layer> {
     requests(|request, next| {
-        lacking("interrupt", request).into_iter().for_each(|request| next.run(request))
+        if let Some(request) = lacking("interrupt", request) {
+            next.run(request);
+        }
     })
 }
 
@@ -35,20 +37,17 @@ pub fn drop_queued() -> Box<dyn Layer> {
                 return;
             }
             if reply.is_done() {
-                let mut waiting = unfinished
-                    .with(|all| all.remove(&session))
-                    .unwrap_or_default()
-                    .into_iter()
-                    .skip(1);
-                if reply.has_status("interrupted") {
-                    for (eval, is_dropped) in waiting.by_ref() {
+                let evals = unfinished.with(|all| all.remove(&session)).unwrap_or_default();
+                for (eval, is_dropped) in evals.into_iter().skip(1) {
+                    if reply.has_status("interrupted") {
                         eval.abandon();
                         is_dropped.with(|dropped| *dropped = true);
+                    } else {
+                        unfinished.with(|all| {
+                            all.entry(session.clone()).or_default().push((eval, is_dropped))
+                        });
                     }
                 }
-                waiting.for_each(|eval| {
-                    unfinished.with(|all| all.entry(session.clone()).or_default().push(eval))
-                });
             }
             request.pass_back(reply);
         }));

@@ -1,4 +1,4 @@
-//! Playing one conversation, and keeping a server fit for the next.
+//! Playing conversations, and restarting the server when it is down.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,40 +13,40 @@ use crate::launch::{LaunchError, Target};
 use crate::profile::Profile;
 use crate::runner::Subject;
 use crate::runner::server::{Server, Settings};
-use crate::script::{Halt, Step, play, play_within};
+use crate::script::{Step, StepError, play, play_within};
 use crate::wire::{Event, WireError};
 
-/// A reply is suspected of hanging after this long, plus several times what a plain eval takes.
-const SUSPICION: Duration = Duration::from_secs(1);
-const LATEST_SUSPICION: Duration = Duration::from_secs(4);
+/// While searching, a reply counts as hung after this long plus `SCALE` times a plain eval.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_SHORT_TIMEOUT: Duration = Duration::from_secs(4);
 const SCALE: u32 = 5;
-/// Conversations spend most of their time waiting.
-const COMPANY: usize = 16;
+/// High, since conversations spend most of their time waiting.
+const CONCURRENCY: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Patience {
-    /// Enough for a suspicion.
+pub(super) enum Timeout {
+    /// Long enough to suspect a hang.
     Short,
-    /// The whole timeout, as a verdict needs.
+    /// The full timeout, to confirm a hang.
     Full,
 }
 
-pub(super) struct Stage {
+pub(super) struct Executor {
     pub model: &'static Model,
     pub survey: Survey,
     pub server: Arc<Server>,
     target: Target,
     profile: Arc<Profile>,
     /// How long the plainest conversation last took.
-    pace: Duration,
-    suspicion: Duration,
+    eval_time: Duration,
+    short_timeout: Duration,
     is_down: bool,
     /// Crashes and wrong values outside any conversation, the first of each kind.
     pub incidents: Vec<CheckResult>,
 }
 
-impl Stage {
-    pub async fn set(
+impl Executor {
+    pub async fn start(
         model: &'static Model,
         survey: Survey,
         target: Target,
@@ -54,23 +54,23 @@ impl Stage {
     ) -> Result<Self, LaunchError> {
         let server =
             Server::start(target.clone(), Arc::clone(&profile), Settings::default()).await?;
-        let mut stage = Self {
+        let mut executor = Self {
             incidents: survey.incidents(),
             model,
             survey,
             server,
             target,
             profile,
-            pace: Duration::ZERO,
-            suspicion: SUSPICION,
+            eval_time: Duration::ZERO,
+            short_timeout: SHORT_TIMEOUT,
             is_down: false,
         };
-        stage.keep_incidents().await;
-        if let Err(ailment) = stage.examine().await {
-            stage.server.stop().await;
-            return Err(LaunchError(ailment));
+        executor.keep_incidents().await;
+        if let Err(health_error) = executor.check_health().await {
+            executor.server.stop().await;
+            return Err(LaunchError(health_error));
         }
-        Ok(stage)
+        Ok(executor)
     }
 
     async fn keep_incidents(&mut self) {
@@ -83,15 +83,15 @@ impl Stage {
     }
 
     pub fn write(&self, moves: &[Move]) -> Conversation {
-        self.write_for(moves, 0)
+        self.write_at(moves, 0)
     }
 
-    pub fn write_for(&self, moves: &[Move], seat: usize) -> Conversation {
-        (self.model.write)(&self.survey, moves, seat)
+    pub fn write_at(&self, moves: &[Move], index: usize) -> Conversation {
+        (self.model.write)(&self.survey, moves, index)
     }
 
-    /// Starts the server anew, if it is proof's to start.
-    pub async fn refresh(&mut self) -> Result<(), LaunchError> {
+    /// Restarts the server if proof started it, and checks its health.
+    pub async fn restart(&mut self) -> Result<(), LaunchError> {
         if matches!(self.target, Target::Launched(_)) {
             self.server.stop().await;
             self.server =
@@ -99,17 +99,19 @@ impl Stage {
                     .await?;
             self.keep_incidents().await;
         }
-        self.examine().await.map_err(LaunchError)
+        self.check_health().await.map_err(LaunchError)
     }
 
     /// Whether the server still evaluates for a new client.
-    async fn examine(&mut self) -> Result<(), String> {
+    async fn check_health(&mut self) -> Result<(), String> {
         let (cx, started) = (self.server.context(), Instant::now());
         let mut steps = self.write(&[Move::default()]).steps;
         // Stray output is a fault of another kind.
-        steps.iter_mut().for_each(|step| step.expect.out = None);
+        for step in &mut steps {
+            step.expect.out = None;
+        }
         let outcome = play(&cx, &steps).await;
-        self.pace = started.elapsed();
+        self.eval_time = started.elapsed();
         cx.close_all().await;
         self.is_down = outcome.is_err();
         outcome.map_err(|stop| {
@@ -121,47 +123,51 @@ impl Stage {
         })
     }
 
-    /// How many conversations may go on at once. A server that can't be restarted gets one, so
-    /// that it is known which has killed it.
-    pub fn company(&self) -> usize {
+    /// How many conversations may run at once. A server that can't be restarted gets one at a
+    /// time, so that a crash has only one possible cause.
+    pub fn concurrency(&self) -> usize {
         let keeps_apart = self.model.keeps_apart.iter().all(|id| self.survey.passes(id));
-        if keeps_apart && matches!(self.target, Target::Launched(_)) { COMPANY } else { 1 }
+        if keeps_apart && matches!(self.target, Target::Launched(_)) { CONCURRENCY } else { 1 }
     }
 
-    /// For when a reply that seemed to hang was only slow.
-    pub fn be_more_patient(&mut self) {
-        self.suspicion = (self.suspicion * 2).min(LATEST_SUSPICION);
+    /// Call this when a reply that seemed to hang was only slow.
+    pub fn raise_timeout(&mut self) {
+        self.short_timeout = (self.short_timeout * 2).min(MAX_SHORT_TIMEOUT);
     }
 
-    /// An error means that there is no server to go on with.
-    pub async fn play(
+    /// Plays `steps` alone, and returns the failure if it has this symptom. An error means that the
+    /// server is gone and can't be restarted.
+    pub async fn reproduce(
         &mut self,
         steps: &[Step],
-        patience: Patience,
+        symptom: &Symptom,
+        timeout: Timeout,
     ) -> Result<Option<Failure>, LaunchError> {
-        Ok(self.play_together(&[steps], patience).await?.pop().flatten())
+        let failure = self.play_together(&[steps], timeout).await?.pop().flatten();
+        Ok(failure.filter(|failure| failure.symptom == *symptom))
     }
 
     /// If the server is down afterwards, each of them has that failure.
     pub async fn play_together(
         &mut self,
         scripts: &[&[Step]],
-        patience: Patience,
+        timeout: Timeout,
     ) -> Result<Vec<Option<Failure>>, LaunchError> {
         if self.is_down {
-            self.refresh().await?;
+            self.restart().await?;
         }
-        let limit = (patience == Patience::Short).then(|| self.suspicion + self.pace * SCALE);
-        let played = join_all(scripts.iter().map(|steps| self.perform(steps, limit))).await;
-        let ailment = self.examine().await.err();
-        // Such as proof's own lack of resources, which says nothing about the server.
-        if let Some(Stop::Error(error)) = (played.iter())
-            .find_map(|it| Some(&it.halt.as_ref()?.stop).filter(|it| matches!(it, Stop::Error(_))))
-        {
-            return Err(LaunchError(error.clone()));
+        let limit =
+            (timeout == Timeout::Short).then(|| self.short_timeout + self.eval_time * SCALE);
+        let played = join_all(scripts.iter().map(|steps| self.play_one(steps, limit))).await;
+        let health_error = self.check_health().await.err();
+        for Played { error, .. } in &played {
+            // proof's own errors, such as a lack of resources, say nothing about the server.
+            if let Some(StepError { stop: Stop::Error(error), .. }) = error {
+                return Err(LaunchError(error.clone()));
+            }
         }
         let judge = |(steps, played): (&&[Step], _)| {
-            let mut failure = self.judge(steps, played, ailment.as_deref())?;
+            let mut failure = self.judge(steps, played, health_error.as_deref())?;
             let lines = failure.transcript.iter_mut().map(|line| &mut line.text);
             for text in lines.chain([&mut failure.detail]) {
                 *text = self.server.scrubbed(text);
@@ -171,16 +177,16 @@ impl Stage {
         Ok(scripts.iter().zip(played).map(judge).collect())
     }
 
-    async fn perform(&self, steps: &[Step], limit: Option<Duration>) -> Played {
+    async fn play_one(&self, steps: &[Step], limit: Option<Duration>) -> Played {
         let cx = self.server.context();
-        let halt = play_within(&cx, steps, limit).await.err();
+        let error = play_within(&cx, steps, limit).await.err();
         let exchange = cx.events();
         cx.close_all().await;
-        Played { halt, exchange, traffic: cx.connections.graded_events() }
+        Played { error, exchange, traffic: cx.connections.graded_events() }
     }
 
-    fn judge(&self, steps: &[Step], played: Played, ailment: Option<&str>) -> Option<Failure> {
-        let Played { halt, exchange, traffic } = played;
+    fn judge(&self, steps: &[Step], played: Played, health_error: Option<&str>) -> Option<Failure> {
+        let Played { error, exchange, traffic } = played;
         let failure = |symptom, detail| Failure {
             symptom,
             detail,
@@ -188,14 +194,16 @@ impl Stage {
             transcript: TranscriptLine::all(&exchange),
             rule: None,
         };
-        if let Some(ailment) = ailment {
-            return Some(failure(Symptom::ServerDown, format!("afterwards, {ailment}")));
+        if let Some(health_error) = health_error {
+            return Some(failure(Symptom::ServerDown, format!("afterwards, {health_error}")));
         }
-        if let Some(Halt { steps_taken, stop }) = halt
+        if let Some(StepError { steps_taken, stop }) = error
             && let Some(symptom) = symptom_of(&stop)
         {
             let mut steps = steps[..steps_taken].to_vec();
-            steps.iter_mut().rev().take(1).for_each(|last| last.join = false);
+            if let Some(last) = steps.last_mut() {
+                last.join = false;
+            }
             return Some(Failure { steps, ..failure(symptom, described(&stop)) });
         }
         self.survey.rules.iter().find_map(|rule| {
@@ -211,9 +219,9 @@ impl Stage {
 }
 
 struct Played {
-    halt: Option<Halt>,
+    error: Option<StepError>,
     exchange: Vec<Arc<Event>>,
-    /// With what came while proof was tidying up, which may break a rule too.
+    /// Includes the clean-up, whose replies may break a rule too.
     traffic: Vec<Arc<Event>>,
 }
 
