@@ -14,6 +14,7 @@ const fn preset(name: &'static str, scenarios: &'static str) -> Preset {
     Preset { name, scenarios }
 }
 
+/// One preset for each bundled server.
 pub const PRESETS: &[Preset] = &[
     preset("builtin", ""),
     preset("clojure", "late-exception drop-queued interrupt-elsewhere"),
@@ -71,17 +72,24 @@ const CONFLICTS: &[&[&str]] = &[
     &["err-after-error", "error-with-done"],
 ];
 
+/// Why a stand-in can't be built from some names.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message shows what its fields mean")]
 pub enum ScenarioError {
+    /// No scenario has this name.
     #[error("there is no scenario {name:?}{hint}\n`proof list` names them all")]
     Unknown { name: String, hint: String },
+    /// No preset has this name.
     #[error("there is no preset {name:?}{hint}\npresets: {}", PRESETS.iter().map(|preset| preset.name).collect::<Vec<_>>().join(", "))]
     UnknownPreset { name: String, hint: String },
+    /// These two scenarios can't be combined.
     #[error("the scenarios {0} and {1} contradict each other, want at most one of them")]
     Conflict(&'static str, &'static str),
 }
 
 impl Preset {
+    /// The preset with this name.
     pub fn named(name: &str) -> Result<&'static Self, ScenarioError> {
         PRESETS.iter().find(|preset| preset.name == name).ok_or_else(|| {
             let hint = nearest(name, PRESETS.iter().map(|preset| preset.name));
@@ -89,6 +97,7 @@ impl Preset {
         })
     }
 
+    /// The names of its scenarios.
     pub fn scenarios<'a>(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.scenarios.split_whitespace()
     }

@@ -10,16 +10,21 @@ mod shapes;
 
 use super::Layer;
 
+/// A named layer that imitates something that a real server does.
+#[non_exhaustive]
 pub struct Scenario {
+    /// Its name on the command line.
     pub name: &'static str,
     /// What a client sees.
     pub effect: &'static str,
     /// Who does this.
     pub seen_in: &'static str,
+    /// Makes the layer.
     pub layer: fn() -> Box<dyn Layer>,
 }
 
 impl Scenario {
+    /// The scenario with this name.
     pub fn named(name: &str) -> Option<&'static Self> {
         SCENARIOS.iter().find(|scenario| scenario.name == name)
     }
