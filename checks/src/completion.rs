@@ -4,10 +4,9 @@ use proof::Client;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, rebel, reports, spec};
-use crate::expect::fault_for;
-use crate::expect::{expect_no_error, shown};
+use crate::expect::{expect_no_error, fault_for, shown};
 use crate::op::{expect_answers, offered};
-use crate::setup::{Tooling, cider_op, fresh_name, given, unknown_namespace};
+use crate::setup::{Tooling, cider_op, fresh_name, given, skip_unless, unknown_namespace};
 use crate::{describe, eval, session};
 
 /// The names in a reply's `completions`, or what is wrong with it.
@@ -25,7 +24,7 @@ pub(crate) fn candidates(reply: &Reply) -> Result<Vec<String>, String> {
     items.iter().map(name).collect()
 }
 
-/// Faults a reply that lacks the wanted candidate. Returns whether it had it.
+/// Whether the reply has the wanted candidate. If not, it records a fault.
 fn grade_candidates(cx: &Context, reply: &Reply, senders: &[Client]) -> bool {
     let Snippet { code, value, .. } = cx.snippet("completion");
     let problem = match candidates(reply) {
@@ -125,7 +124,7 @@ pub async fn complete_symbol(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// What editors find at the cursor that is no plain name.
+/// Text that editors find at the cursor, other than plain names.
 pub(crate) const ODD_WORDS: [&str; 12] =
     ["/", "proof/", "proof.none/x", ".", "a.b", ":k", "::", "[", "*", "\\", "\"", "é😀"];
 
@@ -236,11 +235,8 @@ pub async fn own_definition(cx: &Context) -> Outcome {
         (requests(cx, &cx.snippet("completion").code)?, Tooling::open(cx).await?);
     for request in requests {
         let before = candidates(&given(tooling.ask(request.clone()).await)?).unwrap_or_default();
-        if !before.contains(&cx.snippet("completion").value) {
-            return Err(
-                Skip::prerequisite(format!("even {request} doesn't give its candidate")).into()
-            );
-        }
+        let works = before.contains(&cx.snippet("completion").value);
+        skip_unless(works, format!("even {request} doesn't give its candidate"))?;
         let prefix = fresh_name();
         let name = format!("{prefix}fn");
         tooling.session.eval(cx.snippet("function").with("name", &name).code).await.set_up()?;

@@ -4,6 +4,7 @@ use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::shown;
+use crate::setup::skip_unless;
 use crate::{load_file, op, session};
 
 async fn describe(cx: &Context) -> Outcome<Reply> {
@@ -147,7 +148,7 @@ pub async fn consistent(cx: &Context) -> Outcome {
     refs = [nrepl::VERSIONS, cider::VERSION_STRING],
 )]
 pub async fn version_parts(cx: &Context) -> Outcome {
-    let reply = cx.connect().await?.request(Message::request("describe")).await?;
+    let reply = describe(cx).await?;
     let versions = reply.get("versions").and_then(Value::as_dict).cloned().unwrap_or_default();
     let mut compared = 0;
     for (name, version) in
@@ -163,15 +164,15 @@ pub async fn version_parts(cx: &Context) -> Outcome {
                 text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty());
             expect!(
                 digits == Some(number),
-                "{name} is {whole:?} but its `{key}` is {}, want {number}",
-                shown(Some(part))
+                "{name} is {whole:?} but its `{key}` is {part}, want {number}",
             );
             compared += 1;
         }
     }
-    Ok((compared > 0)
-        .then_some(())
-        .ok_or_else(|| Skip::not_offered("no version has both a string and parts"))?)
+    if compared == 0 {
+        return Err(Skip::not_offered("no version has both a string and parts").into());
+    }
+    Ok(())
 }
 
 /// An op that works is listed
@@ -197,6 +198,11 @@ pub async fn unlisted_ops(cx: &Context) -> Outcome {
         if !cx.offers(&op) && !session.request(request).await?.has_status("unknown-op") {
             unlisted.push(op);
         }
+    }
+    if !unlisted.is_empty() {
+        let refuses =
+            session.request(Message::request(op::NO_SUCH_OP)).await?.has_status("unknown-op");
+        skip_unless(refuses, "an op that doesn't exist gets no `unknown-op` either")?;
     }
     expect!(
         unlisted.is_empty(),

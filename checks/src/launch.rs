@@ -17,12 +17,12 @@ use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
 use crate::setup::given;
 
 const PORT_FILE: &str = ".nrepl-port";
-/// What a server that already answers is given to announce itself.
-const ANNOUNCING: Duration = Duration::from_millis(1500);
-const STOPPING: Duration = Duration::from_secs(5);
-/// Where a start takes this long, one may time out by chance.
+/// How long a server that already answers has to print its banner and write its port file.
+const TIME_TO_ANNOUNCE: Duration = Duration::from_millis(1500);
+const TIME_TO_STOP: Duration = Duration::from_secs(5);
+/// If starts take this long, one of them may time out by chance.
 const SLOW_START: Duration = Duration::from_secs(10);
-/// Longer than a real one, so that a file which is overwritten but not emptied shows.
+/// Longer than a real port, to catch a server that overwrites the file without truncating it.
 const STALE_PORT: &str = "0000001";
 
 /// The two forms that both CIDER and Calva know.
@@ -81,7 +81,7 @@ fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
 )]
 pub async fn banner(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
-    let Some((said, _)) = within(cx, ANNOUNCING, || announced(program)).await else {
+    let Some((said, _)) = within(cx, TIME_TO_ANNOUNCE, || announced(program)).await else {
         let output = Value::from(program.first_output());
         return Err(Stop::Violation(format!(
             "the server is listening and has printed {output}, want \"nREPL server started on port {port}\", flushed"
@@ -146,7 +146,7 @@ pub async fn loopback(cx: &Context) -> Outcome {
 )]
 pub async fn port_file(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
-    match within(cx, ANNOUNCING, || port_in_file(program).transpose()).await.transpose()? {
+    match within(cx, TIME_TO_ANNOUNCE, || port_in_file(program).transpose()).await.transpose()? {
         Some(said) => expect_eq!(said, port.to_string(), "{PORT_FILE} holds"),
         None => cx.warn(format!("the server wrote no {PORT_FILE}, want one that holds {port}")),
     }
@@ -154,13 +154,13 @@ pub async fn port_file(cx: &Context) -> Outcome {
 }
 
 /// One more copy of the server, started for a check.
-struct Another {
+struct SecondServer {
     program: Arc<dyn Program>,
-    /// What starts slowly ends slowly.
+    /// A server that starts slowly gets more time to stop.
     start_took: Duration,
 }
 
-impl Another {
+impl SecondServer {
     /// Starts it in a folder that `prepare` sets up. Failing to start there is a violation.
     async fn start(cx: &Context, prepare: fn(&Path) -> io::Result<()>) -> Outcome<Self> {
         let (_, first_port) = program(cx)?;
@@ -197,7 +197,7 @@ impl Another {
     }
 
     fn time_to_stop(&self) -> Duration {
-        STOPPING + Duration::from_secs(self.start_took.as_secs() * 2)
+        TIME_TO_STOP + Duration::from_secs(self.start_took.as_secs() * 2)
     }
 
     async fn ends_on_interrupt(&self, cx: &Context) -> Outcome<bool> {
@@ -213,7 +213,7 @@ impl Another {
 /// An editor is nearly always connected when its user stops the server.
 #[check(severity = Warn, requires = [describe::reply], refs = [reports::LET_GO_50])]
 pub async fn stops(cx: &Context) -> Outcome {
-    let server = given(Another::start(cx, |_| Ok(())).await)?;
+    let server = given(SecondServer::start(cx, |_| Ok(())).await)?;
     server.visit(cx).await.set_up()?;
     expect!(
         server.ends_on_interrupt(cx).await?,
@@ -234,9 +234,10 @@ pub async fn stops(cx: &Context) -> Outcome {
     refs = [cider::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
 )]
 pub async fn restart(cx: &Context) -> Outcome {
-    let server = Another::start(cx, |folder| fs::write(folder.join(PORT_FILE), STALE_PORT)).await?;
+    let server =
+        SecondServer::start(cx, |folder| fs::write(folder.join(PORT_FILE), STALE_PORT)).await?;
     let (program, port) = (&*server.program, server.program.port().unwrap_or_default().to_string());
-    within(cx, ANNOUNCING, || port_in_file(program).ok()?.filter(|said| *said == port)).await;
+    within(cx, TIME_TO_ANNOUNCE, || port_in_file(program).ok()?.filter(|said| *said == port)).await;
     expect_eq!(
         port_in_file(program)?.unwrap_or_default(),
         port,
@@ -257,15 +258,16 @@ pub async fn restart(cx: &Context) -> Outcome {
 pub async fn read_only_dir(cx: &Context) -> Outcome {
     const WANTED: &str = "want the server to run without its port file";
     // Permissions don't stop root, but a folder in the file's place stops everybody.
-    let server =
-        match Another::start(cx, |folder| fs::create_dir_all(folder.join(PORT_FILE).join("taken")))
-            .await
-        {
-            Err(Stop::Violation(failure)) => {
-                return Err(Stop::Violation(format!("{WANTED}, but {failure}")));
-            }
-            other => other?,
-        };
+    let server = match SecondServer::start(cx, |folder| {
+        fs::create_dir_all(folder.join(PORT_FILE).join("taken"))
+    })
+    .await
+    {
+        Err(Stop::Violation(failure)) => {
+            return Err(Stop::Violation(format!("{WANTED}, but {failure}")));
+        }
+        other => other?,
+    };
     // It may listen first, and only then fail to write the file.
     let exit = within(cx, server.start_took * 2, || server.program.exit()).await;
     expect!(exit.is_none(), "{WANTED}, but it ended ({})", exit.unwrap_or_default());

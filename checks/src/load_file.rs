@@ -6,7 +6,7 @@ use crate::eval::{self, FILE, LINE, expect_line_in, has_number, place_of_functio
 use crate::evidence::{calva, cider, conjure, reports, spec};
 use crate::expect::{expect_effect, expect_no_error, expect_working, shown};
 use crate::ns::{self, switch, visiting};
-use crate::setup::{assignment, fresh_name, given};
+use crate::setup::{assignment, fresh_name, given, require_field, skip_unless};
 use crate::{describe, framing, output, session, text};
 
 pub(crate) fn load(contents: &str) -> Message {
@@ -29,10 +29,8 @@ pub(crate) fn load(contents: &str) -> Message {
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
 )]
 pub async fn value(cx: &Context) -> Outcome {
-    let Snippet { code, value, .. } = cx.snippet("value");
-    let values = cx.session().await?.request(load(code)).await?.values();
-    expect!(values.last() == Some(value), "loading {code:?} gave {values:?}, want {value:?} last");
-    Ok(())
+    let code = &cx.snippet("value").code;
+    expect_loaded_value(cx, load(code), &format!("{code:?}")).await
 }
 
 /// A failed load has `eval-error`, `ex` and `err`
@@ -111,6 +109,7 @@ pub async fn defines(cx: &Context) -> Outcome {
 )]
 pub async fn one_value(cx: &Context) -> Outcome {
     let Snippet { code, values, .. } = cx.snippet("multiple");
+    require_field(&values.concat(), "multiple", "values")?;
     let reply = cx.session().await?.request(load(code)).await?;
     expect_eq!(reply.values(), Vec::from_iter(values.last().cloned()), "loading {code:?} gave");
     Ok(())
@@ -257,6 +256,8 @@ pub async fn keeps_ns(cx: &Context) -> Outcome {
         let contents =
             format!("{}\n{}", switch(cx, &namespaces.away).code, cx.snippet("value").code);
         let reply = namespaces.session.request(load(&contents)).await?;
+        let has_run = reply.values().last() == Some(&cx.snippet("value").value);
+        skip_unless(has_run, "a file that switches namespace didn't load to its end")?;
         expect_effect(
             &namespaces.session,
             &switch(cx, &namespaces.home),
@@ -334,6 +335,7 @@ pub async fn contents_not_name(cx: &Context) -> Outcome {
     let contents = format!("{}{marker}\n{}", cx.snippet("comment").code, cx.snippet("value").code);
     given(session.request(load(&contents)).await)?;
     let err = session.eval(&cx.snippet("undefined").code).await?.err();
+    skip_unless(!err.is_empty(), "`undefined` gave no `err`")?;
     expect!(
         !err.contains(&marker),
         "after a load, the report of an error is {}, want it without the file",

@@ -7,7 +7,7 @@ use crate::expect::{expect_working, shown};
 use crate::setup::{Tooling, controlled_session, given, plain_eval};
 use crate::{describe, eval, load_file};
 
-const NO_SUCH_OP: &str = "proof/no-such-op";
+pub(crate) const NO_SUCH_OP: &str = "proof/no-such-op";
 
 /// An unknown op gets `unknown-op`
 ///
@@ -45,7 +45,7 @@ pub async fn unknown_echo(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// Ops that only read, and that no other check sends. Each with what it needs.
+/// Read-only ops that no other check sends, each with its arguments.
 const READ_ONLY: [(&str, &[(&str, &str)]); 10] = [
     ("classpath", &[]),
     ("ls-middleware", &[]),
@@ -59,8 +59,8 @@ const READ_ONLY: [(&str, &[(&str, &str)]); 10] = [
     ("macroexpand", &[("code", "proof"), ("expander", "macroexpand-1")]),
 ];
 
-/// Asks an op its plain request, and then variations of it that need only an answer. One that changes
-/// a field of the `search` may match every name there is, so a quick control says nothing of it.
+/// Sends each plain request as a control, then its variations, and expects only that they get `done`.
+/// A variation that changes a `search` field may match every name, so it gets the full timeout.
 pub(crate) async fn expect_answers(
     cx: &Context,
     plain: Vec<Message>,

@@ -3,8 +3,8 @@
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::expect::{expect_snippet, expect_status};
-use crate::setup::unknown_namespace;
+use crate::expect::{expect_status, expect_value};
+use crate::setup::{skip_unless, unknown_namespace};
 use crate::{eval, text};
 
 const EDITORS_PRINTERS: [&str; 4] = [
@@ -34,12 +34,10 @@ impl Wide {
         let (session, request) =
             (cx.session().await?, Message::eval(&cx.snippet("wide-value").code));
         let plain = session.request(request.clone()).await.set_up()?.values().concat();
-        if plain.len() < 100 {
-            return Err(Skip::prerequisite(format!(
-                "`wide-value` gave {plain:?}, not 100 characters or more"
-            ))
-            .into());
-        }
+        skip_unless(
+            plain.len() >= 100,
+            format!("`wide-value` gave {plain:?}, not 100 characters or more"),
+        )?;
         Ok(Self { session, request, plain })
     }
 
@@ -173,12 +171,9 @@ pub async fn stream_text(cx: &Context) -> Outcome {
     let request = Message::eval(&snippet.code)
         .with(&key("stream?"), "1")
         .with(&key("buffer-size"), i64::from(CHUNK));
-    expect_eq!(
-        cx.session().await?.request(request).await?.values().concat(),
-        snippet.value,
-        "streamed, the value is"
-    );
-    Ok(())
+    let chunks = cx.session().await?.request(request).await?.values();
+    expect_eq!(chunks.concat(), snippet.value, "streamed, the value is");
+    skip_unless(chunks.len() > 1, "the value came in one piece")
 }
 
 /// A value beyond the quota is cut, and says so
@@ -215,8 +210,14 @@ pub async fn quota(cx: &Context) -> Outcome {
 )]
 pub async fn options_temporary(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
-    wide.with([("quota", 20.into()), ("stream?", "1".into()), ("buffer-size", 8.into())]).await?;
-    let mut plain = cx.snippet("wide-value").clone();
-    plain.value = wide.plain;
-    expect_snippet(&wide.session, &plain, "after an eval with print options, ").await
+    let options = [("quota", 20.into()), ("stream?", "1".into()), ("buffer-size", 8.into())];
+    let has_effect = wide.with(options).await?.values() != [wide.plain.as_str()];
+    skip_unless(has_effect, "the server ignores print options")?;
+    expect_value(
+        &wide.session,
+        &cx.snippet("wide-value").code,
+        &wide.plain,
+        "after an eval with print options, ",
+    )
+    .await
 }

@@ -3,16 +3,18 @@
 use std::time::Duration;
 
 use proof::prelude::*;
-use tokio::time::timeout;
+use tokio::time::Instant;
 
 use crate::evidence::{calva, cider, nrepl, reports, spec};
 use crate::expect::{expect_connection, expect_still_serving, expect_working};
 use crate::interrupt::{self, Sleeper, skip_unless_reached};
-use crate::setup::{SILENT_START, controlled_session, plain_eval, unknown_namespace};
+use crate::setup::{
+    SILENT_START, controlled_session, plain_eval, skip_unless, start_slow_eval, unknown_namespace,
+};
 use crate::{connection, eval};
 
 /// A server gives no sign of having noticed that a client is gone, so it is given this long.
-const NOTICING: Duration = Duration::from_millis(100);
+const TIME_TO_NOTICE: Duration = Duration::from_millis(100);
 
 /// Fields of the wrong type don't wedge the session
 ///
@@ -43,6 +45,10 @@ pub async fn sessions_at_once(cx: &Context) -> Outcome {
     let sleeper = Sleeper::start(cx).await?;
     let other = cx.connect().await?.session().await?;
     expect_working(cx, &other, "while another session was busy, ").await?;
+    skip_unless(
+        !sleeper.eval.so_far().is_done(),
+        "`sleep` ended before the other session answered",
+    )?;
     sleeper.stop().await?;
     Ok(())
 }
@@ -60,7 +66,7 @@ pub async fn sessions_at_once(cx: &Context) -> Outcome {
 pub async fn disconnect(cx: &Context) -> Outcome {
     let sleeper = Sleeper::start(cx).await?;
     sleeper.session.connection.vanish().await;
-    tokio::time::sleep(NOTICING).await;
+    tokio::time::sleep(TIME_TO_NOTICE).await;
 
     let connection = cx.connect().await?;
     let session = sleeper.session.on(&connection);
@@ -71,7 +77,7 @@ pub async fn disconnect(cx: &Context) -> Outcome {
 
 /// Bytes that are not a request harm no other client
 ///
-/// Port scanners, browsers and half-written clients all knock. Dropping their connection is fine;
+/// Port scanners, browsers and half-written clients all connect. Dropping their connection is fine;
 /// taking the user's REPL, and all its state, down with it is not.
 #[check(
     severity = Fail,
@@ -83,9 +89,9 @@ pub async fn disconnect(cx: &Context) -> Outcome {
 )]
 pub async fn bad_frames(cx: &Context) -> Outcome {
     for bytes in ["le", "5:proof", "i42e", "proof", "d2:op4:ev"] {
-        let intruder = cx.connect_ungraded().await?;
-        intruder.send_garbage(bytes.as_bytes()).await?;
-        intruder.close().await;
+        let stray = cx.connect_ungraded().await?;
+        stray.send_garbage(bytes.as_bytes()).await?;
+        stray.close().await;
         expect_still_serving(cx, &format!("after another client sent {bytes:?}, ")).await?;
     }
     Ok(())
@@ -124,16 +130,20 @@ pub async fn leaves_early(cx: &Context) -> Outcome {
     let (session, slow) = (cx.session().await?, &cx.snippet("print-then-wait").code);
     session.send(Message::eval(slow)).await?;
     session.connection.vanish().await;
-    // This ends after the first has tried to reply.
+    // When the same eval ends for a second client, the server has tried to reply to the first.
     let when = "after another client left during an eval, ";
-    expect_connection(cx, when).await?.session().await?.eval(slow).await?;
+    let other = expect_connection(cx, when).await?.session().await?;
+    let started = Instant::now();
+    other.eval(slow).await?;
+    let has_waited = started.elapsed() > SILENT_START;
     cx.close_all().await;
-    expect_still_serving(cx, when).await
+    expect_still_serving(cx, when).await?;
+    skip_unless(has_waited, "`print-then-wait` ended without waiting")
 }
 
 /// A client that speaks another protocol harms no other
 ///
-/// Browsers and port scanners knock, and over TLS each of them is a failed handshake.
+/// Browsers and port scanners connect, and over TLS each of them is a failed handshake.
 #[check(
     severity = Fail,
     symptom = "a stray client kills the server",
@@ -149,9 +159,9 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
         ("half a TLS handshake", b"\x16\x03\x01\x02\x00\x01\x00\x01\xfc\x03\x03"),
     ];
     for (what, bytes) in greetings {
-        let intruder = cx.connect_without_tls().await?;
-        intruder.send_garbage(bytes).await?;
-        intruder.close().await;
+        let stray = cx.connect_without_tls().await?;
+        stray.send_garbage(bytes).await?;
+        stray.close().await;
         expect_still_serving(cx, &format!("after another client sent {what}, ")).await?;
     }
     Ok(())
@@ -177,7 +187,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 }
 
 /// On a busy machine, the eval may be over before the client has left.
-const DEPARTURES: usize = 2;
+const DISCONNECTS: usize = 2;
 
 /// A session outlives an eval that ends after its client has left
 ///
@@ -192,11 +202,9 @@ const DEPARTURES: usize = 2;
     refs = [reports::BABASHKA_2227, reports::NREPL_509],
 )]
 pub async fn unwritable_reply(cx: &Context) -> Outcome {
-    for _ in 0..DEPARTURES {
+    for _ in 0..DISCONNECTS {
         let session = cx.session().await?;
-        let slow = session.send(Message::eval(&cx.snippet("print-then-wait").code)).await?;
-        let has_begun = slow.until("output", |reply| !reply.messages.is_empty());
-        let _ = timeout(SILENT_START, has_begun).await;
+        start_slow_eval(cx, &session).await?;
         session.connection.vanish().await;
 
         let back = session.on(&controlled_session(cx).await?.connection);

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use proof::prelude::*;
+use tokio::time::timeout;
 
 /// How long to wait for an eval's first output. Some servers send none until the eval ends.
 pub(crate) const SILENT_START: Duration = Duration::from_millis(150);
@@ -86,4 +87,44 @@ pub fn given<T>(step: Result<T, impl Into<Stop>>) -> Outcome<T> {
         Stop::Wire(error) => Skip::prerequisite(error.to_string()).into(),
         other => other,
     })
+}
+
+/// Skips unless `holds`, so that a check doesn't pass without having seen its subject.
+pub fn skip_unless(holds: bool, explanation: impl Into<String>) -> Outcome {
+    if holds { Ok(()) } else { Err(Skip::prerequisite(explanation).into()) }
+}
+
+/// Skips if the profile leaves out this field of a snippet.
+pub fn require_field(field: &str, snippet: &str, key: &str) -> Outcome {
+    if field.is_empty() {
+        let explanation = format!("the `{snippet}` snippet has no `{key}`");
+        return Err(Skip::missing_snippet(explanation).into());
+    }
+    Ok(())
+}
+
+/// Whether a reply shows a failure in any way, if only as `err`.
+pub fn reports_error(reply: &Reply) -> bool {
+    reply.is_error() || !reply.err().is_empty()
+}
+
+/// Skips if the reply to the `throw` snippet shows no failure. `eval.error-report` reports that.
+pub fn require_error(reply: &Reply) -> Outcome {
+    skip_unless(reports_error(reply), "`throw` showed no sign of an error")
+}
+
+/// Starts the `print-then-wait` snippet, and returns while it is still running.
+pub async fn start_slow_eval(cx: &Context, session: &Session) -> Outcome<Pending> {
+    // On a busy machine, the eval may be over before proof looks.
+    for _ in 0..3 {
+        let slow = session.send(Message::eval(&cx.snippet("print-then-wait").code)).await?;
+        let _ =
+            timeout(SILENT_START, slow.until("output", |reply| !reply.messages.is_empty())).await;
+        let reply = slow.so_far();
+        if !reply.is_done() && reply.values().is_empty() {
+            return Ok(slow);
+        }
+        slow.done().await?;
+    }
+    Err(Skip::prerequisite("`print-then-wait` ended without waiting").into())
 }

@@ -2,6 +2,7 @@
 
 mod support;
 mod in_memory {
+    mod accidental_passes;
     mod clients_table;
     mod conventions;
     mod explore;

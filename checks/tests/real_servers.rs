@@ -1,6 +1,6 @@
 //! The verdicts of real servers, which `.ci/install-servers` installs.
 //!
-//! Each file in `real_servers/` lists what a server doesn't pass. To update them, run with
+//! Each file in `real_servers/` lists what a server doesn't pass, and why. To update them, run with
 //! `UPDATE_EXPECT=1`, and read the traffic behind each line that changes. A line that begins with
 //! `flaky` is written by hand, and allows any verdict. doc/performance.md gives the cause of each.
 
@@ -12,9 +12,12 @@ mod real_servers {
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use expect_test::expect_file;
-use serde_json::Value;
+use proof::internal::Report;
+use proof::{CheckResult, Verdict};
+use regex::Regex;
 use support::{Ran, assert_has, command, proof, run};
 
 struct Server {
@@ -36,8 +39,7 @@ fn search_path() -> std::ffi::OsString {
 }
 
 impl Server {
-    /// The exit code, and the verdicts by ID.
-    fn run(&self, flags: &[&str]) -> (Option<i32>, BTreeMap<String, String>) {
+    fn run(&self, flags: &[&str]) -> (Option<i32>, Vec<CheckResult>) {
         let folder = tempfile::tempdir().unwrap();
         let json = folder.path().join("report.json");
         let class_path = match self.name {
@@ -52,23 +54,34 @@ impl Server {
             .env("NREPL_CLASSPATH", class_path);
         let ran = run(&mut command);
         println!("{}{}", ran.stdout, ran.stderr);
-        let report: Value = serde_json::from_slice(&std::fs::read(json).unwrap()).unwrap();
-        let text = |result: &Value, key| result[key].as_str().unwrap().to_owned();
-        let results = report["results"].as_array().unwrap().iter();
-        (ran.code, results.map(|result| (text(result, "id"), text(result, "verdict"))).collect())
+        let report = Report::from_json(&std::fs::read_to_string(json).unwrap()).unwrap();
+        (ran.code, report.results)
     }
 
     fn has_its_verdicts(&self, flags: &[&str]) {
         let file = expect_file![format!("real_servers/{}.txt", self.name)];
-        let (exit_code, mut verdicts) = self.run(flags);
+        let (exit_code, results) = self.run(flags);
+        let others = results.iter().filter(|result| result.verdict != Verdict::Pass);
+        let mut lines: BTreeMap<_, _> = others
+            .map(|it| (it.id.clone(), format!("{} {}: {}\n", it.verdict, it.id, reason(it))))
+            .collect();
         for id in file.data().lines().filter_map(|line| line.strip_prefix("flaky ")) {
-            verdicts.insert(id.to_owned(), "flaky".to_owned());
+            lines.insert(id.to_owned(), format!("flaky {id}\n"));
         }
-        let others = verdicts.iter().filter(|(_, verdict)| *verdict != "pass");
-        let seen: String = others.map(|(id, verdict)| format!("{verdict} {id}\n")).collect();
-        file.assert_eq(&seen);
+        file.assert_eq(&lines.into_values().collect::<String>());
         assert_eq!(exit_code, Some(self.exit_code));
     }
+}
+
+/// The start of a result's first detail, with `#` for what differs between runs or machines.
+fn reason(result: &CheckResult) -> String {
+    static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
+        let (uuid, path) = (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", r#"\B/[\w.]+/[^\s"]+"#);
+        Regex::new(&format!(r"{uuid}|{path}|\d+(\.\d+)?( m?s\b)?")).unwrap()
+    });
+    let first = result.details.first().and_then(|detail| detail.lines().next());
+    let start: String = VOLATILE.replace_all(first.unwrap(), "#").chars().take(120).collect();
+    start.trim_end().to_owned()
 }
 
 macro_rules! servers {

@@ -1,4 +1,4 @@
-//! Situations of bytes: how replies are cut, how large they are, and what text they hold.
+//! Situations about bytes: how replies are cut, how large they are, and what text they hold.
 
 use std::time::Duration;
 

@@ -61,7 +61,7 @@ pub fn active_id(audit: &Audit) {
     for event in audit.events() {
         connections.follow(&event);
         let Some(message) = Seen::new(&event) else { continue };
-        let Some(id) = message.get("id").filter(|_| !connections.is_obscure(&event)) else {
+        let Some(id) = message.get("id").filter(|_| !connections.has_undecodable(&event)) else {
             continue;
         };
         if event.from == Side::Client {
@@ -140,7 +140,7 @@ pub fn need_input(audit: &Audit) {
             if !connections.left_by_client.contains(&event.connection) {
                 waiting.insert(session, message);
             }
-        } else if let Some(ask) = waiting.get(&session).filter(|ask| settles(&message, ask)) {
+        } else if let Some(ask) = waiting.get(&session).filter(|ask| ends_wait(&message, ask)) {
             audit.expect(ask, true, String::new);
             waiting.remove(&session);
         }
@@ -153,7 +153,7 @@ pub fn need_input(audit: &Audit) {
 }
 
 /// Whether a message in the same session ends the wait.
-fn settles(message: &Seen, ask: &Seen) -> bool {
+fn ends_wait(message: &Seen, ask: &Seen) -> bool {
     let is_that_eval = |id| Some(id) == ask.get("id");
     if message.event().from == Side::Server {
         let is_on_its_connection = message.event().connection == ask.event().connection;
@@ -211,23 +211,23 @@ pub fn unknown_op(audit: &Audit) {
 struct Connections {
     left_by_client: HashSet<u32>,
     /// Part of their traffic couldn't be decoded, so what seems to be missing may have been there.
-    obscure: HashSet<u32>,
+    undecodable: HashSet<u32>,
 }
 
 impl Connections {
     fn follow(&mut self, event: &Event) {
         match (&event.kind, event.from) {
             (EventKind::Left(_), Side::Client) => self.left_by_client.insert(event.connection),
-            (EventKind::Undecodable(_), _) => self.obscure.insert(event.connection),
+            (EventKind::Undecodable(_), _) => self.undecodable.insert(event.connection),
             _ => false,
         };
     }
 
-    fn is_obscure(&self, event: &Event) -> bool {
-        self.obscure.contains(&event.connection)
+    fn has_undecodable(&self, event: &Event) -> bool {
+        self.undecodable.contains(&event.connection)
     }
 
     fn was_left(&self, event: &Event) -> bool {
-        self.left_by_client.contains(&event.connection) && !self.is_obscure(event)
+        self.left_by_client.contains(&event.connection) && !self.has_undecodable(event)
     }
 }

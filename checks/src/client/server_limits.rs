@@ -1,4 +1,4 @@
-//! Situations of the server as a whole: one that can do little, and one that goes away.
+//! Situations in which the server has few ops, or hangs up.
 
 use proof::prelude::*;
 use proof::serve::layer::{edit_dict, exception, requests};

@@ -1,4 +1,4 @@
-//! Situations of messages: the legal ways in which servers answer an eval.
+//! Situations about messages: the legal ways in which servers answer an eval.
 
 use std::time::Duration;
 
@@ -9,8 +9,8 @@ use super::framing::{joined_replies, plain};
 use super::replies::{done, err, eval_error, ex, out, value, value_then_done};
 use crate::evidence::{nrepl, reports, spec};
 
-/// Lets a client that takes a reply for the last one act on that, before the rest comes.
-const A_MOMENT: Duration = Duration::from_millis(100);
+/// Gives a client time to exit, if it wrongly takes a reply for the last one.
+const SHORT_PAUSE: Duration = Duration::from_millis(100);
 
 /// `out` and `err` are shown, before the value
 ///
@@ -24,7 +24,9 @@ const A_MOMENT: Duration = Duration::from_millis(100);
 pub fn output(scene: &mut Scene) {
     let [first, second] = ["the first `out`", "the second `out`"].map(|role| scene.marker(role));
     let warning = scene.marker("the `err`");
-    [out(&first), out(&second), err(&warning)].into_iter().for_each(|reply| scene.reply(reply));
+    for reply in [out(&first), out(&second), err(&warning)] {
+        scene.reply(reply);
+    }
     value_then_done(scene);
 }
 
@@ -51,7 +53,7 @@ pub fn split_output(scene: &mut Scene) {
 pub fn several_values(scene: &mut Scene) {
     let first = scene.marker("the first value");
     scene.reply(value(first));
-    scene.pause(A_MOMENT);
+    scene.pause(SHORT_PAUSE);
     value_then_done(scene);
 }
 
@@ -112,7 +114,7 @@ pub fn empty_fields(scene: &mut Scene) {
 pub fn unknown_keys(scene: &mut Scene) {
     let changes = Dict::new().with("user", Dict::new().with("names", ["a", "b"]).with("count", 2));
     scene.reply(Message::status(["state"]).with("changed-namespaces", changes));
-    scene.pause(A_MOMENT);
+    scene.pause(SHORT_PAUSE);
     let marker = scene.marker("the value");
     scene.reply(value(marker).with("timestamp", "2001-02-03 04:05:06"));
     scene.reply(Message::status(["proof/unheard-of", "done"]));
@@ -130,7 +132,7 @@ pub fn unknown_keys(scene: &mut Scene) {
 )]
 pub fn stray_done(scene: &mut Scene) {
     scene.reply(done().with("id", "proof-another-request"));
-    scene.pause(A_MOMENT);
+    scene.pause(SHORT_PAUSE);
     value_then_done(scene);
 }
 
@@ -157,7 +159,9 @@ pub fn late_output(scene: &mut Scene) {
 pub fn error(scene: &mut Scene) {
     scene.allow_any_exit_code();
     let report = scene.marker("the report");
-    [err(&report), eval_error(), done()].into_iter().for_each(|reply| scene.reply(reply));
+    for reply in [err(&report), eval_error(), done()] {
+        scene.reply(reply);
+    }
 }
 
 /// An exception may come in one message with `done`
@@ -182,7 +186,9 @@ pub fn error_with_done(scene: &mut Scene) {
 pub fn error_without_status(scene: &mut Scene) {
     scene.allow_any_exit_code();
     let report = scene.marker("the report");
-    [err(&report), ex(), done()].into_iter().for_each(|reply| scene.reply(reply));
+    for reply in [err(&report), ex(), done()] {
+        scene.reply(reply);
+    }
 }
 
 /// The report of an exception may follow `eval-error`
@@ -192,9 +198,11 @@ pub fn error_without_status(scene: &mut Scene) {
 pub fn err_after_error(scene: &mut Scene) {
     scene.allow_any_exit_code();
     scene.reply(eval_error());
-    scene.pause(A_MOMENT);
+    scene.pause(SHORT_PAUSE);
     let report = scene.marker("the report");
-    [err(&report), done()].into_iter().for_each(|reply| scene.reply(reply));
+    for reply in [err(&report), done()] {
+        scene.reply(reply);
+    }
 }
 
 /// An exception may follow a value
@@ -209,5 +217,7 @@ pub fn err_after_error(scene: &mut Scene) {
 pub fn value_then_error(scene: &mut Scene) {
     scene.allow_any_exit_code();
     let [first, report] = ["the value", "the report"].map(|role| scene.marker(role));
-    [value(first), err(&report), eval_error(), done()].into_iter().for_each(|it| scene.reply(it));
+    for reply in [value(first), err(&report), eval_error(), done()] {
+        scene.reply(reply);
+    }
 }

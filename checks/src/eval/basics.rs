@@ -6,7 +6,9 @@ use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
 use crate::expect::{expect_status, expect_working, shown};
-use crate::setup::{controlled_session, plain_eval, unknown_namespace};
+use crate::setup::{
+    controlled_session, plain_eval, require_error, require_field, skip_unless, unknown_namespace,
+};
 use crate::{robust, session};
 
 /// Evaluating gives the value
@@ -37,6 +39,7 @@ pub async fn value(cx: &Context) -> Outcome {
 )]
 pub async fn stdout(cx: &Context) -> Outcome {
     let snippet = cx.snippet("stdout");
+    require_field(&snippet.out, "stdout", "out")?;
     let reply = cx.session().await?.eval(&snippet.code).await?;
     expect_eq!(reply.out(), snippet.out, "evaluating {:?} printed", snippet.code);
     Ok(())
@@ -54,6 +57,7 @@ pub async fn stdout(cx: &Context) -> Outcome {
 )]
 pub async fn stdout_order(cx: &Context) -> Outcome {
     let reply = cx.session().await?.eval(&cx.snippet("stdout").code).await?;
+    skip_unless(!reply.values().is_empty(), "`stdout` gave no value")?;
     let late = Seen::join(
         reply.messages.iter().skip_while(|message| !message.has("value")).skip(1),
         "out",
@@ -75,6 +79,7 @@ pub async fn stdout_order(cx: &Context) -> Outcome {
 )]
 pub async fn stderr(cx: &Context) -> Outcome {
     let snippet = cx.snippet("stderr");
+    require_field(&snippet.err, "stderr", "err")?;
     let reply = cx.session().await?.eval(&snippet.code).await?;
     expect_eq!(reply.err(), snippet.err, "evaluating {:?} gave the `err`", snippet.code);
     Ok(())
@@ -163,7 +168,7 @@ pub async fn error_report(cx: &Context) -> Outcome {
 )]
 pub async fn survives_error(cx: &Context) -> Outcome {
     let session = cx.session().await?;
-    session.eval(&cx.snippet("throw").code).await.set_up()?;
+    require_error(&session.eval(&cx.snippet("throw").code).await.set_up()?)?;
     expect_working(cx, &session, "after an error, ").await
 }
 
@@ -180,6 +185,7 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 )]
 pub async fn multiple_forms(cx: &Context) -> Outcome {
     let snippet = cx.snippet("multiple");
+    require_field(&snippet.values.concat(), "multiple", "values")?;
     let reply = cx.session().await?.eval(&snippet.code).await?;
     expect_eq!(reply.values(), snippet.values, "evaluating {:?} gave", snippet.code);
     Ok(())

@@ -10,7 +10,7 @@ use crate::output::{LONGEST_LITERAL, numbered};
 use crate::setup::{assignment, controlled_session, fresh_name};
 use crate::{eval, framing, session};
 
-const CATCHING_UP: Duration = Duration::from_millis(200);
+const TIME_TO_FINISH: Duration = Duration::from_millis(200);
 
 async fn expect_nothing_happens(cx: &Context, codes: &[&str]) -> Outcome {
     let session = controlled_session(cx).await?;
@@ -185,7 +185,7 @@ pub async fn side_effects(cx: &Context) -> Outcome {
     session.eval(&code).await?;
     // A server that says `done` too early gets the time to run the rest.
     if session.eval(&last.usage).await?.values() != [last.value.as_str()] {
-        tokio::time::sleep(CATCHING_UP).await;
+        tokio::time::sleep(TIME_TO_FINISH).await;
     }
     expect_effect(&session, &last, &format!("after {code:?}, ")).await
 }

@@ -5,7 +5,7 @@ use proof::prelude::*;
 use crate::eval;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
 use crate::expect::{expect_effect, expect_no_error, expect_working};
-use crate::setup::{assignment, fresh_name};
+use crate::setup::{assignment, fresh_name, reports_error, require_error};
 
 pub(crate) async fn expect_message(cx: &Context, message: &str) -> Outcome {
     let code = cx.snippet("raise").with_text(message).code;
@@ -45,9 +45,11 @@ pub async fn error_message(cx: &Context) -> Outcome {
 )]
 pub async fn error_no_value(cx: &Context) -> Outcome {
     let session = cx.session().await?;
-    // There is an earlier value now, for a server that would send it again.
+    // Some servers send the previous value again.
     session.eval(&cx.snippet("value").code).await.set_up()?;
-    let values = session.eval(&cx.snippet("throw").code).await?.values();
+    let reply = session.eval(&cx.snippet("throw").code).await?;
+    require_error(&reply)?;
+    let values = reply.values();
     expect!(values.is_empty(), "an eval that throws gave the values {values:?}, want none");
     Ok(())
 }
@@ -88,12 +90,8 @@ pub async fn error_amid_forms(cx: &Context) -> Outcome {
         .map(String::as_str)
         .join("\n");
     let reply = session.eval(&code).await?;
-    expect!(is_reported(&reply), "evaluating {code:?} reported no error, want one");
+    expect!(reports_error(&reply), "evaluating {code:?} reported no error, want one");
     expect_effect(&session, &before, &format!("after {code:?}, ")).await
-}
-
-fn is_reported(reply: &Reply) -> bool {
-    reply.is_error() || !reply.err().is_empty()
 }
 
 /// Each line of the snippet is reported as an error, and the session goes on.
@@ -102,7 +100,7 @@ async fn expect_each_fails(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply
     for code in snippet.code.lines() {
         let reply = session.eval(code).await?;
         expect!(
-            is_reported(&reply),
+            reports_error(&reply),
             "evaluating {code:?} gave {:?} and no error, want one",
             reply.values()
         );

@@ -3,7 +3,7 @@
 use proof::prelude::*;
 
 use crate::evidence::{cider, conjure, fireplace, nrepl, reports, spec};
-use crate::setup::fresh_name;
+use crate::setup::{fresh_name, require_field};
 use crate::{eval, session};
 
 pub(crate) const LINE: usize = 440;
@@ -27,10 +27,7 @@ pub(crate) async fn place_of_function(
 ) -> Outcome<String> {
     let (session, function) =
         (cx.session().await?, cx.snippet("function").with("name", &fresh_name()));
-    if function.usage.is_empty() {
-        let explanation = "the `function` snippet has no `use`, code that gives its file and line";
-        return Err(Skip::missing_snippet(explanation).into());
-    }
+    require_field(&function.usage, "function", "use")?;
     session.request(request(&function.code)).await?;
     Ok(session.eval(&function.usage).await?.values().concat())
 }

@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use proof::prelude::*;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 use crate::evidence::{calva, cider, conjure, nrepl};
-use crate::setup::{SILENT_START, given, plain_eval};
+use crate::setup::{plain_eval, skip_unless, start_slow_eval};
 use crate::{eval, framing};
 
-/// A warm nREPL keeps the order of one burst of 25 in eight, and of one burst of 100 in hundreds.
+/// Evals in one write. nREPL reorders 7 in 8 bursts of 25, and nearly every burst of 100.
 const BURST: usize = 100;
-/// The quicker a server is, the narrower its race, so further bursts are sent for this long.
-const BURSTING: Duration = Duration::from_millis(300);
-const MOST_BURSTS: usize = 5;
+/// A fast server seldom loses the race, so bursts are repeated for this long.
+const REPEAT_FOR: Duration = Duration::from_millis(300);
+const MAX_BURSTS: usize = 5;
 
 /// An eval waits for the one that is running in its session
 ///
@@ -28,9 +28,7 @@ const MOST_BURSTS: usize = 5;
 )]
 pub async fn waits_its_turn(cx: &Context) -> Outcome {
     let session = cx.session().await?;
-    let slow = session.send(Message::eval(&cx.snippet("print-then-wait").code)).await?;
-    // A server that holds output back gives no sign of having begun.
-    let _ = timeout(SILENT_START, slow.until("output", |reply| !reply.messages.is_empty())).await;
+    let slow = start_slow_eval(cx, &session).await?;
     let quick = session.request(plain_eval(cx)).await?;
     let slow = slow.done().await?;
     // `done` may come from another thread, a moment late, so it is the values that are compared.
@@ -57,7 +55,7 @@ pub async fn waits_its_turn(cx: &Context) -> Outcome {
 pub async fn back_to_back(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let started = Instant::now();
-    for _ in (0..MOST_BURSTS).take_while(|sent| *sent == 0 || started.elapsed() < BURSTING) {
+    for _ in (0..MAX_BURSTS).take_while(|sent| *sent == 0 || started.elapsed() < REPEAT_FOR) {
         let evals: Vec<_> = (0..BURST)
             .map(|_| session.connection.prepare(session.address(plain_eval(cx))))
             .collect();
@@ -81,6 +79,11 @@ pub async fn back_to_back(cx: &Context) -> Outcome {
                 "of {BURST} evals in one write, number {first} ran before number {second}, want the order sent"
             );
         }
+        let lost = (0..BURST).filter(|number| !order.contains(number)).count();
+        expect!(
+            lost == 0,
+            "of {BURST} evals in one write, {lost} gave no value, want one from each"
+        );
     }
     Ok(())
 }
@@ -91,16 +94,14 @@ pub async fn back_to_back(cx: &Context) -> Outcome {
 #[check(
     area = "eval",
     severity = Warn,
-    requires = [back_to_back, eval::stdout],
+    requires = [eval::stdout],
+    requires_pass = [back_to_back],
     snippets = [print, string, value],
     refs = [cider::PIPELINING],
 )]
 pub async fn no_overtaking(cx: &Context) -> Outcome {
-    // Where even equal evals race, this would only show the same again, and not on every run.
-    given(back_to_back(cx).await)?;
-    cx.close_all().await;
     let session = cx.session().await?;
-    let longer = Message::eval(cx.snippet("print").with_text("proof-first").code);
+    let longer = Message::eval(cx.snippet("print").with_text("proof").code);
     let literal = Message::eval(cx.snippet("string").with_text("proof").code);
     let evals = [longer, literal].map(|it| session.connection.prepare(session.address(it)));
     session.connection.write(&evals.each_ref().map(|eval| eval.request.encode()).concat()).await?;
@@ -113,8 +114,10 @@ pub async fn no_overtaking(cx: &Context) -> Outcome {
             .iter()
             .position(|message| message.has("value") && message.get("id") == Some(&eval.id))
     });
+    skip_unless(evals[0].so_far().out().contains("proof"), "`print` printed nothing")?;
+    skip_unless(first.is_some() && second.is_some(), "`print` or `string` gave no value")?;
     expect!(
-        first.zip(second).is_none_or(|(first, second)| first < second),
+        first < second,
         "of two evals in one write, the second gave its value first, want the order sent"
     );
     Ok(())

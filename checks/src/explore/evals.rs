@@ -60,7 +60,7 @@ fn a_value(w: &Writer) -> Option<Task> {
 }
 
 fn some_output(w: &Writer) -> Option<Task> {
-    w.given(&["eval.stdout"])?;
+    w.require(&["eval.stdout"])?;
     let (code, out) = match w.survey.snippet("print") {
         Some(print) => (print.with_text(&w.token()).code, w.token()),
         None => w.survey.snippet("stdout").map(|fixed| (fixed.code.clone(), fixed.out.clone()))?,
@@ -69,16 +69,16 @@ fn some_output(w: &Writer) -> Option<Task> {
 }
 
 fn some_error_output(w: &Writer) -> Option<Task> {
-    w.given(&["eval.stderr"])?;
+    w.require(&["eval.stderr"])?;
     let code = w.survey.snippet("print-err")?.with_text(&w.token()).code;
     Some((code, Expect { err: Some(w.token()), out: Some(String::new()), ..Expect::default() }))
 }
 
 fn an_exception(w: &Writer) -> Option<Task> {
-    w.given(&["eval.survives-error"])?;
+    w.require(&["eval.survives-error"])?;
     let expect = Expect {
-        values: w.given(&["eval.error-no-value"]).map(|()| Vec::new()),
-        status: Vec::from_iter(w.given(&["eval.error-status"]).map(|()| "eval-error".to_owned())),
+        values: w.require(&["eval.error-no-value"]).map(|()| Vec::new()),
+        status: Vec::from_iter(w.require(&["eval.error-status"]).map(|()| "eval-error".to_owned())),
         ..Expect::default()
     };
     Some((w.survey.snippet("throw")?.code.clone(), expect))
@@ -94,11 +94,11 @@ fn run(w: &mut Writer, op: fn(&str) -> Message, task: fn(&Writer) -> Option<Task
 }
 
 fn eval(w: &mut Writer, feature: &'static str, task: fn(&Writer) -> Option<Task>) -> Option<()> {
-    run(w, |code| Message::eval(code), task).map(|()| w.did(feature))
+    run(w, |code| Message::eval(code), task).map(|()| w.record(feature))
 }
 
 pub fn value(w: &mut Writer) -> Option<()> {
-    if w.how.variant % 4 == 3 && w.passes(&["eval.multiple-forms"]) {
+    if w.current_move.variant % 4 == 3 && w.passes(&["eval.multiple-forms"]) {
         return eval(w, "several forms", |w| {
             let Snippet { code, values, .. } = w.survey.snippet("multiple")?.clone();
             Some((code, Expect { values: Some(values), ..Expect::default() }))
@@ -108,14 +108,14 @@ pub fn value(w: &mut Writer) -> Option<()> {
 }
 
 pub fn print(w: &mut Writer) -> Option<()> {
-    match w.how.variant % 6 {
+    match w.current_move.variant % 6 {
         3 => eval(w, "error output", some_error_output),
         4 => eval(w, "much output", |w| {
-            w.given(&["output.many-lines"])?;
+            w.require(&["output.many-lines"])?;
             Some((w.survey.snippet("count")?.with("number", MANY_LINES).code, Expect::default()))
         }),
         5 => eval(w, "late output", |w| {
-            w.given(&["output.late-id"])?;
+            w.require(&["output.late-id"])?;
             Some((w.survey.snippet("print-later")?.with_text(&w.token()).code, Expect::default()))
         })
         .map(|()| w.has_late_output = true),
@@ -128,60 +128,60 @@ pub fn throw(w: &mut Writer) -> Option<()> {
 }
 
 pub fn load_file(w: &mut Writer) -> Option<()> {
-    w.given(&["load-file.value"])?;
-    match w.how.variant % 3 {
+    w.require(&["load-file.value"])?;
+    match w.current_move.variant % 3 {
         1 if w.passes(&["load-file.printed"]) => {
-            run(w, load, some_output).map(|()| w.did("output"))
+            run(w, load, some_output).map(|()| w.record("output"))
         }
         2 if w.passes(&["load-file.error"]) => {
-            run(w, load, an_exception).map(|()| w.did("exception"))
+            run(w, load, an_exception).map(|()| w.record("exception"))
         }
         _ => run(w, load, a_value),
     }?;
-    w.did("load-file");
+    w.record("load-file");
     Some(())
 }
 
 pub fn without_session(w: &mut Writer) -> Option<()> {
-    w.given(&["session.ephemeral"])?;
-    w.make_way_for(None);
+    w.require(&["session.ephemeral"])?;
+    w.finish_conflicts(None);
     let (code, expect) = a_value(w)?;
     w.send(w.connection(), Step { expect, ..Step::send(Message::eval(code)) });
-    w.did("no session");
+    w.record("no session");
     Some(())
 }
 
 /// An eval that takes a moment, so that what follows finds its session busy.
 pub fn slow(w: &mut Writer) -> Option<()> {
-    w.given(&["eval.waits-its-turn"])?;
+    w.require(&["eval.waits-its-turn"])?;
     let request = Message::eval(&w.survey.snippet("print-then-wait")?.code);
     // One at a time, or the last in a queue of them would seem to hang.
     if w.repls.iter().flat_map(|repl| &repl.queue).any(|earlier| earlier.request == request) {
         return None;
     }
-    w.how.is_pipelined = true;
+    w.current_move.is_pipelined = true;
     let repl = w.enter_queue(false);
     w.submit(repl, Unanswered { request, is_watched: true, ..Unanswered::default() });
-    w.did("slow eval");
+    w.record("slow eval");
     Some(())
 }
 
 /// The store that the move is about, its snippet, and a session that is ready to use it.
 fn enter_store(w: &mut Writer) -> Option<(usize, Snippet, usize)> {
     let usable: Vec<_> = (0..STORES.len()).filter(|store| w.passes(STORES[*store].2)).collect();
-    let store = usable[w.how.variant.checked_rem(usable.len())?];
+    let store = usable[w.current_move.variant.checked_rem(usable.len())?];
     let snippet = w.survey.snippet(STORES[store].1)?.clone();
-    if w.current().is_some_and(|repl| w.repls[repl].is_adrift) {
+    if w.current().is_some_and(|repl| w.repls[repl].has_orphaned_evals) {
         return None;
     }
-    w.did(STORES[store].0);
+    w.record(STORES[store].0);
     Some((store, snippet, w.enter_queue(true)))
 }
 
 /// Each session has a namespace and a variable of its own.
 fn named_for(w: &Writer, snippet: &Snippet, store: usize, repl: usize) -> Snippet {
     let noun = if store == NAMESPACE { "space" } else { "var" };
-    snippet.with("name", &format!("proof{noun}{}x{}", repl + 1, w.seat))
+    snippet.with("name", &format!("proof{noun}{}x{}", repl + 1, w.conversation_number))
 }
 
 fn submit_stateful(w: &mut Writer, repl: usize, code: &str, expect: Expect) {
@@ -222,10 +222,10 @@ pub fn recall(w: &mut Writer) -> Option<()> {
 /// Whatever happened in between, each session still has what it stored.
 pub fn recall_all(w: &mut Writer) {
     for (session, store) in (0..Move::SESSIONS).flat_map(|it| [(it, NAMESPACE), (it, DEFINITION)]) {
-        let Some(repl) = w.slots[session].filter(|repl| !w.repls[*repl].is_adrift) else {
+        let Some(repl) = w.slots[session].filter(|repl| !w.repls[*repl].has_orphaned_evals) else {
             continue;
         };
-        w.how = Move { session, connection: w.repls[repl].line, ..Move::default() };
+        w.current_move = Move { session, connection: w.repls[repl].connection, ..Move::default() };
         if let Held::Is(_) = w.repls[repl].memory.0[store] {
             w.enter_queue(true);
         }
@@ -251,12 +251,12 @@ pub fn tooling(w: &mut Writer) -> Option<()> {
     ];
     let usable = all.into_iter().filter(|(checks, _)| w.passes(checks));
     let mut usable: Vec<_> = usable.filter_map(|(_, request)| request).collect();
-    let request = usable.swap_remove(w.how.variant.checked_rem(usable.len())?);
+    let request = usable.swap_remove(w.current_move.variant.checked_rem(usable.len())?);
     let repl = w.enter_queue(false);
     w.submit(
         repl,
         Unanswered::new(request, Expect { out: Some(String::new()), ..Expect::default() }),
     );
-    w.did("tooling");
+    w.record("tooling");
     Some(())
 }

@@ -96,10 +96,10 @@ const CONSULTS: &[&str] = &[
 const KEEPS_APART: &[&str] =
     &["robust.sessions-at-once", "session.isolated", "ns.per-session", "output.own-connection"];
 
-fn write(survey: &Survey, moves: &[Move], seat: usize) -> Conversation {
-    let mut writer = Writer::new(survey, seat);
+fn write(survey: &Survey, moves: &[Move], conversation_number: usize) -> Conversation {
+    let mut writer = Writer::new(survey, conversation_number);
     for &one in moves {
-        writer.how = one;
+        writer.current_move = one;
         KINDS[one.kind](&mut writer);
     }
     evals::recall_all(&mut writer);

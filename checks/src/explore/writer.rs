@@ -13,18 +13,18 @@ const CONNECTIONS: [&str; Move::CONNECTIONS] = ["", "second"];
 /// Longer than the `print-later` snippet waits, so that its output isn't left for another client.
 const LATE_OUTPUT: Duration = Duration::from_millis(150);
 /// Nothing acknowledges that a request has been queued, so it is given this long to get there.
-const QUEUEING: Duration = Duration::from_millis(25);
+const TIME_TO_QUEUE: Duration = Duration::from_millis(25);
 
 pub struct Writer<'a> {
     pub survey: &'a Survey,
     /// The move that is being made.
-    pub how: Move,
-    /// Every session that there has been. Elsewhere, a session is its place in here.
+    pub current_move: Move,
+    /// Every session so far, closed ones too. A `repl` elsewhere is an index into this.
     pub repls: Vec<Repl>,
     /// The open sessions, by the numbers that moves have for them.
     pub slots: [Option<usize>; Move::SESSIONS],
-    /// Sets its names apart from those of the conversations beside it.
-    pub seat: usize,
+    /// Part of each name that it defines, so that conversations can run at the same time.
+    pub conversation_number: usize,
     pub has_late_output: bool,
     conversation: Conversation,
 }
@@ -34,8 +34,8 @@ pub struct Repl {
     /// The connection that cloned it, while that lasts.
     pub home: Option<usize>,
     /// The connection that its unanswered requests are on. Across two, no order is promised.
-    pub line: usize,
-    pub holder: Option<Holder>,
+    pub connection: usize,
+    pub blocker: Option<Blocker>,
     pub queue: Vec<Unanswered>,
     pub last_eval: Option<String>,
     /// Lines that were sent before any read asked for them.
@@ -43,12 +43,12 @@ pub struct Repl {
     /// An interrupt may have thrown those away, or not.
     pub input_is_unknown: bool,
     /// Evals from a connection that is gone may run at any time.
-    pub is_adrift: bool,
+    pub has_orphaned_evals: bool,
     pub memory: Memory,
 }
 
 /// An eval that is known to be running, and that only the client can end.
-pub struct Holder {
+pub struct Blocker {
     pub label: String,
     pub reads: bool,
 }
@@ -58,7 +58,7 @@ pub struct Holder {
 pub struct Unanswered {
     pub request: Message,
     pub expect: Expect,
-    /// What comes of it, or of others, depends on the order that the session runs them in.
+    /// Its result, or that of other requests, depends on the order in which they run.
     pub is_stateful: bool,
     /// The client waits for its first message, and so knows that it has begun.
     pub is_watched: bool,
@@ -77,16 +77,16 @@ impl Unanswered {
 
 impl Repl {
     pub fn is_idle(&self) -> bool {
-        self.holder.is_none() && self.queue.is_empty()
+        self.blocker.is_none() && self.queue.is_empty()
     }
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(survey: &'a Survey, seat: usize) -> Self {
+    pub fn new(survey: &'a Survey, conversation_number: usize) -> Self {
         Self {
             survey,
-            seat,
-            how: Move::default(),
+            conversation_number,
+            current_move: Move::default(),
             repls: Vec::new(),
             slots: Default::default(),
             has_late_output: false,
@@ -98,11 +98,11 @@ impl<'a> Writer<'a> {
         ids.iter().all(|id| self.survey.passes(id))
     }
 
-    pub fn given(&self, ids: &[&str]) -> Option<()> {
+    pub fn require(&self, ids: &[&str]) -> Option<()> {
         self.passes(ids).then_some(())
     }
 
-    pub fn did(&mut self, feature: &'static str) {
+    pub fn record(&mut self, feature: &'static str) {
         self.conversation.features.insert(feature);
     }
 
@@ -118,12 +118,12 @@ impl<'a> Writer<'a> {
 
     /// The connection that the move asks for, if the server takes several.
     pub fn connection(&self) -> usize {
-        if self.passes(&["connection.concurrent"]) { self.how.connection } else { 0 }
+        if self.passes(&["connection.concurrent"]) { self.current_move.connection } else { 0 }
     }
 
     pub fn push(&mut self, connection: usize, step: Step) {
         if connection > 0 {
-            self.did("second connection");
+            self.record("second connection");
         }
         let connection = CONNECTIONS[connection].to_owned();
         self.conversation.steps.push(Step { connection, ..step });
@@ -143,10 +143,10 @@ impl<'a> Writer<'a> {
     pub fn send(&mut self, connection: usize, mut step: Step) {
         let may_join = self.passes(&["framing.joined-requests"]);
         let may_split = self.passes(&["framing.split-request"]);
-        match (std::mem::take(&mut self.how.framing), self.conversation.steps.last_mut()) {
+        match (std::mem::take(&mut self.current_move.framing), self.conversation.steps.last_mut()) {
             (Framing::Split(at), _) if may_split => {
                 step.split = vec![at];
-                self.did("split write");
+                self.record("split write");
             }
             (Framing::Joined, Some(last))
                 if may_join
@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
                     && last.connection == CONNECTIONS[connection] =>
             {
                 last.join = true;
-                self.did("joined write");
+                self.record("joined write");
             }
             _ => {}
         }
@@ -173,45 +173,45 @@ impl<'a> Writer<'a> {
     /// Clones a session for the move, from `parent` if there is one.
     pub fn open(&mut self, parent: Option<usize>) -> usize {
         let (repl, mut request) = (self.repls.len(), Message::request("clone"));
-        let mut line = self.connection();
+        let mut connection = self.connection();
         if let Some(parent) = parent {
-            (request, line) = (self.address(parent, request), self.repls[parent].line);
+            (request, connection) = (self.address(parent, request), self.repls[parent].connection);
         }
         self.push(
-            line,
+            connection,
             Step { new_session: Some(format!("s{}", repl + 1)), ..Step::send(request) },
         );
         let memory = if parent.is_some() { Memory::unknown() } else { Memory::default() };
-        self.repls.push(Repl { home: Some(line), line, memory, ..Repl::default() });
-        self.slots[self.how.session] = Some(repl);
+        self.repls.push(Repl { home: Some(connection), connection, memory, ..Repl::default() });
+        self.slots[self.current_move.session] = Some(repl);
         if repl > 0 {
-            self.did("second session");
+            self.record("second session");
         }
         repl
     }
 
     /// The move's session, if it has been cloned.
     pub fn current(&self) -> Option<usize> {
-        self.slots[self.how.session]
+        self.slots[self.current_move.session]
     }
 
     /// The move's session, ready for a request.
     pub fn enter(&mut self) -> usize {
-        self.make_way_for(self.current());
+        self.finish_conflicts(self.current());
         let repl = self.current().unwrap_or_else(|| self.open(None));
         if self.repls[repl].is_idle() && self.passes(&["session.across-connections"]) {
-            self.repls[repl].line = self.connection();
+            self.repls[repl].connection = self.connection();
         }
         repl
     }
 
-    /// Ends whatever this server is known not to manage beside a request in `repl`.
-    pub fn make_way_for(&mut self, repl: Option<usize>) {
+    /// Finishes the work of other sessions, if this server is known to mishandle it beside `repl`.
+    pub fn finish_conflicts(&mut self, repl: Option<usize>) {
         let crosses =
             ["output.own-connection", "output.own-request"].map(|id| self.survey.fails(id));
         for other in (0..self.repls.len()).filter(|other| Some(*other) != repl) {
             let blocks =
-                self.repls[other].holder.is_some() && !self.passes(&["robust.sessions-at-once"]);
+                self.repls[other].blocker.is_some() && !self.passes(&["robust.sessions-at-once"]);
             if blocks || crosses.contains(&true) {
                 self.finish(other);
             }
@@ -232,7 +232,8 @@ impl<'a> Writer<'a> {
     /// Like [`enter`](Self::enter), and ends what the request must not queue behind.
     pub fn enter_queue(&mut self, is_stateful: bool) -> usize {
         let repl = self.enter();
-        let needs_interrupt = self.repls[repl].holder.as_ref().is_some_and(|holder| !holder.reads);
+        let needs_interrupt =
+            self.repls[repl].blocker.as_ref().is_some_and(|blocker| !blocker.reads);
         if self.must_go_alone(is_stateful) || needs_interrupt && !self.passes(&["interrupt.queued"])
         {
             self.finish(repl);
@@ -243,32 +244,33 @@ impl<'a> Writer<'a> {
     /// Sends a request that ends by itself once it has its turn.
     pub fn submit(&mut self, repl: usize, mut new: Unanswered) {
         let keeps_order = self.keeps_order();
-        let is_hasty = self.how.is_pipelined && !self.must_go_alone(new.is_stateful);
+        let is_pipelined = self.current_move.is_pipelined && !self.must_go_alone(new.is_stateful);
         new.label = self.label();
         let session = &mut self.repls[repl];
         if new.evaluates() {
             let mut earlier = session.queue.iter().filter(|earlier| earlier.evaluates());
             let before = earlier.rfind(|earlier| keeps_order || earlier.is_watched);
-            let holder = session.holder.as_ref().map(|holder| &holder.label);
-            new.expect.after = before.map(|before| &before.label).or(holder).cloned();
+            let blocker = session.blocker.as_ref().map(|blocker| &blocker.label);
+            new.expect.after = before.map(|before| &before.label).or(blocker).cloned();
             session.last_eval = Some(new.label.clone());
             session.memory.note_eval();
         }
-        let (line, is_idle, is_held) = (session.line, session.is_idle(), session.holder.is_some());
+        let (connection, is_idle, is_blocked) =
+            (session.connection, session.is_idle(), session.blocker.is_some());
         let request = self.address(repl, new.request.clone());
         let step = Step { label: Some(new.label.clone()), ..Step::send(request) };
-        if is_idle && !is_hasty {
-            return self.send(line, Step { expect: new.expect, ..step });
+        if is_idle && !is_pipelined {
+            return self.send(connection, Step { expect: new.expect, ..step });
         }
-        new.is_watched &= !is_held;
+        new.is_watched &= !is_blocked;
         self.send(
-            line,
+            connection,
             Step { wait: if new.is_watched { Wait::Reply } else { Wait::Nothing }, ..step },
         );
-        self.did(if is_held { "queued" } else { "pipelined" });
+        self.record(if is_blocked { "queued" } else { "pipelined" });
         self.repls[repl].queue.push(new);
-        match (is_hasty, is_held) {
-            (false, true) => self.pause(QUEUEING),
+        match (is_pipelined, is_blocked) {
+            (false, true) => self.pause(TIME_TO_QUEUE),
             (false, false) => self.finish(repl),
             (true, _) => {}
         }
@@ -282,7 +284,7 @@ impl<'a> Writer<'a> {
         self.conversation.steps.push(Step { expect, ..Step::resume(label) });
     }
 
-    /// Brings a session to rest, with every request answered.
+    /// Waits until every request of the session is answered.
     pub fn finish(&mut self, repl: usize) {
         control::release(self, repl);
         for Unanswered { label, expect, .. } in std::mem::take(&mut self.repls[repl].queue) {
@@ -291,7 +293,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn conclude(mut self) -> Conversation {
-        self.how = Move::default();
+        self.current_move = Move::default();
         (0..self.repls.len()).for_each(|repl| control::release(&mut self, repl));
         (0..self.repls.len()).for_each(|repl| self.finish(repl));
         if self.has_late_output {

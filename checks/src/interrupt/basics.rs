@@ -14,7 +14,7 @@ use crate::setup::plain_eval;
 use crate::{connection, describe, eval, session};
 
 /// Nothing acknowledges that an eval has been queued, so it is given this long to get there.
-const QUEUEING: Duration = Duration::from_millis(25);
+const TIME_TO_QUEUE: Duration = Duration::from_millis(25);
 /// Losing a queued eval is a race on some servers.
 const QUEUE_ROUNDS: usize = 3;
 
@@ -56,7 +56,8 @@ pub async fn no_id(cx: &Context) -> Outcome {
     if let Ok(done) =
         timeout(wait, sleeper.eval.until("`done` after the interrupt", Reply::is_done)).await
     {
-        return Ok(done.map(drop)?);
+        done?;
+        return Ok(());
     }
     let control = sleeper.session.request(sleeper.interruption()).await?;
     sleeper.eval.until("`done` after a second interrupt", Reply::is_done).await?;
@@ -107,7 +108,7 @@ pub async fn queued(cx: &Context) -> Outcome {
     for _ in 0..QUEUE_ROUNDS {
         let sleeper = Sleeper::start_in(cx, session.clone()).await?;
         let queued = session.send(plain_eval(cx)).await?;
-        sleep(QUEUEING).await;
+        sleep(TIME_TO_QUEUE).await;
         sleeper.stop().await?;
         session.request(plain_eval(cx)).await?;
 
@@ -146,8 +147,8 @@ pub async fn other_connection(cx: &Context) -> Outcome {
     let has_strayed = |received: &[Seen]| received.iter().any(ends_eval);
     tokio::select! {
         biased;
-        done = sleeper.eval.done() => drop(done?),
-        Ok(()) = other.connection.until("nothing", has_strayed) => {}
+        done = sleeper.eval.done() => { done?; }
+        Ok(()) = other.connection.until("a misdirected `done`", has_strayed) => {}
     }
     expect!(
         !has_strayed(&other.connection.received()),

@@ -8,11 +8,11 @@ use tokio::time::timeout;
 use crate::evidence::{calva, cider, nrepl, reports};
 use crate::expect::{expect_effect, expect_status, expect_working};
 use crate::interrupt::{self, Sleeper};
-use crate::setup::{given, plain_eval, unknown_session_id};
+use crate::setup::{given, plain_eval, skip_unless, unknown_session_id};
 use crate::{load_file, robust, session};
 
 /// `spin` ends by itself after 300 ms.
-const SPIN_AND_MORE: Duration = Duration::from_millis(800);
+const WAIT_FOR_SPIN: Duration = Duration::from_millis(800);
 
 /// An interrupt leaves the session's state
 ///
@@ -118,7 +118,7 @@ pub async fn loading(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// A loop that never sleeps either stops or isn't said to have
+/// A busy loop is reported as interrupted only if it stopped
 ///
 /// A user who is told that it was interrupted doesn't expect it to go on changing things.
 #[check(
@@ -130,25 +130,34 @@ pub async fn loading(cx: &Context) -> Outcome {
 )]
 pub async fn busy_loop(cx: &Context) -> Outcome {
     let spin = Message::eval(&cx.snippet("spin").code);
-    // On a busy machine, the loop may end before the interrupt gets there.
+    // On a busy machine, the loop may end before the interrupt arrives, so there are three tries.
+    let mut was_running = false;
     for _ in 0..3 {
-        let spinner = match Sleeper::start_with(cx, cx.session().await?, spin.clone()).await {
-            Err(Stop::Skip(_)) => continue,
-            started => started?,
-        };
-        if spinner.stop().await?.has_status("interrupted") {
-            let has_value = |reply: &Reply| {
-                reply.messages.iter().chain(&reply.late).any(|message| message.has("value"))
-            };
-            let ran_on = timeout(SPIN_AND_MORE, spinner.eval.until("its value", has_value)).await;
-            expect!(
-                !matches!(ran_on, Ok(Ok(_))),
-                "the loop was reported as interrupted, yet ran on and gave its value; want it stopped"
-            );
-            return expect_working(cx, &spinner.session, "after interrupting a busy loop, ").await;
+        match Sleeper::start_with(cx, cx.session().await?, spin.clone()).await {
+            Err(Stop::Skip(_)) => {}
+            started => {
+                let spinner = started?;
+                was_running = true;
+                if spinner.stop().await?.has_status("interrupted") {
+                    return expect_stopped(cx, &spinner).await;
+                }
+            }
         }
         cx.close_all().await;
     }
-    cx.note("the loop ran to its end, and the server didn't say otherwise");
+    skip_unless(was_running, "`spin` ended before it could be interrupted")?;
+    cx.note("the server didn't report the loop as interrupted");
     Ok(())
+}
+
+async fn expect_stopped(cx: &Context, spinner: &Sleeper) -> Outcome {
+    let has_value = |reply: &Reply| {
+        reply.messages.iter().chain(&reply.late).any(|message| message.has("value"))
+    };
+    let _ = timeout(WAIT_FOR_SPIN, spinner.eval.until("its value", has_value)).await;
+    expect!(
+        !has_value(&spinner.eval.so_far()),
+        "the loop was reported as interrupted, yet ran on and gave its value; want it stopped"
+    );
+    expect_working(cx, &spinner.session, "after interrupting a busy loop, ").await
 }

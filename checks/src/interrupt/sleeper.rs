@@ -5,11 +5,11 @@ use std::time::Duration;
 use proof::prelude::*;
 use tokio::time::{Instant, timeout};
 
-use crate::setup::plain_eval;
+use crate::setup::{plain_eval, skip_unless};
 
-/// A server that holds output back gives no sign that an eval has begun. It is taken to have
-/// after this long, plus several times what a plain eval took.
-const SILENT_START: Duration = Duration::from_secs(1);
+/// Some servers send no output until an eval ends. There, an eval counts as running after this
+/// long, plus five times what a plain eval took.
+const ASSUME_RUNNING_AFTER: Duration = Duration::from_secs(1);
 
 /// An eval of the `sleep` snippet that is under way.
 pub(crate) struct Sleeper {
@@ -31,7 +31,7 @@ impl Sleeper {
         let snippet = cx.snippet("sleep");
         let started = Instant::now();
         session.request(plain_eval(cx)).await.set_up()?;
-        let patience = SILENT_START + started.elapsed() * 5;
+        let limit = ASSUME_RUNNING_AFTER + started.elapsed() * 5;
 
         let earlier = session.connection.received().len();
         let eval = session.send(request).await.set_up()?;
@@ -41,10 +41,10 @@ impl Sleeper {
                     .iter()
                     .filter(|message| message.get("id").is_none_or(|id| *id == eval.id))
             };
-            Seen::join(own(), "out").contains(&snippet.out)
+            (!snippet.out.is_empty() && Seen::join(own(), "out").contains(&snippet.out))
                 || own().any(|message| message.is_done())
         };
-        match timeout(patience, session.connection.until("the first output of `sleep`", has_begun))
+        match timeout(limit, session.connection.until("the first output of `sleep`", has_begun))
             .await
         {
             Ok(Err(proof::wire::WireError::Timeout { .. })) | Err(_) => {
@@ -52,13 +52,9 @@ impl Sleeper {
             }
             Ok(begun) => begun.set_up()?,
         }
-        if eval.so_far().is_done() {
-            return Err(Skip::prerequisite(format!(
-                "{} ended by itself, so there was nothing to interrupt",
-                eval.request.without("id").without("session")
-            ))
-            .into());
-        }
+        let request = eval.request.clone().without("id").without("session");
+        let explanation = format!("{request} ended by itself, so there was nothing to interrupt");
+        skip_unless(!eval.so_far().is_done(), explanation)?;
         Ok(Self { session, eval })
     }
 

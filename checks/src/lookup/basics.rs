@@ -211,8 +211,10 @@ pub async fn eldoc(cx: &Context) -> Outcome {
         |item: &Value| item.as_list().is_some_and(|names| names.iter().all(Value::is_string));
     let eldoc = reply.get("eldoc");
     expect!(
-        eldoc.and_then(Value::as_list).is_some_and(|arglists| arglists.iter().all(is_arglist)),
-        "`eldoc` is {}, want a list of lists of strings",
+        eldoc
+            .and_then(Value::as_list)
+            .is_some_and(|all| !all.is_empty() && all.iter().all(is_arglist)),
+        "`eldoc` is {}, want one or more lists of strings",
         shown(eldoc),
     );
     for key in ["ns", "docstring"] {

@@ -7,7 +7,7 @@ use crate::evidence::{calva, cider, conjure, reports, spec};
 use crate::expect::{expect_no_error, expect_status};
 use crate::lookup::{self, NO_SUCH_SYMBOL, flaw_in};
 use crate::op::{expect_answers, offered};
-use crate::setup::{Tooling, fresh_name, given, unknown_namespace};
+use crate::setup::{Tooling, fresh_name, given, skip_unless, unknown_namespace};
 use crate::{describe, eval, session};
 
 /// How many completion candidates are looked up.
@@ -118,6 +118,14 @@ async fn ask_about(cx: &Context, snippet: &Snippet) -> Outcome<(String, Vec<Repl
     Ok((name, replies))
 }
 
+/// Like [`ask_about`], but skips if no op finds the function, since none has met what is odd in it.
+async fn ask_about_odd(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply>> {
+    let (_, replies) = ask_about(cx, snippet).await?;
+    let is_found = |reply: &Reply| description(reply).is_some() || reply.is_error();
+    skip_unless(replies.iter().any(is_found), "no op finds the function that was just defined")?;
+    Ok(replies)
+}
+
 /// What the user has just defined is described, with its documentation
 ///
 /// It is the user's own functions that they look up most.
@@ -130,10 +138,11 @@ async fn ask_about(cx: &Context, snippet: &Snippet) -> Outcome<(String, Vec<Repl
 )]
 pub async fn own_definition(cx: &Context) -> Outcome {
     let (name, replies) = ask_about(cx, cx.snippet("function")).await?;
-    for reply in replies
-        .iter()
-        .filter(|reply| !reply.request.text("op").is_some_and(|op| op.ends_with("eldoc")))
-    {
+    let is_eldoc = |reply: &Reply| reply.request.text("op").is_some_and(|op| op.ends_with("eldoc"));
+    if replies.iter().all(is_eldoc) {
+        return Err(Skip::not_offered("the server advertises neither `lookup` nor `info`").into());
+    }
+    for reply in replies.iter().filter(|reply| !is_eldoc(reply)) {
         let info = description(reply).unwrap_or_default();
         let doc = info.text("doc").or(info.text("docstring"));
         expect!(
@@ -159,7 +168,7 @@ pub async fn own_definition(cx: &Context) -> Outcome {
     refs = [reports::NREPL_207, cider::SYNC_REQUEST, cider::DOC],
 )]
 pub async fn odd_parameters(cx: &Context) -> Outcome {
-    for reply in ask_about(cx, cx.snippet("odd-parameters")).await?.1 {
+    for reply in ask_about_odd(cx, cx.snippet("odd-parameters")).await? {
         expect_no_error(
             &reply,
             &reply.request.clone().without("id").without("session").to_string(),
@@ -180,7 +189,7 @@ pub async fn odd_parameters(cx: &Context) -> Outcome {
     refs = [reports::NREPL_207, cider::SYNC_REQUEST],
 )]
 pub async fn odd_metadata(cx: &Context) -> Outcome {
-    ask_about(cx, cx.snippet("odd-metadata")).await?;
+    ask_about_odd(cx, cx.snippet("odd-metadata")).await?;
     Ok(())
 }
 
@@ -203,16 +212,16 @@ pub async fn sweep(cx: &Context) -> Outcome {
         names.extend(candidates(&reply).unwrap_or_default());
     }
     names.sort();
-    if names.is_empty() {
-        return Err(Skip::prerequisite("completion offers nothing to look up").into());
-    }
+    skip_unless(!names.is_empty(), "completion offers nothing to look up")?;
+    let mut found_any = false;
     for request in requests {
         // A flaw that every description has is for the check of that op to report.
         let usual = description(&given(tooling.control(request.clone()).await)?)
             .and_then(|info| flaw_in(&info));
         for name in names.iter().step_by(names.len().div_ceil(SAMPLE)) {
-            let flaw = description(&tooling.ask(asking(&request, name)).await?)
-                .and_then(|info| flaw_in(&info));
+            let info = description(&tooling.ask(asking(&request, name)).await?);
+            found_any |= info.is_some();
+            let flaw = info.and_then(|info| flaw_in(&info));
             expect!(
                 usual.is_some() || flaw.is_none(),
                 "looking up {name:?}, {}",
@@ -220,5 +229,5 @@ pub async fn sweep(cx: &Context) -> Outcome {
             );
         }
     }
-    Ok(())
+    skip_unless(found_any, "no op describes any of the names that completion offers")
 }

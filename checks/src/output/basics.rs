@@ -6,7 +6,7 @@ use proof::prelude::*;
 
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_no_error, expect_printed, expect_working, unix_lines};
-use crate::setup::plain_eval;
+use crate::setup::{plain_eval, require_error, require_field};
 use crate::{eval, framing};
 
 /// The JVM takes no longer string literal than 65,535 bytes.
@@ -14,7 +14,7 @@ pub(crate) const LONGEST_LITERAL: usize = 48_000;
 /// Of the 300 ms that `print-then-wait` waits, this much must lie between its output and `done`.
 pub(crate) const HEAD_START: Duration = Duration::from_millis(100);
 
-/// Text in which any loss or swap shows.
+/// Numbered words, so that any lost or swapped part can be seen.
 pub(crate) fn numbered(length: usize) -> String {
     (0..length / 6).map(|number| format!("{number:05} ")).collect()
 }
@@ -69,12 +69,7 @@ pub async fn blank(cx: &Context) -> Outcome {
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
 )]
 pub async fn printers(cx: &Context) -> Outcome {
-    let Snippet { code, out, .. } = cx.snippet("printers");
-    expect_eq!(
-        unix_lines(&cx.session().await?.eval(code).await?.out()),
-        *out,
-        "evaluating {code:?} printed"
-    );
+    expect_out(cx, "printers", cx.snippet("printers")).await?;
     Ok(())
 }
 
@@ -161,13 +156,14 @@ pub async fn own_request(cx: &Context) -> Outcome {
 pub async fn before_error(cx: &Context) -> Outcome {
     let print = cx.snippet("stdout");
     let code = format!("{}\n{}", print.code, cx.snippet("throw").code);
-    let out = cx.session().await?.eval(&code).await?.out();
+    let session = cx.session().await?;
+    let out = session.eval(&code).await?.out();
     expect!(
         out.starts_with(&print.out),
         "evaluating {code:?} printed {out:?}, want {:?}",
         print.out
     );
-    Ok(())
+    require_error(&session.eval(&cx.snippet("throw").code).await.set_up()?)
 }
 
 /// Each form's output comes before its own value and after the one before
@@ -218,7 +214,8 @@ pub async fn streams(cx: &Context) -> Outcome {
     )))
 }
 
-async fn expect_out(cx: &Context, snippet: &Snippet) -> Outcome<Reply> {
+async fn expect_out(cx: &Context, name: &str, snippet: &Snippet) -> Outcome<Reply> {
+    require_field(&snippet.out, name, "out")?;
     let reply = cx.session().await?.eval(&snippet.code).await?;
     expect_eq!(unix_lines(&reply.out()), snippet.out, "evaluating {:?} printed", snippet.code);
     Ok(reply)
@@ -238,7 +235,7 @@ async fn expect_out(cx: &Context, snippet: &Snippet) -> Outcome<Reply> {
 pub async fn lazy_value(cx: &Context) -> Outcome {
     let snippet = cx.snippet("lazy-print");
     expect_eq!(
-        expect_out(cx, snippet).await?.values(),
+        expect_out(cx, "lazy-print", snippet).await?.values(),
         [snippet.value.as_str()],
         "evaluating {:?} gave",
         snippet.code
@@ -259,7 +256,7 @@ pub async fn lazy_value(cx: &Context) -> Outcome {
     refs = [reports::BABASHKA_1690, conjure::STDOUT],
 )]
 pub async fn test_runner(cx: &Context) -> Outcome {
-    expect_out(cx, cx.snippet("test-output")).await?;
+    expect_out(cx, "test-output", cx.snippet("test-output")).await?;
     Ok(())
 }
 

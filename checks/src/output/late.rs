@@ -11,14 +11,14 @@ use crate::output::HEAD_START;
 use crate::setup::{fresh_name, given, plain_eval};
 use crate::{connection, eval};
 
-/// How long `print-later` is given, beyond several times what its eval took.
-const LATENESS: Duration = Duration::from_millis(1500);
+/// How long to wait for the line of `print-later`, plus five times what its eval took.
+const WAIT_FOR_LINE: Duration = Duration::from_millis(1500);
 
 /// An eval of `print-later` that is done, while its line is still to come.
 struct Late {
     eval: Pending,
     line: String,
-    patience: Duration,
+    limit: Duration,
 }
 
 impl Late {
@@ -28,30 +28,30 @@ impl Late {
         let eval =
             session.send(Message::eval(cx.snippet("print-later").with_text(&line).code)).await?;
         expect_no_error(&eval.done().await?, "`print-later`")?;
-        let patience = cx.explicit_timeout().unwrap_or(LATENESS + started.elapsed() * 5);
-        Ok(Self { eval, line: line + "\n", patience })
+        let limit = cx.explicit_timeout().unwrap_or(WAIT_FOR_LINE + started.elapsed() * 5);
+        Ok(Self { eval, line: line + "\n", limit })
     }
 
     /// All output on the eval's connection, once the line is there or is overdue.
     async fn output(&self, cx: &Context) -> String {
         let connection = &self.eval.connection;
-        let heard = |received: &[Seen]| unix_lines(&Seen::join(received, "out"));
+        let output = |received: &[Seen]| unix_lines(&Seen::join(received, "out"));
         let arrives = async || {
-            let has_come = |received: &[Seen]| heard(received).contains(&self.line);
-            timeout(self.patience, connection.until("late output", has_come)).await.is_ok()
+            let has_come = |received: &[Seen]| output(received).contains(&self.line);
+            timeout(self.limit, connection.until("late output", has_come)).await.is_ok()
         };
-        // A stall holds up the line and any other reply alike. The caller says what is missing.
+        // If `describe` is slow too, the whole server stalled, so the line gets a second wait.
         let was_stalled = async || {
             let started = Instant::now();
             connection.request(Message::request("describe")).await.is_ok()
                 && started.elapsed() > HEAD_START
         };
         let is_overdue = !(arrives().await || was_stalled().await && arrives().await);
-        let heard = heard(&connection.received());
-        if is_overdue && self.line.starts_with(&heard) {
+        let output = output(&connection.received());
+        if is_overdue && self.line.starts_with(&output) {
             cx.gave_up_waiting();
         }
-        heard
+        output
     }
 }
 
@@ -67,14 +67,17 @@ impl Late {
     refs = [cider::LATE_OUTPUT, calva::LATE_OUTPUT, conjure::LATE_OUTPUT, rebel::LATE_OUTPUT, reports::NBB_131, reports::NBB_330],
 )]
 pub async fn after_done(cx: &Context) -> Outcome {
-    let late = Late::start(cx, &cx.session().await?).await?;
-    expect_eq!(
-        late.output(cx).await,
-        late.line,
-        "within {} ms of `done`, the output was",
-        late.patience.as_millis()
-    );
-    Ok(())
+    // On a busy machine, `done` may take longer than the snippet waits, so there are three tries.
+    for _ in 0..3 {
+        let late = Late::start(cx, &cx.session().await?).await?;
+        let limit = late.limit.as_millis();
+        expect_eq!(late.output(cx).await, late.line, "within {limit} ms of `done`, the output was");
+        if late.eval.so_far().out().is_empty() {
+            return Ok(());
+        }
+        cx.close_all().await;
+    }
+    Err(Skip::prerequisite("`print-later` printed before its `done`").into())
 }
 
 /// Late output has the id of the eval that caused it
@@ -121,15 +124,15 @@ pub async fn own_connection(cx: &Context) -> Outcome {
     theirs.eval(&print.code).await?;
     let has_strayed =
         |received: &[Seen]| Seen::join(received, "out").contains(late.line.trim_end());
-    let heard = tokio::select! {
-        heard = late.output(cx) => heard,
-        Ok(()) = theirs.connection.until("nothing", has_strayed) => String::new(),
+    let output = tokio::select! {
+        output = late.output(cx) => output,
+        Ok(()) = theirs.connection.until("misdirected output", has_strayed) => String::new(),
     };
     expect_eq!(
         Seen::join(&theirs.connection.received(), "out"),
         print.out,
         "a second connection got the output"
     );
-    expect_eq!(heard, late.line, "while a second connection printed, the first got");
+    expect_eq!(output, late.line, "while a second connection printed, the first got");
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
 use crate::expect::{expect_status, expect_value, expect_working, shown};
-use crate::setup::{plain_eval, unknown_session_id};
+use crate::setup::{plain_eval, skip_unless, unknown_session_id};
 use crate::{connection, eval};
 
 /// `clone` gives a new session each time
@@ -78,13 +78,10 @@ pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
     let (session, state) = (cx.session().await?, cx.snippet("session-state"));
     session.eval(&state.code).await.set_up()?;
     let values = session.eval(&state.usage).await.set_up()?.values();
-    if values != [state.value.as_str()] {
-        let Snippet { code, usage, value, .. } = state;
-        return Err(Skip::prerequisite(format!(
-            "even in one session, {usage:?} after {code:?} gave {values:?}, not {value:?}"
-        ))
-        .into());
-    }
+    let Snippet { code, usage, value, .. } = state;
+    let explanation =
+        format!("even in one session, {usage:?} after {code:?} gave {values:?}, not {value:?}");
+    skip_unless(values == [value.as_str()], explanation)?;
     // Reading the state may have changed it.
     session.eval(&state.code).await.set_up()?;
     Ok(session)
@@ -197,11 +194,13 @@ fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
     refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_CLOSED],
 )]
 pub async fn closed(cx: &Context) -> Outcome {
-    if !cx.can_close_sessions() {
-        return Err(Skip::prerequisite("`close` gets no answer").into());
-    }
+    require_close(cx)?;
     let session = cx.session().await?;
     session.request(Message::request("close")).await.set_up()?;
     grade_lost_session(cx, &session.request(plain_eval(cx)).await?, "an eval in a closed session");
     Ok(())
+}
+
+pub(crate) fn require_close(cx: &Context) -> Outcome {
+    skip_unless(cx.can_close_sessions(), "`close` gets no answer")
 }

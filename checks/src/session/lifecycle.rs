@@ -7,16 +7,11 @@ use proof::prelude::*;
 use crate::evidence::{cider, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_effect, expect_status, expect_working, shown};
 use crate::interrupt::{self, Sleeper};
-use crate::session::{self, session_with_state};
+use crate::session::{self, require_close, session_with_state};
 use crate::setup::{controlled_session, given, unknown_session_id};
 use crate::{describe, eval};
 
 const SESSIONS_CYCLED: usize = 10;
-
-fn require_close(cx: &Context) -> Outcome {
-    let works = cx.can_close_sessions().then_some(());
-    Ok(works.ok_or_else(|| Skip::prerequisite("`close` gets no answer"))?)
-}
 
 async fn close(session: &Session) -> Outcome<Reply> {
     Ok(session.request(Message::request("close")).await?)

@@ -3,7 +3,7 @@
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, rebel, reply, reports, spec};
-use crate::setup::given;
+use crate::setup::{given, require_field};
 use crate::{describe, eval, framing, output};
 
 /// Starts the `read-line` snippet and waits until the server asks for input.
@@ -81,15 +81,10 @@ pub async fn roundtrip(cx: &Context) -> Outcome {
 )]
 pub async fn eof(cx: &Context) -> Outcome {
     let snippet = cx.snippet("read-line");
-    let eof = eof_value(cx)?;
+    let eof = snippet.eof.as_str();
+    require_field(eof, "read-line", "eof")?;
     expect_eq!(read(cx, "").await?.values(), [eof], "at the end of input, {:?} gave", snippet.code);
     Ok(())
-}
-
-pub(crate) fn eof_value(cx: &Context) -> Outcome<&str> {
-    let explanation = "the `read-line` snippet has no `eof`, its value at the end of input; in Clojure it is eof = \"nil\"";
-    let eof = Some(cx.snippet("read-line").eof.as_str()).filter(|eof| !eof.is_empty());
-    Ok(eof.ok_or_else(|| Skip::missing_snippet(explanation))?)
 }
 
 /// What the `read-line` snippet gives for this line.
@@ -230,24 +225,12 @@ pub async fn long_line(cx: &Context) -> Outcome {
 #[check(
     area = "stdin",
     severity = Warn,
-    requires = [in_pieces, eof],
+    requires = [in_pieces],
+    requires_pass = [eof],
     refs = [reports::NREPL_472, nrepl::STDIN_EOF],
 )]
 pub async fn eof_after_text(cx: &Context) -> Outcome {
-    require_eof(cx).await?;
-    cx.close_all().await;
     expect_line(cx, &cx.session().await?, &["one", ""], "one").await
-}
-
-/// A session in which a read has just met the end of input.
-async fn require_eof(cx: &Context) -> Outcome<Session> {
-    let (session, eof) = (cx.session().await?, eof_value(cx)?);
-    let reading = given(start_reading(cx, &session).await)?;
-    session.request(input("")).await.set_up()?;
-    if reading.done().await.set_up()?.values() != [eof] {
-        return Err(Skip::prerequisite("the end of input doesn't work, as stdin.eof shows").into());
-    }
-    Ok(session)
 }
 
 /// After the end of input, a later read asks again
@@ -256,11 +239,16 @@ async fn require_eof(cx: &Context) -> Outcome<Session> {
 #[check(
     area = "stdin",
     severity = Warn,
-    requires = [repeated, eof],
+    requires = [repeated],
+    requires_pass = [eof],
     refs = [reports::NREPL_478, nrepl::STDIN_EOF],
 )]
 pub async fn after_eof(cx: &Context) -> Outcome {
-    expect_line(cx, &require_eof(cx).await?, &["one\n"], "one").await
+    let session = cx.session().await?;
+    let reading = given(start_reading(cx, &session).await)?;
+    session.request(input("")).await.set_up()?;
+    reading.done().await.set_up()?;
+    expect_line(cx, &session, &["one\n"], "one").await
 }
 
 /// `stdin` needs no id

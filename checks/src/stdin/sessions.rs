@@ -52,7 +52,7 @@ pub async fn reconnect(cx: &Context) -> Outcome {
     let asks = |received: &[Seen]| received.iter().any(|message| message.has_status("need-input"));
     tokio::select! {
         asked = second.connection.until("`need-input`", asks) => asked?,
-        Ok(()) = first.connection.until("nothing", asks) => {}
+        Ok(()) = first.connection.until("a misdirected `need-input`", asks) => {}
     }
     second.request(input("one\n")).await?;
     expect!(
@@ -104,7 +104,7 @@ pub async fn unsupported(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let reading = session.send(Message::eval(&cx.snippet("read-line").code)).await?;
     let has_stopped = |reply: &Reply| reply.is_done() || reply.has_status("need-input");
-    // Typing at the server's terminal shows at once what only the timeout would otherwise.
+    // If the read waits on the server's own terminal, typing there shows that without a timeout.
     let typed = fresh_name();
     if tokio::time::timeout(BLOCKING, reading.until("`done`", has_stopped)).await.is_err()
         && let Ok(program) = cx.program()

@@ -11,10 +11,14 @@ pub fn is_several_forms(code: &str) -> bool {
                 depth += 1;
             }
             ')' | ']' | '}' => depth = depth.saturating_sub(1),
-            ';' => drop(chars.find(|c| *c == '\n')),
+            ';' => {
+                chars.find(|c| *c == '\n');
+            }
             _ if c == ',' || c.is_whitespace() => {}
             _ if depth == 0 => return false,
-            '\\' => drop(chars.next()),
+            '\\' => {
+                chars.next();
+            }
             '"' => skip_string(&mut chars),
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! Rules that every reply must keep, whichever check provoked it.
+//! Rules that every reply must keep, whichever check caused it.
 
 mod forms;
 
@@ -13,7 +13,7 @@ const TEXT_FIELDS: [&str; 9] =
     ["id", "session", "ns", "value", "out", "err", "new-session", "ex", "root-ex"];
 const PAYLOADS: [&str; 3] = ["value", "out", "err"];
 
-/// Grades everything that one side sent as bencode or not.
+/// Expects everything that one side sent to be bencode.
 pub(crate) fn audit_bencode(audit: &Audit, side: Side) {
     for event in audit.events_from(side) {
         match &event.kind {
@@ -231,14 +231,14 @@ pub fn one_done(audit: &Audit) {
 #[rule(severity = Warn, refs = [spec::DONE, spec::LATE_OUTPUT, reports::NREPL_506])]
 pub fn after_done(audit: &Audit) {
     for reply in audit.replies().filter(|reply| request_of(reply).is_some()) {
-        let is_straggler = reply.event().after_done && !reply.is_done();
+        let is_late = reply.event().after_done && !reply.is_done();
         let is_output = reply.has("out") || reply.has("err");
         let is_unwanted = |key: &str| match key {
             "id" | "session" => false,
             "value" | "ex" | "status" => true,
             _ => !is_output,
         };
-        let unwanted = reply.keys().find(|key| is_straggler && is_unwanted(key));
+        let unwanted = reply.keys().find(|key| is_late && is_unwanted(key));
         audit.expect(&reply, unwanted.is_none(), || {
             format!(
                 "`{}` came after `done`, want only `out` and `err` there",

@@ -16,6 +16,6 @@ quirks! {
     "completion.missing-arguments" => ignoring(|request| request.is_op("completions") && !request.has("prefix"));
     "completion.unknown-ns" => ignoring(|request| request.has("prefix") && holds(request, "ns", "no-such"));
     "completion.odd-prefix" => ignoring(|request| holds(request, "prefix", "["));
-    "completion.no-match" => answering(|request| holds(request, "prefix", "zzqq"), |reply| [reply.with("completions", "")]);
+    "completion.no-match" => editing_replies(|reply| if reply.get("completions") == Some(&Value::NIL) { reply.with("completions", "") } else { reply });
     "completion.own-definition" => misreading("prefix", |prefix| prefix.replace("proof", "other"));
 }

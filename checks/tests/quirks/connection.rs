@@ -4,14 +4,14 @@ use super::layers::*;
 
 quirks! {
     "connection.concurrent" => Box::new(OneAtATime::default());
-    "connection.reconnect" => Box::new(Watching::new(|census, _| census.left_a_session));
+    "connection.reconnect" => Box::new(IgnoringSome::new(|connections, _| connections.left_a_session));
     "connection.same-ids" => {
         let taken = Shared::<bool>::default();
         ignoring(move |request| request.get("id") == Some(&"1".into()) && request.has("code") && taken.with(|taken| std::mem::replace(taken, true)))
     };
     "connection.own-values" => one_result_for_all();
     "connection.stalled-neighbour" => Box::new(Stalls::default());
-    "connection.many" => Box::new(Watching::new(|census, link| census.open.iter().filter(|open| **open < link.number).count() > 10));
+    "connection.many" => Box::new(IgnoringSome::new(|connections, link| connections.open.iter().filter(|open| **open < link.number).count() > 10));
 }
 
 /// An eval that begins while another connection's is under way gives the server's latest value.
@@ -56,7 +56,9 @@ impl Layer for OneAtATime {
             }
             None
         });
-        now.into_iter().for_each(|(request, next)| next.run(request));
+        if let Some((request, next)) = now {
+            next.run(request);
+        }
     }
 
     fn notice(&self, link: &Link, notice: Notice) {
@@ -72,34 +74,34 @@ impl Layer for OneAtATime {
 }
 
 /// Ignores the evals of a connection for which `is_unserved` holds.
-struct Watching {
-    census: Shared<Census>,
-    is_unserved: fn(&Census, &Link) -> bool,
+struct IgnoringSome {
+    connections: Shared<OpenConnections>,
+    is_unserved: fn(&OpenConnections, &Link) -> bool,
 }
 
 #[derive(Default)]
-struct Census {
+struct OpenConnections {
     open: Vec<u32>,
     /// A connection for each session that it has cloned and not closed.
     owners: Vec<u32>,
     left_a_session: bool,
 }
 
-impl Watching {
-    fn new(is_unserved: fn(&Census, &Link) -> bool) -> Self {
-        Self { census: Shared::default(), is_unserved }
+impl IgnoringSome {
+    fn new(is_unserved: fn(&OpenConnections, &Link) -> bool) -> Self {
+        Self { connections: Shared::default(), is_unserved }
     }
 }
 
-impl Layer for Watching {
+impl Layer for IgnoringSome {
     fn request(&self, request: Request, next: Next) {
-        let is_unserved = self.census.with(|census| {
+        let is_unserved = self.connections.with(|connections| {
             if request.message.is_op("clone") {
-                census.owners.push(request.link.number);
+                connections.owners.push(request.link.number);
             } else if request.message.is_op("close") {
-                census.owners.retain(|owner| *owner != request.link.number);
+                connections.owners.retain(|owner| *owner != request.link.number);
             }
-            (self.is_unserved)(census, &request.link)
+            (self.is_unserved)(connections, &request.link)
         });
         if !(is_unserved && request.evaluates()) {
             next.run(request);
@@ -107,11 +109,11 @@ impl Layer for Watching {
     }
 
     fn notice(&self, link: &Link, notice: Notice) {
-        self.census.with(|census| match notice {
-            Notice::Opened => census.open.push(link.number),
+        self.connections.with(|connections| match notice {
+            Notice::Opened => connections.open.push(link.number),
             _ => {
-                census.open.retain(|open| *open != link.number);
-                census.left_a_session |= census.owners.contains(&link.number);
+                connections.open.retain(|open| *open != link.number);
+                connections.left_a_session |= connections.owners.contains(&link.number);
             }
         });
     }

@@ -5,17 +5,13 @@ use super::layers::*;
 const PRINT: &str = "nrepl.middleware.print/print";
 const STREAM: &str = "nrepl.middleware.print/stream?";
 
-fn has(request: &Message, key: &str, text: &str) -> bool {
-    request.text(key).is_some_and(|found| found.contains(text))
-}
-
 fn refusing(is_hit: impl Fn(&Message) -> bool + Send + Sync + 'static) -> Box<dyn Layer> {
     when(is_hit, |request, _| request.reply(Message::status(["error", "done"])))
 }
 
 /// Refuses each request that has this text in that field.
 fn refusing_text(key: &'static str, text: &'static str) -> Box<dyn Layer> {
-    refusing(move |request| has(request, key, text))
+    refusing(move |request| holds(request, key, text))
 }
 
 /// Ignores an op in the sessions that were cloned under this `client-name`.
@@ -26,7 +22,7 @@ fn ignoring_from(client: &'static str, op: &'static str) -> Box<dyn Layer> {
         let is_theirs = request.session().is_some_and(|id| sessions.with(|ids| ids.contains(id)));
         if !(is_theirs && request.message.is_op(op)) {
             next.run(request.intercept(move |request, reply| {
-                if has(&request.message, "client-name", client) {
+                if holds(&request.message, "client-name", client) {
                     sessions.with(|ids| ids.extend(reply.get("new-session").cloned()));
                 }
                 request.pass_back(reply);
@@ -66,7 +62,7 @@ fn ignoring_opening(ops: &'static [&'static str], is_hit: fn(&Message) -> bool) 
 fn is_plain_eval(request: &Message, others: &[&str]) -> bool {
     let is_usual =
         |key: &str| ["op", "id", "session", "code"].contains(&key) || others.contains(&key);
-    has(request, "code", "(+ 1 2)")
+    holds(request, "code", "(+ 1 2)")
         && request.keys().all(|key| is_usual(&key))
         && others.iter().all(|key| request.has(key))
 }
@@ -74,7 +70,7 @@ fn is_plain_eval(request: &Message, others: &[&str]) -> bool {
 quirks! {
     "cider.connect" => replies_to("describe", |reply| reply.with("aux", "none"));
     "cider.eval" => refusing_text("file", "proof/cider.clj");
-    "cider.repl" => refusing(|request| has(request, "file", "*cider-repl") && has(request, "code", "(+ 1 2)"));
+    "cider.repl" => refusing(|request| holds(request, "file", "*cider-repl") && holds(request, "code", "(+ 1 2)"));
     "cider.load-file" => refusing_text("file-name", "cider.clj");
     "cider.interrupt" => ignoring_from("CIDER", "interrupt");
     "cider.input" => ignoring_from("CIDER", "stdin");
@@ -88,29 +84,29 @@ quirks! {
     "calva.input" => ignoring(|request| request.is_op("stdin") && !request.has("id"));
     "calva.completion" => ignoring_from("Calva", "complete");
     "calva.docs" => ignoring_from("Calva", "info");
-    "conjure.connect" => ignoring(|request| has(request, "code", "#?(:clj"));
+    "conjure.connect" => ignoring(|request| holds(request, "code", "#?(:clj"));
     "conjure.eval" => refusing_text("file", "proof/conjure.clj");
-    "conjure.repl" => refusing(|request| has(request, "file", "/user.clj") && has(request, "code", "(+ 1 2)"));
+    "conjure.repl" => refusing(|request| holds(request, "file", "/user.clj") && holds(request, "code", "(+ 1 2)"));
     "conjure.load-file" => refusing_text("file-name", "conjure.clj");
     "conjure.interrupt" => ignoring_from("Conjure", "interrupt");
     "conjure.input" => ignoring_from("Conjure", "stdin");
     "conjure.completion" => ignoring_from("Conjure", "complete");
     "conjure.docs" => ignoring_from("Conjure", "info");
     "fireplace.connect" => refusing_text("code", "fake.class.path");
-    "fireplace.eval" => refusing(|request| has(request, PRINT, "fipp") && request.has("line"));
+    "fireplace.eval" => refusing(|request| holds(request, PRINT, "fipp") && request.has("line"));
     "fireplace.interrupt" => ignoring_from_fireplace("interrupt");
     "fireplace.input" => ignoring_from_fireplace("stdin");
     "fireplace.completion" => refusing(|request| request.get("context") == Some(&"".into()));
     "fireplace.docs" => refusing(|request| request.is_op("info") && !request.has("ns"));
-    "reply.connect" => ignoring(|request| has(request, "code", "reply-exports"));
-    "reply.eval" => refusing(|request| has(request, "id", "4e911000") && has(request, "code", "(+ 1 2)"));
+    "reply.connect" => ignoring(|request| holds(request, "code", "reply-exports"));
+    "reply.eval" => refusing(|request| holds(request, "id", "4e911000") && holds(request, "code", "(+ 1 2)"));
     "rebel-readline.connect" => refusing_text("id", "4ebe1000");
-    "rebel-readline.eval" => refusing(|request| has(request, "id", "4ebe1000") && request.is_op("eval"));
+    "rebel-readline.eval" => refusing(|request| holds(request, "id", "4ebe1000") && request.is_op("eval"));
     "cmdline.connect" => refusing_text("id", "c0d11e00");
     "cmdline.eval" => refusing_text("id", "nrepl.cmdline-");
     "neorepl.connect" => ignoring_opening(&["describe", "clone", "describe"], |request| request.has("session"));
-    "neorepl.eval" => refusing(|request| has(request, PRINT, "nrepl.util.print/pprint") && has(request, "code", "(+ 1 2)"));
+    "neorepl.eval" => refusing(|request| holds(request, PRINT, "nrepl.util.print/pprint") && holds(request, "code", "(+ 1 2)"));
     "bb-repl.connect" => ignoring_opening(&["clone", "describe"], |request| !request.has("session"));
     "bb-repl.eval" => ignoring_opening(&["clone", "describe", "eval"], |_| true);
-    "clojure-cli.eval" => refusing(|request| is_plain_eval(request, &["ns"]) && has(request, "ns", "user"));
+    "clojure-cli.eval" => refusing(|request| is_plain_eval(request, &["ns"]) && holds(request, "ns", "user"));
 }

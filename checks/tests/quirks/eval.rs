@@ -5,16 +5,7 @@ use super::layers::*;
 quirks! {
     "eval.value" => replies_to("eval", |reply| reply.without("value"));
     "eval.stdout" => replies(|_, reply| (!reply.has("out")).then_some(reply));
-    "eval.stdout-order" => {
-        let mut held = Vec::new();
-        replies(move |request, reply| {
-            if reply.has("out") && request.message.text("code").as_deref() == Some(r#"(print "proof")"#) {
-                held.push(reply);
-                return Vec::new();
-            }
-            [vec![reply], std::mem::take(&mut held)].concat()
-        })
-    };
+    "eval.stdout-order" => holding_back(|request, reply| reply.has("out") && request.message.text("code").as_deref() == Some(r#"(print "proof")"#), false);
     "eval.error-finishes" => {
         let mut has_failed = false;
         replies(move |_, reply| {
@@ -28,8 +19,8 @@ quirks! {
     "eval.no-code/silent" => ignoring(|request| request.is_op("eval") && !request.has("code"));
     "eval.ns" => replies_to("eval", |reply| reply.without("ns"));
     "eval.empty" => throwing(|request| request.get("code") == Some(&"".into()));
-    "eval.only-comment" => throwing(|request| request.text("code").is_some_and(|code| code.trim() == "; proof"));
-    "eval.surroundings" => misreading("code", |code| if code.ends_with(") ; proof") { format!("(do {code})") } else { code.to_owned() });
+    "eval.only-comment" => throwing(|request| request.text("code").is_some_and(|code| code.starts_with(';') && !code.trim().contains('\n')));
+    "eval.surroundings" => misreading("code", |code| if code.lines().last().is_some_and(|line| line.contains(") ;")) { format!("(do {code})") } else { code.to_owned() });
     "eval.empty-values" => replies(|_, reply| (reply.text("value").as_deref() != Some("false")).then_some(reply));
     "eval.compound" => misreading("code", |code| code.replace("(do 1 2)", "1 2"));
     "eval.large-value" => rewriting("value", |value| cut(value, 32 << 10));
@@ -37,7 +28,8 @@ quirks! {
         let compiled = Shared::<Vec<Value>>::default();
         editing_requests(move |request| {
             let definition = request.get("code").filter(|_| holds(&request, "code", "(def proof") && holds(&request, "code", " 1)")).cloned();
-            let is_known = compiled.with(|all| definition.is_some_and(|code| all.contains(&code) || (all.push(code), false).1));
+            let is_known = compiled.with(|all| definition.as_ref().is_some_and(|code| all.contains(code)));
+            compiled.with(|all| all.extend(definition));
             if is_known { request.with("code", "nil") } else { request }
         })
     };
@@ -91,13 +83,13 @@ quirks! {
         |reply| (!reply.has("ex") && !reply.has("err")).then_some(reply),
     );
     "eval.reader-error" => misreading("code", |code| code.replace("(list #<proof>", "(throw (Exception. \"unreadable\")) (do"));
-    "eval.unclosed" => ignoring(|request| request.text("code").as_deref() == Some("(+ 1"));
+    "eval.unclosed" => ignoring(|request| request.text("code").is_some_and(|code| code.matches('(').count() > code.matches(')').count()));
     "eval.hard-error" => ignoring(|request| holds(request, "code", "(assert false)"));
     "eval.closes-stream" => session_dies_after(|request, _| holds(&request.message, "code", "(.close *out*)"));
     "eval.location-file" => editing_requests(|request| if request.is_op("eval") { request.without("file") } else { request });
     "eval.location-line" => editing_requests(|request| if holds(&request, "code", "(defn") { request.without("line") } else { request });
     "eval.error-location" => editing_requests(|request| if holds(&request, "code", "undefined") { request.without("line") } else { request });
-    "eval.no-overtaking" => when(|request| holds(request, "code", "\"proof-first\""), |request, next| {
+    "eval.no-overtaking" => when(|request| holds(request, "code", "(print "), |request, next| {
         request.link.server.clone().spawn(async move {
             tokio::time::sleep(std::time::Duration::from_millis(10)).await;
             next.run(request);

@@ -8,7 +8,7 @@ fn is_late(request: &Message) -> bool {
 
 quirks! {
     "output.lines" => rewriting("out", |out| out.replace("\nt", "\n"));
-    "output.blank" => replies(|_, reply| (reply.text("out").as_deref() != Some(" ")).then_some(reply));
+    "output.blank" => replies(|_, reply| (reply.text("out").is_none_or(|out| out.contains(|c| c != ' '))).then_some(reply));
     "output.printers" => misreading("code", |code| code.replace("(prn ", "(pr "));
     "output.large" => rewriting("out", |out| cut(out, 32 << 10));
     "output.many-lines" => {

@@ -15,10 +15,7 @@ quirks! {
     "robust.unwritable-reply" => Box::new(DiesOfUnwritableValue::default());
     "robust.wrong-types" => ignoring(|request| request.get("line").is_some_and(Value::is_string));
     "robust.sessions-at-once" => one_eval_at_a_time();
-    "robust.disconnect" => {
-        let gone = Shared::<Vec<u32>>::default();
-        Box::new(DiesWithItsClient { gone, dead: Shared::default() })
-    };
+    "robust.disconnect" => Box::new(DiesWithItsClient::default());
     "robust.bad-frames" => crashing_on(Notice::BadFrame);
     "robust.reset" => crashing_on(Notice::Reset);
     "robust.leaves-early" => Box::new(DiesOfBrokenPipe(Shared::default()));
@@ -63,7 +60,9 @@ fn one_eval_at_a_time() -> Box<dyn Layer> {
                 request.pass_back(reply);
                 let due =
                     after.with(|line| is_done.then(|| line.pop_front().and(line.front().cloned())));
-                due.into_iter().flatten().for_each(|(request, next)| next.run(request));
+                if let Some((request, next)) = due.flatten() {
+                    next.run(request);
+                }
             });
             let is_first = line.with(|line| {
                 line.push_back((request.clone(), next.clone()));
@@ -77,6 +76,7 @@ fn one_eval_at_a_time() -> Box<dyn Layer> {
 }
 
 /// A session evaluates nothing more once it has had to reply to a client that has left.
+#[derive(Default)]
 struct DiesWithItsClient {
     gone: Shared<Vec<u32>>,
     dead: Shared<Vec<Value>>,

@@ -1,5 +1,7 @@
 //! Faults that trip the `stdin` checks.
 
+use std::collections::HashMap;
+
 use super::layers::*;
 
 quirks! {
@@ -23,10 +25,22 @@ quirks! {
     };
     "stdin.blank-line" => misreading("stdin", |text| text.trim_start_matches(' ').to_owned());
     "stdin.long-line" => misreading("stdin", |text| if text.len() > 4096 { cut(text, 4096) + "\n" } else { text.to_owned() });
-    "stdin.eof-after-text" => when(
-        |request| request.text("stdin").as_deref() == Some("one"),
-        |request, _| request.reply(Message::status(["done"])),
-    );
+    "stdin.eof-after-text" => {
+        // It passes on whole lines, and forgets the rest at the end of input.
+        let unfinished = Shared::<HashMap<Option<Value>, String>>::default();
+        when(|request| request.is_op("stdin"), move |request, next| {
+            let text = request.message.text("stdin").unwrap_or_default().into_owned();
+            let line = unfinished.with(|all| all.remove(&request.session().cloned())).unwrap_or_default() + &text;
+            if text.is_empty() {
+                next.run(request);
+            } else if text.ends_with('\n') {
+                next.run(request.edit(|message| message.with("stdin", &line)));
+            } else {
+                unfinished.with(|all| all.insert(request.session().cloned(), line));
+                request.reply(Message::status(["done"]));
+            }
+        })
+    };
     "stdin.after-eof" => session_dies_after(|request, reply| holds(&request.message, "code", "(read-line)") && holds(reply, "value", "nil"));
     "stdin.no-id" => ignoring(|request| request.is_op("stdin") && !request.has("id"));
     "stdin.per-session" => {
@@ -50,10 +64,9 @@ quirks! {
                 homes.extend(reply.get("new-session").map(|id| (id.clone(), request.link.clone())));
                 homes.iter().find(|(id, _)| Some(id) == request.session()).map(|(_, link)| link.clone())
             });
-            match home.filter(|_| reply.has_status("need-input")) {
-                Some(home) => (home.send(&reply), None).1,
-                None => Some(reply),
-            }
+            let Some(home) = home.filter(|_| reply.has_status("need-input")) else { return Some(reply) };
+            home.send(&reply);
+            None
         })
     };
     "stdin.interrupted" => session_dies_after(|request, reply| reply.has_status("interrupted") && holds(&request.message, "code", "(read-line)"));
