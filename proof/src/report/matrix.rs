@@ -8,15 +8,6 @@ use super::{ClientReport, Report};
 use crate::check::{CheckResult, Verdict};
 
 /// Several reports as one table, to be written as Markdown or as a page.
-///
-/// ```
-/// use proof::report::{Matrix, Report};
-///
-/// let json = r#"{"server": "mine", "results": [{"id": "eval.value", "verdict": "fail"}]}"#;
-/// let reports = [Report::from_json(json)?];
-/// assert!(Matrix::of(&reports).to_markdown().contains("| eval.value | **fail** |"));
-/// # Ok::<(), String>(())
-/// ```
 pub struct Matrix<'a> {
     pub(super) reports: &'a [Report],
     pub(super) clients: IndexMap<&'a str, Row<'a, ClientReport>>,
@@ -79,4 +70,11 @@ impl Report {
 pub(super) fn web_address(url: &str) -> Option<&str> {
     let is_web = ["https://", "http://"].iter().any(|scheme| url.starts_with(scheme));
     (is_web && !url.contains(|c: char| c.is_whitespace() || c.is_control())).then_some(url)
+}
+
+#[test]
+fn a_failure_is_bold() {
+    let json = r#"{"server": "mine", "results": [{"id": "eval.value", "verdict": "fail"}]}"#;
+    let reports = [Report::from_json(json).unwrap()];
+    assert!(Matrix::of(&reports).to_markdown().contains("| eval.value | **fail** |"));
 }

@@ -14,7 +14,7 @@ impl Report {
     /// Reads what `--json` wrote, in this proof or in the Go proof.
     ///
     /// ```
-    /// use proof::{Verdict, report::Report};
+    /// use proof::{Verdict, internal::Report};
     ///
     /// let json = r#"{"server": "mine", "results": [{"id": "eval.value", "verdict": "fail"}]}"#;
     /// assert_eq!(Report::from_json(json)?.results[0].verdict, Verdict::Fail);

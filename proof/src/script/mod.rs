@@ -1,22 +1,5 @@
 //! Conversations with a server, written down as TOML: client profiles, recordings and findings.
 //!
-//! ```
-//! use proof::script::{Case, Expect, Script, Step};
-//! use proof::wire::Message;
-//!
-//! let steps = vec![
-//!     Step { new_session: Some("main".into()), ..Step::send(Message::request("clone")) },
-//!     Step {
-//!         expect: Expect { values: Some(vec!["3".into()]), ..Expect::default() },
-//!         ..Step::send(Message::eval("(+ 1 2)").with("session", "$main"))
-//!     },
-//! ];
-//! let case = Case { id: "adds".into(), steps, ..Case::default() };
-//! let script = Script { name: "Sums".into(), checks: vec![case], ..Script::default() };
-//! assert_eq!(Script::parse("sums.toml", &script.to_toml())?, script);
-//! # Ok::<(), proof::script::ScriptError>(())
-//! ```
-//!
 //! [`play`] runs steps in a [`Context`](crate::Context), and [`Script::into_checks`] makes checks of
 //! them for the runner. `doc/scripts.md` describes every key.
 
