@@ -18,27 +18,38 @@ use crate::report::{CheckKind, CheckResult, CheckStatus, Failure};
 const SHORTEST_COPY: u64 = 64;
 
 impl Execution<'_> {
-    /// Whether a run on the base could excuse anything.
+    /// Whether it failed in a way that the base could share.
     pub(super) fn may_be_old(check: &Check, ran: &Ran) -> bool {
         ran.result.status == CheckStatus::Failed
             && !ran.observed.is_from_junit
-            && match check.definition.kind {
-                CheckKind::Test => ran.result.failures.iter().any(|it| !it.file.is_empty()),
-                CheckKind::Typecheck | CheckKind::Lint => !ran.result.output_truncated,
-            }
+            && (check.definition.kind != CheckKind::Test
+                || ran.result.failures.iter().any(|it| !it.file.is_empty()))
     }
 
     /// Marks each failure that the base has too, and the whole check if there is no other.
+    /// The base is checked out into `base` when it is first needed.
     pub(super) fn compare_with_base(
         &self,
         check: &Check,
         ran: &mut Ran,
-        base: &Checkout,
+        base: &mut Option<Checkout>,
     ) -> Result<()> {
+        let (result, is_test) = (&mut ran.result, check.definition.kind == CheckKind::Test);
+        if !is_test && result.output_truncated {
+            result.explanation +=
+                " Its output is too long to compare with the base's, so no failure counts as old.";
+            return Ok(());
+        }
+        let base = match base {
+            Some(base) => base,
+            None => base.insert(self.checkout()?),
+        };
         let before = self.run_in(check, Some(base), None)?;
-        let result = &mut ran.result;
-        if check.definition.kind != CheckKind::Test {
+        if !is_test {
             result.old = says_nothing_new(result, &before.result);
+            if !result.old && before.result.output_truncated {
+                result.explanation += " The base's output is too long to compare in full, so no failure counts as old.";
+            }
         } else if let Some(doubt) = self.doubt(&before.observed, base) {
             result.explanation += &format!(" No failure counts as old, since on the base {doubt}.");
         } else {

@@ -80,11 +80,7 @@ impl Execution<'_> {
                 self.run_in(check, None, None)?
             };
             if Self::may_be_old(check, &ran) {
-                let base = match &base {
-                    Some(base) => base,
-                    None => base.insert(self.checkout()?),
-                };
-                self.compare_with_base(check, &mut ran, base)?;
+                self.compare_with_base(check, &mut ran, &mut base)?;
             }
             all.push(ran);
         }

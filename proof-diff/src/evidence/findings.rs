@@ -38,6 +38,8 @@ pub struct Findings {
     pub check_failed: bool,
     /// A test failed that nothing ties to any one changed file.
     pub unattributed: bool,
+    /// The ids of the checks whose failure counts against the file.
+    pub failed_checks: Vec<String>,
     /// A check failed, and that is tied to other changed files.
     pub failed_elsewhere: bool,
     pub lines: Option<Lines>,
@@ -132,6 +134,7 @@ impl Findings {
             (Blame::Shared, true) => self.unattributed = true,
             (_, false) => self.check_failed = true,
         }
+        self.failed_checks.push(result.definition.id.clone());
         let label = format!("{}: {}", result.definition.id, result.status);
         self.cite(EvidenceKind::FailingCheck, result, label, &result.explanation);
     }

@@ -9,7 +9,6 @@ use crate::text::{count, some_of};
 
 const BASE: u32 = 10;
 const FAILED: u32 = 70;
-const FAILED_REASON: &str = "A check failed, and this file may be the cause.";
 const SENSITIVE: &[&str] =
     &["access", "auth", "crypto", "security", "permission", "permissions", "payment", "payments"];
 
@@ -19,11 +18,13 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         return (0, vec!["Only documentation changed.".into()]);
     }
     let Subject { file, outline, .. } = subject;
+    let failed =
+        format!("{} failed, and this file may be the cause.", some_of(&findings.failed_checks, 3));
     if paths::is_lock_file(&file.path) {
         // A tool wrote it, so its size means nothing. It comes after source code of the same status.
         let reason = "It is a lock file: review the dependencies that changed.".into();
         return match status {
-            Status::VerificationFailed => (FAILED, vec![FAILED_REASON.into(), reason]),
+            Status::VerificationFailed => (FAILED, vec![failed, reason]),
             _ => (BASE / 2, vec![reason]),
         };
     }
@@ -32,7 +33,7 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
     let names = Vec::from_iter(&outline.names);
     let stale = some_of(&subject.stale_importers, 3);
     let (points, standing) = match status {
-        Status::VerificationFailed => (FAILED, FAILED_REASON),
+        Status::VerificationFailed => (FAILED, failed.as_str()),
         Status::Unverified => (30, "No passing test was seen to run its changed lines."),
         Status::Unknown => (22, "No check was run."),
         Status::PartiallyVerified if findings.has_nothing_to_run => {

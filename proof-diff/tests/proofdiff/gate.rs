@@ -147,6 +147,33 @@ fn a_linter_is_excused_only_for_what_it_says_of_the_base_too() {
 }
 
 #[test]
+fn the_check_that_failed_is_named_beside_the_file() {
+    let package = ("package.json", r#"{"scripts": {"test": "jest", "lint": "x"}}"#);
+    let repo = project(&[package], r#"[ "$2" != lint ] || { ! grep -n bad *.js; exit; }"#);
+    repo.write("a.js", "run\nrun bad\n");
+    let shown = stdout(&repo.run(&["--run-checks"]));
+    let why = "  why      js:lint:lint failed, and this file may be the cause.\n";
+    assert!(shown.contains(why), "{shown}");
+}
+
+#[test]
+fn a_linter_that_says_too_much_to_compare_is_not_excused_in_silence() {
+    let package = ("package.json", r#"{"scripts": {"lint": "x"}}"#);
+    let long = format!("{0}bad in the middle\n{0}", "bad\n".repeat(20_000));
+    let repo = Repo::new(&[package, ("a.js", ""), ("old.js", &long)]);
+    repo.stand_in("npm", "! grep -n bad *.js");
+    for (text, why) in [
+        (long.as_str(), "Its output is too long to compare with the base's"),
+        ("bad in the middle\n", "The base's output is too long to compare"),
+    ] {
+        repo.touch(&["a.js"]).write("old.js", text);
+        let output = repo.run(&["--run-checks", "--check", "lint"]);
+        let shown = stdout(&output);
+        assert!(output.status.code() == Some(1) && shown.contains(why), "{shown}");
+    }
+}
+
+#[test]
 fn the_changed_lines_decide_the_status() {
     for (text, status, reason, code) in [
         ("run\nrun\nrun\n", "verified", "changed-lines-ran", 0),
