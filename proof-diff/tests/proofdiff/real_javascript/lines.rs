@@ -167,3 +167,18 @@ fn lines_count_in_a_child_process_and_not_for_their_indentation() {
     assert_eq!([true, false].map(|ran| numbers(&report, "cli.js", ran)), [vec![1, 3], vec![2]]);
     assert_eq!(strings(&changed(&report, "cli.js")[0]["tests"]), ["test/a.js"]);
 }
+
+#[test]
+#[ignore = "needs the JavaScript runners"]
+fn jest_is_measured_without_the_debugger_which_would_slow_it_down() {
+    let spy = "const { prototype } = require('inspector').Session, { post } = prototype
+prototype.post = function (method, ...rest) {
+  require('fs').appendFileSync(process.env.HOME + '/asked', method + '\\n')
+  return post.call(this, method, ...rest)
+}";
+    let repo = two_branches(JEST.with("node -r ../spy.js node_modules/jest/bin/jest.js -i"));
+    repo.write("../spy.js", spy);
+    assert_eq!(numbers(&repo.checked(), "m.js", false), [12]);
+    let asked = repo.read("../asked");
+    assert!(asked.contains("takePreciseCoverage") && !asked.contains("Debugger"), "{asked}");
+}

@@ -33,6 +33,8 @@ let current = env.PROOFDIFF_TEST || null;
 const tests = new Set(current ? [current] : []);
 /** @type {Set<string>} */
 const loaded = new Set();
+/** By file, each text that was compiled through `vm`. @type {Map<string, Set<string>>} */
+const compiled = new Map();
 /** @type {MapFinder} */
 let findMap = () => undefined;
 
@@ -73,6 +75,9 @@ function consume(scripts) {
     const file = fileOf(url);
     if (!file || !run.isOwnFile(file)) continue;
     const readCode = () => {
+      const { startOffset, endOffset } = functions[0].ranges[0];
+      const texts = [...(compiled.get(file) ?? [])].filter((it) => it.length === endOffset);
+      if (startOffset === 0 && texts.length === 1) return texts[0];
       enableDebugger();
       return ask("Debugger.getScriptSource", { scriptId }).scriptSource;
     };
@@ -169,9 +174,31 @@ function releaseMemory() {
   ask("Profiler.startPreciseCoverage", PRECISE);
 }
 
+/**
+ * Keeps the project's code as Jest compiles it. Asking the debugger for it instead would slow down
+ * every script that Jest compiles, and it compiles its own again for each test file.
+ */
+function keepCompiledCode() {
+  /** @type {(code: string, options?: { filename?: string }) => void} */
+  const keep = (code, options) => {
+    const file = options?.filename;
+    if (typeof file !== "string" || !run.isOwnFile(file)) return;
+    compiled.set(file, (compiled.get(file) ?? new Set()).add(code));
+  };
+  const vm = require("node:vm");
+  before(vm, "compileFunction", (_, [code, , options]) => keep(code, options));
+  // Up to Jest 29.
+  vm.Script = new Proxy(vm.Script, {
+    construct(target, args, newTarget) {
+      attempt(() => keep(args[0], args[1]));
+      return Reflect.construct(target, args, newTarget);
+    },
+  });
+}
+
 /** @param {MapFinder} finder */
 function findMapsWith(finder) {
   findMap = finder;
 }
 
-module.exports = { enter, findMapsWith, finish, releaseMemory, start };
+module.exports = { enter, findMapsWith, finish, keepCompiledCode, releaseMemory, start };

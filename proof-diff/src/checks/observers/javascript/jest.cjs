@@ -84,6 +84,7 @@ function observeRuntime(runtime) {
   if (run.parent && !run.isChildOf("jest") && run.parent.pid !== process.pid) return;
   const coverage = require("./coverage.cjs");
   const { readFileSync } = require("node:fs");
+  if (run.watched.length > 0) coverage.keepCompiledCode();
   let test = "";
   runtime.default = class extends Runtime {
     constructor(/** @type {any[]} */ ...args) {
