@@ -73,15 +73,29 @@ impl Server {
     }
 }
 
-/// The start of a result's first detail, with `#` for what differs between runs or machines.
+/// The start of a result's first detail, without what differs between runs or machines.
 fn reason(result: &CheckResult) -> String {
-    static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-        let (uuid, path) = (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", r#"\B/[\w.]+/[^\s"]+"#);
-        Regex::new(&format!(r"{uuid}|{path}|\d+(\.\d+)?( m?s\b)?")).unwrap()
+    static MASKS: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+        [
+            // Quoted text may hold ids, paths and a server's log. A word, such as an op, is kept.
+            (r#""(?<word>[a-z-]*)"|"(\\.|[^"\\])*""#, "\"${word}\""),
+            (r#""""#, "\"…\""),
+            // How a crash or a hang shows is a matter of timing.
+            (
+                ".*(connection broke|closed the connection|could not connect).*",
+                "the connection was lost",
+            ),
+            (r"^waited .*? for ", "waited in vain for "),
+            (r"(; |, but |… \(| \((\d+ times|once),).*", ""),
+            (r"\d+(\.\d+)?( ?m?s\b)?", "#"),
+        ]
+        .map(|(pattern, mask)| (Regex::new(pattern).unwrap(), mask))
     });
-    let first = result.details.first().and_then(|detail| detail.lines().next());
-    let start: String = VOLATILE.replace_all(first.unwrap(), "#").chars().take(120).collect();
-    start.trim_end().to_owned()
+    let mut reason = result.details[0].lines().next().unwrap().to_owned();
+    for (pattern, mask) in MASKS.iter() {
+        reason = pattern.replace_all(&reason, *mask).into_owned();
+    }
+    reason.chars().take(120).collect::<String>().trim_end().to_owned()
 }
 
 macro_rules! servers {
