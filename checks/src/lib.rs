@@ -12,12 +12,14 @@
 //! }
 //! ```
 
+#[macro_use]
+pub mod evidence;
+
 pub mod client;
 pub mod completion;
 pub mod connection;
 pub mod describe;
 pub mod eval;
-pub mod evidence;
 pub mod expect;
 mod explore;
 pub mod framing;

@@ -98,5 +98,7 @@ pub async fn run_plan(
     plan: Plan,
 ) -> Vec<CheckResult> {
     let server = Server::start(target, profile.into(), Settings::default()).await.unwrap();
-    proof::internal::run(&plan, &server, |_| ()).await
+    let results = proof::internal::run(&plan, &server, |_| ()).await;
+    server.stop().await;
+    results
 }
