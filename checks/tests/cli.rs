@@ -5,5 +5,6 @@ mod cli {
     mod editors;
     mod explore;
     mod publish;
+    mod released;
     mod run;
 }

@@ -3,9 +3,6 @@
 use std::process::Command;
 
 use libtest_mimic::Trial;
-use proof::prelude::*;
-use proof_checks::client::framing;
-use proof_checks::client::replies::done;
 
 use super::process::client;
 use crate::support::run;
@@ -14,20 +11,8 @@ use crate::trials;
 /// When this is set, the test program is the `proof` command.
 pub const AS_PROOF: &str = "CLIENTS_TEST_AS_PROOF";
 
-/// An image's caption is shown
-#[situation(requires = [framing::plain], seen_in = "our server")]
-fn captions(scene: &mut Scene) {
-    let caption = scene.marker("the caption");
-    scene.reply(done().with("content-type", "image/png").with("caption", caption));
-}
-
-/// A clone says which client it is for
-#[client_rule(severity = Warn)]
-fn named(audit: &Audit) {
-    for clone in audit.requests().filter(|request| request.is_op("clone")) {
-        audit.expect(&clone, clone.has("client-name"), || "`client-name` is missing".to_owned());
-    }
-}
+// As the manual of 0.1.0 has them.
+include!("../released/situation.rs");
 
 pub fn trials() -> Vec<Trial> {
     trials![they_apply_to_clients_and_not_to_servers]

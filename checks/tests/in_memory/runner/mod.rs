@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use proof::internal::{Filter, Launcher, Plan, Profile, Server, Settings, Target};
+use proof::internal::{Filter, Launcher, Plan, Profile, RunEvent, Server, Settings, Target};
 use proof::serve::layer::{Shared, reading, requests};
 use proof::serve::{Request, StandIn};
 use proof::wire::Message;
@@ -280,4 +280,36 @@ async fn a_server_that_adopts_unknown_sessions_is_never_sent_one_twice() {
     let ids = sent.with(std::mem::take);
     let distinct: std::collections::HashSet<_> = ids.iter().collect();
     assert!(ids.len() > 1 && distinct.len() == ids.len(), "{ids:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn events_tell_of_each_start_crash_and_rerun_before_the_result() {
+    let server = StandIn::default().with(|| {
+        requests(|request, next| {
+            if request.message.has("verbose?") {
+                request.link.server.stop()
+            } else {
+                next.run(request)
+            }
+        })
+    });
+    let (target, profile) = (crate::support::in_memory(server), Arc::new(one_at_a_time()));
+    let filter = Filter { names: vec!["describe.consistent".to_owned()], ..Filter::default() };
+    let plan = Plan::new(&proof::internal::suite(&profile).unwrap(), &filter);
+    let settings = Settings { threads: 1, ..Settings::default() };
+    let server = Server::start(target, profile, settings).await.unwrap();
+    let mut seen = Vec::new();
+    proof::internal::run(&plan, &server, |event| {
+        seen.push(match event {
+            RunEvent::Started { id } => format!("start {id}"),
+            RunEvent::Rerun { attempt, .. } => format!("try {attempt}"),
+            RunEvent::Finished(result) => result.verdict.to_string(),
+            RunEvent::ServerStarted { copy, .. } => format!("up {copy}"),
+            RunEvent::ServerCrashed { copy } => format!("down {copy}"),
+        });
+    })
+    .await;
+    let seen = seen.join(", ");
+    let end = "pass, start describe.consistent, down 1, try 2, up 2, start describe.consistent, down 2, fail";
+    assert!(seen.starts_with("up 1, start ") && seen.ends_with(end), "{seen}");
 }

@@ -233,3 +233,44 @@ impl Drop for Lease {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    fn sharing_pool() -> Pool {
+        let pool = Pool::new(Instance::running("127.0.0.1:1".parse().unwrap()), 8);
+        pool.state().allows_sharing = true;
+        pool
+    }
+
+    #[test]
+    fn an_instance_is_shared_only_while_its_checks_are_idle() {
+        let pool = sharing_pool();
+        let mut first = pool.lease(0, false).now_or_never().unwrap();
+        let (mut exclusive, mut shared) =
+            (pool.lease(1, true).boxed(), pool.lease(2, false).boxed());
+        assert!(
+            (&mut exclusive).now_or_never().is_none() && (&mut shared).now_or_never().is_none()
+        );
+        assert!(!first.was_shared());
+
+        first.set_working(false);
+        let second = shared.now_or_never().expect("it overtakes the exclusive one");
+        assert!(first.was_shared() && second.was_shared());
+        drop((first, second));
+        assert!(!exclusive.now_or_never().unwrap().was_shared());
+    }
+
+    #[test]
+    fn an_instance_that_is_down_is_leased_to_one_check_for_a_restart() {
+        let pool = sharing_pool();
+        pool.state().instances()[0].mark_down("it crashed".to_owned());
+        let mut lease = pool.lease(0, false).now_or_never().unwrap();
+        assert_eq!(lease.why_down.as_deref(), Some("it crashed"));
+        lease.set_working(false);
+        assert!(pool.lease(1, false).now_or_never().is_none());
+    }
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    proof_checks::test_main()
+}
