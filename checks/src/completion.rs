@@ -55,11 +55,10 @@ fn grade_place(cx: &Context, message: Option<&Seen>, which: &str, senders: &[Cli
 ///
 /// rebel-readline completes this way, as do CIDER and Conjure on a server without `complete`.
 #[check(
-    severity = Fail,
     symptom = "no completion",
     requires = [describe::ops_dict, eval::value],
     ops = [completions],
-    snippets = [completion, value],
+    snippets = [value],
     refs = [cider::COMPLETIONS, cider::CANDIDATE, conjure::COMPLETIONS, rebel::COMPLETIONS, spec::COMPLETIONS],
 )]
 pub async fn completions(cx: &Context) -> Outcome {
@@ -79,10 +78,9 @@ pub async fn completions(cx: &Context) -> Outcome {
 ///
 /// This is the request that CIDER sends, whenever the op is advertised.
 #[check(
-    severity = Fail,
     symptom = "no completion",
     requires = [describe::ops_dict, eval::value],
-    snippets = [completion, value],
+    snippets = [value],
     refs = [cider::COMPLETE, cider::CANDIDATE],
 )]
 pub async fn complete(cx: &Context) -> Outcome {
@@ -100,11 +98,10 @@ pub async fn complete(cx: &Context) -> Outcome {
 /// Calva, Conjure and fireplace use this older name for the prefix. Calva reads only the first
 /// message, and Conjure only the last.
 #[check(
-    severity = Fail,
     symptom = "no completion",
     requires = [describe::ops_dict, eval::value],
     ops = [complete],
-    snippets = [completion, value],
+    snippets = [value],
     refs = [calva::COMPLETE, conjure::COMPLETE, fireplace::COMPLETE, calva::CANDIDATE],
 )]
 pub async fn complete_symbol(cx: &Context) -> Outcome {
@@ -164,7 +161,6 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 ///
 /// Editors complete in every buffer, loaded or not, and block meanwhile.
 #[check(
-    severity = Fail,
     symptom = "typing in an unloaded file hangs",
     disruptive,
     requires = [describe::ops_dict, eval::value],
@@ -181,7 +177,6 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 ///
 /// Editors send whatever is before the cursor. A server that reads it as code or as a pattern throws.
 #[check(
-    severity = Fail,
     symptom = "typing some characters hangs",
     requires = [describe::ops_dict, eval::value],
     snippets = [completion, value],
@@ -201,7 +196,7 @@ pub async fn odd_prefix(cx: &Context) -> Outcome {
     severity = Warn,
     symptom = "typing a new name hangs or shows errors",
     requires = [describe::ops_dict, eval::value],
-    snippets = [completion, value],
+    snippets = [value],
     refs = [cider::COMPLETIONS, conjure::COMPLETIONS, rebel::COMPLETIONS],
 )]
 pub async fn no_match(cx: &Context) -> Outcome {
@@ -227,7 +222,7 @@ pub async fn no_match(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     requires = [describe::ops_dict, session::persistent],
-    snippets = [completion, function, value],
+    snippets = [value],
     refs = [spec::COMPLETIONS, cider::CANDIDATE],
 )]
 pub async fn own_definition(cx: &Context) -> Outcome {

@@ -13,7 +13,6 @@ use crate::{describe, eval, framing, session};
 /// CIDER opens another connection for a second REPL, and people run other tools beside their
 /// editor. A server that takes one at a time leaves them all hanging.
 #[check(
-    severity = Fail,
     symptom = "a second REPL hangs",
     requires = [describe::reply, session::clone],
     refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP],
@@ -35,7 +34,6 @@ const ROUNDS: usize = 10;
 ///
 /// Editors restart more often than servers do.
 #[check(
-    severity = Fail,
     symptom = "cannot reconnect",
     requires = [eval::value],
     snippets = [value],
@@ -53,11 +51,9 @@ pub async fn reconnect(cx: &Context) -> Outcome {
 ///
 /// Every CIDER counts its requests from 1.
 #[check(
-    severity = Fail,
     symptom = "replies go to another editor",
     isolation,
     requires = [concurrent, eval::value],
-    snippets = [value],
     refs = [cider::ROUTE_BY_ID, cider::SECOND_CONNECTION],
 )]
 pub async fn same_ids(cx: &Context) -> Outcome {
@@ -78,12 +74,10 @@ pub async fn same_ids(cx: &Context) -> Outcome {
 /// A server that keeps the result, or where to send it, in one place for all gives a user what
 /// somebody else asked for.
 #[check(
-    severity = Fail,
     symptom = "results go to another REPL",
     alone,
     isolation,
     requires = [concurrent, eval::value],
-    snippets = [string],
     refs = [cider::SECOND_CONNECTION, cider::VALUE, calva::VALUE, conjure::VALUE],
 )]
 pub async fn own_values(cx: &Context) -> Outcome {
@@ -131,7 +125,6 @@ pub async fn stalled_neighbour(cx: &Context) -> Outcome {
 ///
 /// Editors, linters and agents each keep a connection. A small pool of threads runs out.
 #[check(
-    severity = Fail,
     symptom = "later REPLs hang",
     alone,
     requires = [concurrent, eval::value],

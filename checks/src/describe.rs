@@ -15,7 +15,6 @@ async fn describe(cx: &Context) -> Outcome<Reply> {
 ///
 /// Editors send it while they connect, and wait for its `done`.
 #[check(
-    severity = Fail,
     symptom = "cannot connect",
     refs = [cider::DESCRIBE, calva::DESCRIBE, conjure::DESCRIBE, fireplace::DESCRIBE],
 )]
@@ -29,7 +28,6 @@ pub async fn reply(cx: &Context) -> Outcome {
 /// The draft spec prefers a list, but editors look ops up by key. Given a list, they believe that
 /// the server supports nothing.
 #[check(
-    severity = Fail,
     symptom = "no op is recognised",
     requires = [reply],
     refs = [cider::OP_SUPPORTED, calva::OP_SUPPORTED, conjure::OP_SUPPORTED, fireplace::OP_SUPPORTED],
@@ -49,7 +47,6 @@ pub async fn ops_dict(cx: &Context) -> Outcome {
 ///
 /// No editor works without sessions, and Calva sends no op that isn't listed.
 #[check(
-    severity = Fail,
     symptom = "requests are silently not sent",
     requires = [ops_dict],
     refs = [calva::EVAL_OP, calva::OP_SUPPORTED],
@@ -142,11 +139,7 @@ pub async fn consistent(cx: &Context) -> Outcome {
 /// A version's parts agree with its `version-string`
 ///
 /// Clients show the one and compare the others.
-#[check(
-    severity = Warn,
-    requires = [reply],
-    refs = [nrepl::VERSIONS, cider::VERSION_STRING],
-)]
+#[check(severity = Warn, requires = [reply], refs = [nrepl::VERSIONS, cider::VERSION_STRING])]
 pub async fn version_parts(cx: &Context) -> Outcome {
     let reply = describe(cx).await?;
     let versions = reply.get("versions").and_then(Value::as_dict).cloned().unwrap_or_default();

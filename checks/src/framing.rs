@@ -46,7 +46,6 @@ fn expect_plain_value(cx: &Context, reply: &Reply, request: &str) -> Outcome {
 ///
 /// TCP may cut anywhere, and does cut anything large, or anything that goes through a tunnel.
 #[check(
-    severity = Fail,
     symptom = "requests get lost",
     requires = [eval::value],
     snippets = [value],
@@ -76,10 +75,8 @@ pub async fn split_request(cx: &Context) -> Outcome {
 ///
 /// A server that decodes each read as text garbles it, or loses count of the bytes.
 #[check(
-    severity = Fail,
     symptom = "text is garbled",
     requires = [split_request, text::value],
-    snippets = [string],
     refs = [reports::JANK_743, spec::BENCODE],
 )]
 pub async fn split_character(cx: &Context) -> Outcome {
@@ -101,7 +98,6 @@ pub async fn split_character(cx: &Context) -> Outcome {
 ///
 /// Editors send whole files, and one read seldom holds more than 64 KB.
 #[check(
-    severity = Fail,
     symptom = "large requests get lost",
     requires = [split_request],
     snippets = [value],
@@ -116,7 +112,6 @@ pub async fn large_request(cx: &Context) -> Outcome {
 ///
 /// Editors send several without waiting, as when they connect, and TCP joins them.
 #[check(
-    severity = Fail,
     symptom = "requests get lost",
     requires = [eval::value],
     snippets = [value],
@@ -141,7 +136,6 @@ pub async fn joined_requests(cx: &Context) -> Outcome {
 ///
 /// Bencode wants them sorted, but Calva and Conjure don't sort them.
 #[check(
-    severity = Fail,
     symptom = "requests are refused",
     requires = [eval::value],
     snippets = [value],
@@ -158,7 +152,6 @@ pub async fn unsorted_keys(cx: &Context) -> Outcome {
 ///
 /// Editors add options for middleware that may not be there, nested and empty ones among them.
 #[check(
-    severity = Fail,
     symptom = "requests are refused",
     requires = [eval::value],
     snippets = [value],
@@ -273,7 +266,6 @@ pub async fn no_id(cx: &Context) -> Outcome {
 ///
 /// CIDER's two sessions share a socket. Writes to it that aren't whole ruin the stream.
 #[check(
-    severity = Fail,
     symptom = "output is lost or mixed up",
     requires = [output::many_lines, session::isolated, joined_requests],
     snippets = [count, value],

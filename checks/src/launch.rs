@@ -75,7 +75,6 @@ fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
 ///
 /// An editor that started the server waits for that line, reading through a pipe.
 #[check(
-    severity = Fail,
     symptom = "jack-in hangs",
     refs = [cider::BANNER, calva::BANNER, nrepl::BANNER, reports::BASILISP_865, reports::NBB_70],
 )]
@@ -140,7 +139,6 @@ pub async fn loopback(cx: &Context) -> Outcome {
 ///
 /// It is how editors find a server that they didn't start. Having no such file is a warning.
 #[check(
-    severity = Fail,
     symptom = "the server is not found",
     refs = [cider::PORT_FILE, calva::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
 )]
@@ -227,7 +225,6 @@ pub async fn stops(cx: &Context) -> Outcome {
 ///
 /// A crash leaves one behind, and it leads editors to a dead port. Leaving one is a warning.
 #[check(
-    severity = Fail,
     symptom = "the server is not found after a crash",
     requires = [describe::reply],
     requires_pass = [port_file],
@@ -254,7 +251,12 @@ pub async fn restart(cx: &Context) -> Outcome {
 /// The server runs where it can't write `.nrepl-port`
 ///
 /// Containers and system services often have a working directory that is read-only.
-#[check(severity = Warn, requires = [describe::reply], requires_pass = [port_file], refs = [reports::LET_GO_50])]
+#[check(
+    severity = Warn,
+    requires = [describe::reply],
+    requires_pass = [port_file],
+    refs = [reports::LET_GO_50],
+)]
 pub async fn read_only_dir(cx: &Context) -> Outcome {
     const WANTED: &str = "want the server to run without its port file";
     // Permissions don't stop root, but a folder in the file's place stops everybody.

@@ -21,11 +21,9 @@ pub(crate) fn load(contents: &str) -> Message {
 /// Editors show it, and CIDER marks the buffer as loaded when it arrives. The contents come in
 /// `file`; the path need not exist on the server.
 #[check(
-    severity = Fail,
     symptom = "loading a file shows no result",
     requires = [describe::ops_dict, eval::value],
     ops = [load_file],
-    snippets = [value],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
 )]
 pub async fn value(cx: &Context) -> Outcome {
@@ -37,37 +35,46 @@ pub async fn value(cx: &Context) -> Outcome {
 ///
 /// CIDER, Calva and Conjure each look for a different one. Without it, the load seems to have worked.
 #[check(
-    severity = Fail,
     symptom = "a failed load looks fine",
     requires = [describe::ops_dict, eval::error_finishes],
     ops = [load_file],
-    snippets = [throw],
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
 )]
 pub async fn error(cx: &Context) -> Outcome {
-    let reply = cx.session().await?.request(load(&cx.snippet("throw").code)).await?;
+    grade_failed_load(cx, &cx.session().await?.request(load(&cx.snippet("throw").code)).await?);
+    Ok(())
+}
+
+/// A file that doesn't compile fails to load, as one that throws does
+///
+/// A compiler reports its errors by another route, which a server may not have covered.
+#[check(
+    symptom = "a failed load looks fine",
+    requires = [error],
+    refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
+)]
+pub async fn compiler_error(cx: &Context) -> Outcome {
+    let (session, code) = (cx.session().await?, &cx.snippet("undefined").code);
+    skip_unless(
+        session.eval(code).await.set_up()?.is_error(),
+        "`undefined` is no error in an eval",
+    )?;
+    grade_failed_load(cx, &session.request(load(code)).await?);
+    Ok(())
+}
+
+fn grade_failed_load(cx: &Context, reply: &Reply) {
+    let (status, ex) = (reply.statuses(), shown(reply.get("ex")));
     if !reply.has_status("eval-error") {
-        cx.breaks(
-            [cider::CLIENT],
-            format!(
-                "a load that throws had the status {:?}, want \"eval-error\" in it",
-                reply.statuses()
-            ),
-        );
+        let problem = format!("a failed load had the status {status:?}, want \"eval-error\" in it");
+        cx.breaks([cider::CLIENT], problem);
     }
     if reply.text("ex").is_none() {
-        cx.breaks(
-            [calva::CLIENT],
-            format!("after a load that throws, `ex` is {}, want a string", shown(reply.get("ex"))),
-        );
+        cx.breaks([calva::CLIENT], format!("after a failed load, `ex` is {ex}, want a string"));
     }
     if reply.err().is_empty() {
-        cx.breaks(
-            [conjure::CLIENT, cider::CLIENT],
-            "a load that throws sent no `err`, want a report of the exception",
-        );
+        cx.breaks([conjure::CLIENT, cider::CLIENT], "a failed load sent no `err`, want a report");
     }
-    Ok(())
 }
 
 async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> Outcome {
@@ -81,10 +88,9 @@ async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> O
 ///
 /// Save and load is the usual way of working on a file.
 #[check(
-    severity = Fail,
     symptom = "loading a file has no effect",
     requires = [value, eval::redefine],
-    snippets = [assign, value],
+    snippets = [assign],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::PHEL_2898],
 )]
 pub async fn defines(cx: &Context) -> Outcome {
@@ -104,7 +110,6 @@ pub async fn defines(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     requires = [value],
-    snippets = [multiple],
     refs = [reports::BABASHKA_NREPL_43, cider::LOAD_FILE_VALUE],
 )]
 pub async fn one_value(cx: &Context) -> Outcome {
@@ -119,11 +124,8 @@ pub async fn one_value(cx: &Context) -> Outcome {
 ///
 /// Every new file begins so, and a server then has no last value to send.
 #[check(
-    severity = Fail,
     symptom = "loading an empty file is an error",
     requires = [value],
-    snippets = [value],
-    optional_snippets = [comment],
     refs = [reports::NREPL_422, cider::DICT_GET, conjure::DICT],
 )]
 pub async fn empty(cx: &Context) -> Outcome {
@@ -149,10 +151,8 @@ pub async fn empty(cx: &Context) -> Outcome {
 ///
 /// That is more than the JVM takes as a string literal, which trips a server that wraps it in code.
 #[check(
-    severity = Fail,
     symptom = "large files do not load",
     requires = [value, framing::large_request],
-    snippets = [value],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::CURSIVE_680],
 )]
 pub async fn large(cx: &Context) -> Outcome {
@@ -170,10 +170,8 @@ pub async fn large(cx: &Context) -> Outcome {
 ///
 /// A server that pastes them into code breaks on quotes, backslashes and accents.
 #[check(
-    severity = Fail,
     symptom = "some files do not load",
     requires = [value, text::value],
-    snippets = [string],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
 )]
 pub async fn odd_text(cx: &Context) -> Outcome {
@@ -191,12 +189,7 @@ pub async fn odd_text(cx: &Context) -> Outcome {
 /// `file-path` and `file-name` are optional
 ///
 /// A buffer that was never saved has neither.
-#[check(
-    severity = Warn,
-    requires = [value],
-    snippets = [value],
-    refs = [spec::LOAD_FILE],
-)]
+#[check(severity = Warn, requires = [value], refs = [spec::LOAD_FILE])]
 pub async fn no_path(cx: &Context) -> Outcome {
     let request = load(&cx.snippet("value").code).without("file-path").without("file-name");
     expect_loaded_value(cx, request, "a file without a path").await
@@ -206,10 +199,8 @@ pub async fn no_path(cx: &Context) -> Outcome {
 ///
 /// Loading often takes another path through the server than an eval.
 #[check(
-    severity = Fail,
     symptom = "a file's output is lost",
     requires = [value, output::own_request],
-    snippets = [stdout],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT],
 )]
 pub async fn printed(cx: &Context) -> Outcome {
@@ -228,7 +219,7 @@ pub async fn printed(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     requires = [defines, eval::survives_error],
-    snippets = [assign, throw, value],
+    snippets = [assign, value],
     refs = [cider::LOAD_FILE_VALUE, cider::LOAD_FILE_ERR],
 )]
 pub async fn stops_at_error(cx: &Context) -> Outcome {
@@ -310,7 +301,6 @@ pub async fn location(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     requires = [eval::error_message, value, eval::survives_error],
-    snippets = [undefined],
     refs = [cider::LOAD_FILE_ERR],
 )]
 pub async fn error_line(cx: &Context) -> Outcome {
@@ -327,7 +317,6 @@ pub async fn error_line(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     requires = [value, eval::error_finishes],
-    snippets = [undefined, comment, value],
     refs = [reports::BABASHKA_NREPL_67],
 )]
 pub async fn contents_not_name(cx: &Context) -> Outcome {

@@ -61,7 +61,6 @@ fn expect_ns(reply: &Reply, wanted: &str, subject: &str) -> Outcome {
 ///
 /// Clients put it in the prompt, and send it back with the next eval.
 #[check(
-    severity = Fail,
     symptom = "evals go to a namespace that doesn't exist",
     requires = [eval::ns],
     snippets = [switch_ns, value],
@@ -84,7 +83,6 @@ pub async fn name(cx: &Context) -> Outcome {
 ///
 /// Otherwise the next definition lands in the old one.
 #[check(
-    severity = Fail,
     symptom = "the namespace cannot be changed",
     requires = [name],
     refs = [reports::PHEL_2894, cmdline::PROMPT_NS, reply::PROMPT_NS, rebel::PROMPT_NS],
@@ -102,7 +100,6 @@ pub async fn switch_lasts(cx: &Context) -> Outcome {
 ///
 /// The prompt comes from it, and CIDER evaluates the next input in the namespace of the prompt.
 #[check(
-    severity = Fail,
     symptom = "the prompt stays in the old namespace",
     requires = [switch_lasts],
     refs = [cider::PROMPT_NS, calva::PROMPT_NS, cmdline::PROMPT_NS, rebel::PROMPT_NS, nrepl::VALUE_NS, reports::PHEL_2894],
@@ -120,7 +117,6 @@ pub async fn switch_reported(cx: &Context) -> Outcome {
 ///
 /// Editors name the buffer's with every eval.
 #[check(
-    severity = Fail,
     symptom = "code runs in the wrong namespace",
     requires = [switch_lasts],
     refs = [cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS, fireplace::EVAL_NS, spec::EVAL_NS],
@@ -164,7 +160,6 @@ pub async fn request_temporary(cx: &Context) -> Outcome {
 ///
 /// Otherwise a typo sends the user back to where the session began.
 #[check(
-    severity = Fail,
     symptom = "an error resets the namespace",
     requires = [switch_lasts, eval::survives_error],
     refs = [cmdline::PROMPT_NS, reply::PROMPT_NS],
@@ -182,7 +177,6 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 ///
 /// Otherwise a switch in one REPL moves every other whose evals name no `ns`.
 #[check(
-    severity = Fail,
     symptom = "REPLs move each other's namespace",
     alone,
     isolation,

@@ -110,7 +110,6 @@ pub(crate) fn offered(
 ///
 /// Editors send what is listed, and some block until it is done.
 #[check(
-    severity = Fail,
     symptom = "some commands hang",
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
@@ -139,7 +138,6 @@ pub async fn advertised(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     requires = [describe::ops_dict, eval::value],
-    snippets = [value],
     refs = [reports::NBB_236, reports::ARCADIA_388, spec::SERVER_ERROR],
 )]
 pub async fn always_done(cx: &Context) -> Outcome {

@@ -72,7 +72,6 @@ impl Wide {
 ///
 /// They name their printer whether or not the server has it.
 #[check(
-    severity = Fail,
     symptom = "no result with pretty printing on",
     requires = [eval::value],
     snippets = [wide_value],
@@ -135,7 +134,6 @@ pub async fn pretty(cx: &Context) -> Outcome {
 /// CIDER's REPL and fireplace ask for streaming with every eval, and join what comes. A server
 /// that ignores the option gets a warning.
 #[check(
-    severity = Fail,
     symptom = "results are garbled",
     requires = [eval::value],
     snippets = [wide_value],
@@ -160,10 +158,8 @@ pub async fn stream(cx: &Context) -> Outcome {
 ///
 /// Clients decode each chunk by itself.
 #[check(
-    severity = Fail,
     symptom = "non-ASCII results are garbled",
     requires = [stream, text::value],
-    snippets = [string],
     refs = [cider::STREAMED_VALUE, fireplace::UTF8, reports::NREPL_432],
 )]
 pub async fn stream_text(cx: &Context) -> Outcome {
@@ -205,7 +201,6 @@ pub async fn quota(cx: &Context) -> Outcome {
     severity = Warn,
     symptom = "later results are cut",
     requires = [stream],
-    snippets = [wide_value],
     refs = [nrepl::STREAMED_VALUE],
 )]
 pub async fn options_temporary(cx: &Context) -> Outcome {

@@ -36,7 +36,6 @@ pub async fn wrong_types(cx: &Context) -> Outcome {
 ///
 /// Otherwise a long eval in one REPL freezes every other, and CIDER's tooling with them.
 #[check(
-    severity = Fail,
     symptom = "a long eval freezes other REPLs",
     requires = [interrupt::running, connection::concurrent],
     refs = [cider::SECOND_CONNECTION, cider::TOOLING_SESSION, reports::JANK_1022],
@@ -57,7 +56,6 @@ pub async fn sessions_at_once(cx: &Context) -> Outcome {
 ///
 /// An editor that crashes, or a laptop that sleeps, should not cost the session.
 #[check(
-    severity = Fail,
     disruptive,
     symptom = "a session is dead after a disconnect",
     requires = [interrupt::survives],
@@ -80,7 +78,6 @@ pub async fn disconnect(cx: &Context) -> Outcome {
 /// Port scanners, browsers and half-written clients all connect. Dropping their connection is fine;
 /// taking the user's REPL, and all its state, down with it is not.
 #[check(
-    severity = Fail,
     disruptive,
     symptom = "stray bytes kill the server",
     requires = [eval::value],
@@ -101,7 +98,6 @@ pub async fn bad_frames(cx: &Context) -> Outcome {
 ///
 /// It is what the system sends when an editor is killed, or quits with replies unread.
 #[check(
-    severity = Fail,
     symptom = "a crashed editor kills the server",
     disruptive,
     requires = [connection::reconnect, eval::value],
@@ -119,11 +115,10 @@ pub async fn reset(cx: &Context) -> Outcome {
 ///
 /// The server then writes to a socket that is gone.
 #[check(
-    severity = Fail,
     symptom = "quitting during an eval kills the server",
     disruptive,
     requires = [reset],
-    snippets = [print_then_wait, value],
+    snippets = [value],
     refs = [reports::NBB_335, reports::BABASHKA_2227],
 )]
 pub async fn leaves_early(cx: &Context) -> Outcome {
@@ -145,7 +140,6 @@ pub async fn leaves_early(cx: &Context) -> Outcome {
 ///
 /// Browsers and port scanners connect, and over TLS each of them is a failed handshake.
 #[check(
-    severity = Fail,
     symptom = "a stray client kills the server",
     disruptive,
     requires = [bad_frames, reset],
@@ -171,7 +165,6 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
 ///
 /// Evaluating in a file that isn't loaded yet is an everyday slip.
 #[check(
-    severity = Fail,
     symptom = "an eval in an unloaded file kills the REPL",
     disruptive,
     requires = [eval::value],
@@ -194,7 +187,6 @@ const DISCONNECTS: usize = 2;
 /// The reply then can't be written. If that ends the session's thread, the client that comes back to
 /// the session never gets an answer.
 #[check(
-    severity = Fail,
     disruptive,
     symptom = "a session is dead after a disconnect",
     requires = [disconnect, leaves_early],

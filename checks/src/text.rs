@@ -18,10 +18,8 @@ const LOOK_ALIKES: &str = "4:spam i42e le de 100% %s %d $1 ;x";
 ///
 /// Lengths in bencode count bytes. A server that counts characters derails the whole stream.
 #[check(
-    severity = Fail,
     symptom = "non-ASCII text is garbled",
     requires = [eval::value],
-    snippets = [string],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, cmdline::VALUE, nrepl::UTF8],
 )]
 pub async fn value(cx: &Context) -> Outcome {
@@ -32,10 +30,8 @@ pub async fn value(cx: &Context) -> Outcome {
 ///
 /// It gets mangled by a server that builds replies by formatting, or finds their ends by searching.
 #[check(
-    severity = Fail,
     symptom = "some text is garbled",
     requires = [eval::value],
-    snippets = [string],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, reports::CIDER_1677],
 )]
 pub async fn look_alikes(cx: &Context) -> Outcome {
@@ -46,7 +42,6 @@ pub async fn look_alikes(cx: &Context) -> Outcome {
 ///
 /// Output goes through a writer of its own, which may not be UTF-8, or may cut a surrogate pair.
 #[check(
-    severity = Fail,
     symptom = "non-ASCII output is garbled",
     requires = [value, output::lines],
     snippets = [print],
@@ -64,7 +59,6 @@ pub async fn printed(cx: &Context) -> Outcome {
 ///
 /// Clients decode each message by itself, so half a character is lost for good.
 #[check(
-    severity = Fail,
     symptom = "long non-ASCII output is garbled",
     requires = [printed, output::large],
     snippets = [print],
@@ -83,7 +77,6 @@ pub async fn output_boundary(cx: &Context) -> Outcome {
 ///
 /// Progress bars need their carriage returns, and tables their tabs.
 #[check(
-    severity = Fail,
     symptom = "some output is garbled",
     requires = [output::lines],
     snippets = [print],
@@ -103,10 +96,8 @@ pub async fn control_chars(cx: &Context) -> Outcome {
 ///
 /// It has a writer of its own, with bugs of its own.
 #[check(
-    severity = Fail,
     symptom = "stderr is garbled",
     requires = [eval::stderr, printed],
-    snippets = [print_err],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR],
 )]
 pub async fn stderr(cx: &Context) -> Outcome {
@@ -124,7 +115,6 @@ pub async fn stderr(cx: &Context) -> Outcome {
 ///
 /// Messages quote the user's data.
 #[check(
-    severity = Fail,
     symptom = "error messages are garbled",
     requires = [value, eval::error_message],
     snippets = [raise],
@@ -138,7 +128,6 @@ pub async fn exception(cx: &Context) -> Outcome {
 ///
 /// Otherwise the code reads something that the user didn't type.
 #[check(
-    severity = Fail,
     symptom = "typed input is garbled",
     requires = [value, stdin::roundtrip],
     snippets = [read_line],
@@ -168,10 +157,8 @@ pub async fn name(cx: &Context) -> Outcome {
 ///
 /// Editors send the buffer's path with every eval. A server that pastes it into code breaks on these.
 #[check(
-    severity = Fail,
     symptom = "evals fail in some folders",
     requires = [value],
-    snippets = [value],
     refs = [cider::EVAL_LOCATION, calva::EVAL_LOCATION, conjure::EVAL_LOCATION, fireplace::EVAL_LOCATION],
 )]
 pub async fn file_path(cx: &Context) -> Outcome {

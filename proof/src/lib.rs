@@ -76,7 +76,8 @@ pub mod internal {
 
     pub use crate::check::expect::{IntoOutcome, contrast};
     pub use crate::check::{
-        Body, Check, Flaky, Severity, SkipReason, client_checks, client_rules, in_order, registered,
+        Area, Body, Check, Flaky, Severity, SkipReason, client_checks, client_rules, in_order,
+        registered,
     };
     pub use crate::cli::{main, test_main};
     pub use crate::explore::{
@@ -85,7 +86,7 @@ pub mod internal {
     pub use crate::launch::{LaunchError, Launcher, Prepare, Starting, Target, USUAL_PORT_FILE};
     pub use crate::profile::Profile;
     pub use crate::proxy::Backend;
-    pub use crate::report::{ClientVerdict, Report, TextOptions, checks_page, text};
+    pub use crate::report::{ClientVerdict, Report, TextOptions, facts, text};
     pub use crate::runner::server::{Server, Settings};
     pub use crate::runner::{Filter, Plan, RunEvent, run};
     pub use crate::script::{

@@ -21,7 +21,7 @@ const NOT_ASCII: &str = "é→語😀";
 /// The client evaluates the code, shows the value, and exits
 ///
 /// Each reply comes whole and by itself. Every other situation builds on this one.
-#[situation(area = "client", seen_in = "every server", refs = [spec::VALUE, spec::DONE])]
+#[situation(seen_in = "every server", refs = [spec::VALUE, spec::DONE])]
 pub fn plain(scene: &mut Scene) {
     let marker = scene.marker("the value");
     scene.reply(value(marker));
@@ -33,7 +33,7 @@ pub fn plain(scene: &mut Scene) {
 ///
 /// TCP keeps no boundaries. A client that decodes one message a read waits for a `done` that it has
 /// already been sent.
-#[situation(area = "client", requires = [plain], seen_in = "TCP", refs = [NODE_CLIENT_2, CIDER_45])]
+#[situation(requires = [plain], seen_in = "TCP", refs = [NODE_CLIENT_2, CIDER_45])]
 pub fn joined_replies(scene: &mut Scene) {
     let marker = scene.marker("the value");
     scene.write([value(marker), done()], usize::MAX, Duration::ZERO);
@@ -42,7 +42,7 @@ pub fn joined_replies(scene: &mut Scene) {
 /// A reply may take several reads
 ///
 /// TCP can cut it anywhere, even inside the length of a string. Here each byte is a write.
-#[situation(area = "client", requires = [plain], seen_in = "TCP", refs = [NODE_CLIENT_2, CIDER_597])]
+#[situation(requires = [plain], seen_in = "TCP", refs = [NODE_CLIENT_2, CIDER_597])]
 pub fn split_replies(scene: &mut Scene) {
     let marker = scene.marker("the value");
     scene.write([value(marker)], 1, BETWEEN_BYTES);
@@ -53,7 +53,7 @@ pub fn split_replies(scene: &mut Scene) {
 /// Silence doesn't end an eval
 ///
 /// Only `done` does. A client that stops at a pause loses the result of any code that takes a while.
-#[situation(area = "client", requires = [joined_replies], seen_in = "every server", refs = [spec::DONE])]
+#[situation(requires = [joined_replies], seen_in = "every server", refs = [spec::DONE])]
 pub fn slow_reply(scene: &mut Scene) {
     scene.pause(Duration::from_millis(1200));
     value_then_done(scene);
@@ -64,7 +64,6 @@ pub fn slow_reply(scene: &mut Scene) {
 /// Strings are UTF-8, and their lengths count bytes. A client that counts characters reads past the
 /// end of the string and never recovers.
 #[situation(
-    area = "client",
     requires = [joined_replies],
     seen_in = "every server",
     refs = [CIDER_1224, CURSIVE_199, nrepl::UTF8],
@@ -78,7 +77,7 @@ pub fn utf8(scene: &mut Scene) {
 /// A read may end inside a character
 ///
 /// A client that turns each read into text, instead of each string, garbles that character.
-#[situation(area = "client", requires = [utf8, split_replies], seen_in = "TCP", refs = [CIDER_1224, CIDER_597])]
+#[situation(requires = [utf8, split_replies], seen_in = "TCP", refs = [CIDER_1224, CIDER_597])]
 pub fn split_characters(scene: &mut Scene) {
     let marker = scene.marker_around("the value", NOT_ASCII);
     scene.write([value(marker), done()], 1, BETWEEN_BYTES);
@@ -88,7 +87,7 @@ pub fn split_characters(scene: &mut Scene) {
 ///
 /// It may hold `%s`, pieces of bencode and CRLF. A client that formats with it, searches the bytes
 /// for `done` or translates line ends loses it, or loses its place.
-#[situation(area = "client", requires = [output], seen_in = "every server", refs = [CIDER_202, CIDER_1677])]
+#[situation(requires = [output], seen_in = "every server", refs = [CIDER_202, CIDER_1677])]
 pub fn control_chars(scene: &mut Scene) {
     let directives = scene.marker_around("the output with format directives", "%s%d%%$1{0}");
     let bencode = scene.marker_around("the output that looks like bencode", "e6:statusl4:doneee");
@@ -100,7 +99,7 @@ pub fn control_chars(scene: &mut Scene) {
 /// A reply's keys may come in any order
 ///
 /// Bencode wants them sorted, but not every server does that.
-#[situation(area = "client", requires = [joined_replies], seen_in = "jank", refs = [spec::BENCODE])]
+#[situation(requires = [joined_replies], seen_in = "jank", refs = [spec::BENCODE])]
 pub fn unsorted_keys(scene: &mut Scene) {
     scene.layer(Scenario::named("unsorted-keys").expect("it is bundled").layer);
     value_then_done(scene);
@@ -111,7 +110,6 @@ pub fn unsorted_keys(scene: &mut Scene) {
 /// It arrives a packet at a time. A client that has a fixed buffer cuts it short, and one that
 /// starts decoding again after each read freezes.
 #[situation(
-    area = "client",
     requires = [joined_replies, split_replies],
     seen_in = "every server",
     refs = [CONJURE_669, CALVA_551],
@@ -128,7 +126,6 @@ pub fn large_value(scene: &mut Scene) {
 /// A loop that prints does this. A client that spends too long on each message freezes, and one
 /// with a bounded queue drops some.
 #[situation(
-    area = "client",
     requires = [output, split_replies],
     seen_in = "every server",
     refs = [CONJURE_104, CIDER_4128],

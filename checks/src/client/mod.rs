@@ -13,6 +13,8 @@ use proof::Background;
 use proof::internal::{Backend, client_rules};
 use proof::serve::StandIn;
 
+proof::area!();
+
 /// `proof serve` for the tests of a client that is written in Rust.
 ///
 /// ```

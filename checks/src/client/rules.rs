@@ -17,7 +17,7 @@ const REQUIRED_FIELDS: [(&str, &str); 4] =
 ///
 /// nREPL drops the connection at bytes that it can't decode. The usual cause is a string whose
 /// length was counted in characters instead of bytes.
-#[client_rule(area = "client", severity = Fail, refs = [nrepl::CONNECTION_LOOP, spec::BENCODE])]
+#[client_rule(refs = [nrepl::CONNECTION_LOOP, spec::BENCODE])]
 pub fn bencode(audit: &Audit) {
     audit_bencode(audit, Side::Client);
 }
@@ -25,7 +25,7 @@ pub fn bencode(audit: &Audit) {
 /// Every request is a dict
 ///
 /// nREPL drops the connection at anything else, and it ends nbb and squint altogether.
-#[client_rule(area = "client", severity = Fail, refs = [nrepl::CONNECTION_LOOP, reports::JANK_1169])]
+#[client_rule(refs = [nrepl::CONNECTION_LOOP, reports::JANK_1169])]
 pub fn dict(audit: &Audit) {
     audit_dict(audit, Side::Client);
 }
@@ -33,7 +33,7 @@ pub fn dict(audit: &Audit) {
 /// Requests are canonical bencode
 ///
 /// Bencode wants keys in order and numbers without leading zeros. No known server insists.
-#[client_rule(area = "client", severity = Warn, refs = [spec::BENCODE, nrepl::SORTED_KEYS])]
+#[client_rule(severity = Warn, refs = [spec::BENCODE, nrepl::SORTED_KEYS])]
 pub fn canonical(audit: &Audit) {
     audit_canonical(audit, Side::Client);
 }
@@ -42,7 +42,7 @@ pub fn canonical(audit: &Audit) {
 ///
 /// Without one, replies can't be told apart: nREPL sends them with no id, Babashka with
 /// "unknown" and Basilisp with an empty one.
-#[client_rule(area = "client", severity = Fail, refs = [nrepl::RESPONSE_FOR, spec::ID])]
+#[client_rule(refs = [nrepl::RESPONSE_FOR, spec::ID])]
 pub fn id(audit: &Audit) {
     for request in audit.requests() {
         audit.expect(&request, request.has("id"), || {
@@ -55,7 +55,7 @@ pub fn id(audit: &Audit) {
 ///
 /// Servers only copy the id into their replies, so those to the two requests get mixed up, and the
 /// first `done` seems to end both.
-#[client_rule(area = "client", severity = Fail, refs = [nrepl::RESPONSE_FOR, spec::ID, spec::DONE])]
+#[client_rule(refs = [nrepl::RESPONSE_FOR, spec::ID, spec::DONE])]
 pub fn active_id(audit: &Audit) {
     let (mut active, mut connections) = (Recent::default(), Connections::default());
     for event in audit.events() {
@@ -80,7 +80,7 @@ pub fn active_id(audit: &Audit) {
 ///
 /// A `line` that is not an integer wedges an nREPL session, and an `ns` that is not a string hangs
 /// nREPL and Basilisp. Leave a field out instead of sending an empty list for nil.
-#[client_rule(area = "client", severity = Fail, refs = [nrepl::LINE_COLUMN, reports::NREPL_477])]
+#[client_rule(refs = [nrepl::LINE_COLUMN, reports::NREPL_477])]
 pub fn field_types(audit: &Audit) {
     for request in audit.requests() {
         for (key, value) in request.iter() {
@@ -99,11 +99,7 @@ pub fn field_types(audit: &Audit) {
 /// A request has the fields that its op needs
 ///
 /// nREPL refuses an eval without `code`. Input and interrupts without a `session` reach no eval.
-#[client_rule(
-    area = "client",
-    severity = Fail,
-    refs = [nrepl::NO_CODE, nrepl::SESSION_LOOKUP, nrepl::STDIN_EOF, spec::OP],
-)]
+#[client_rule(refs = [nrepl::NO_CODE, nrepl::SESSION_LOOKUP, nrepl::STDIN_EOF, spec::OP])]
 pub fn required_fields(audit: &Audit) {
     for request in audit.requests() {
         let op = request.get("op");
@@ -121,7 +117,7 @@ pub fn required_fields(audit: &Audit) {
 ///
 /// Code that reads waits for input for ever, and holds its session's thread. Send `stdin`, an
 /// empty one for the end of input, or else `interrupt` or `close`.
-#[client_rule(area = "client", severity = Fail, refs = [nrepl::NEED_INPUT, spec::STDIN])]
+#[client_rule(refs = [nrepl::NEED_INPUT, spec::STDIN])]
 pub fn need_input(audit: &Audit) {
     // By session.
     let (mut waiting, mut connections) = (Recent::default(), Connections::default());
@@ -168,7 +164,7 @@ fn ends_wait(message: &Seen, ask: &Seen) -> bool {
 /// Sessions are closed before the client leaves
 ///
 /// Dropping the socket doesn't end them: nREPL keeps each session, and its thread, until `close`.
-#[client_rule(area = "client", severity = Warn, refs = [nrepl::SESSION_CLOSED, spec::CLOSE])]
+#[client_rule(severity = Warn, refs = [nrepl::SESSION_CLOSED, spec::CLOSE])]
 pub fn close(audit: &Audit) {
     let (mut open, mut connections) = (Recent::default(), Connections::default());
     for event in audit.events() {
@@ -194,7 +190,7 @@ pub fn close(audit: &Audit) {
 /// The client asks only for ops that the server has
 ///
 /// `describe` lists them. A feature that relies on any other fails without telling the user why.
-#[client_rule(area = "client", severity = Warn, refs = [spec::DESCRIBE, nrepl::UNKNOWN_OP])]
+#[client_rule(severity = Warn, refs = [spec::DESCRIBE, nrepl::UNKNOWN_OP])]
 pub fn unknown_op(audit: &Audit) {
     for reply in audit.replies().filter(|reply| reply.has("status")) {
         let request = reply.event().request.as_ref();

@@ -15,7 +15,6 @@ const MINIMAL_OPS: [&str; 4] = ["clone", "close", "describe", "eval"];
 /// This one has only `clone`, `close`, `describe` and `eval`, names no version, sends no `ns`, and
 /// fails any code but the user's. A client that depends on its own set-up code never gets to that.
 #[situation(
-    area = "client",
     requires = [joined_replies],
     seen_in = "servers for Python, Hy, Erlang and Elixir",
     refs = [CIDER_3061, FIREPLACE_425, spec::DESCRIBE],
@@ -49,7 +48,11 @@ fn bare(reply: Message) -> Message {
 ///
 /// The code may have ended the server's process. A client that takes the end of the stream for
 /// "nothing yet" waits, or spins, for ever. It may exit with any code.
-#[situation(area = "client", requires = [plain], seen_in = "any server that crashes", refs = [REBEL_220, CIDER_1482])]
+#[situation(
+    requires = [plain],
+    seen_in = "any server that crashes",
+    refs = [REBEL_220, CIDER_1482],
+)]
 pub fn hang_up(scene: &mut Scene) {
     scene.hang_up();
 }
@@ -58,7 +61,6 @@ pub fn hang_up(scene: &mut Scene) {
 ///
 /// A decoder that reads until a string is whole has to notice the end of the stream too.
 #[situation(
-    area = "client",
     requires = [hang_up, split_replies],
     seen_in = "any server that crashes",
     refs = [REBEL_220, CIDER_1482],

@@ -16,7 +16,6 @@ const SHORT_PAUSE: Duration = Duration::from_millis(100);
 ///
 /// Text on standard error is no failure: warnings and logs go there.
 #[situation(
-    area = "client",
     requires = [joined_replies],
     seen_in = "every server",
     refs = [spec::OUTPUT, nrepl::OUTPUT_BEFORE_VALUE],
@@ -34,7 +33,6 @@ pub fn output(scene: &mut Scene) {
 ///
 /// A client that ends a line after each `out` breaks the user's words apart.
 #[situation(
-    area = "client",
     severity = Warn,
     requires = [output],
     seen_in = "Basilisp, nbb and hy-nrepl for the newline, nREPL for long lines",
@@ -49,7 +47,7 @@ pub fn split_output(scene: &mut Scene) {
 /// Each of several values is shown
 ///
 /// There is one for each form in the code, so the first value doesn't end the eval.
-#[situation(area = "client", requires = [joined_replies], seen_in = "nREPL, nbb", refs = [reports::NREPL_147])]
+#[situation(requires = [joined_replies], seen_in = "nREPL, nbb", refs = [reports::NREPL_147])]
 pub fn several_values(scene: &mut Scene) {
     let first = scene.marker("the first value");
     scene.reply(value(first));
@@ -60,7 +58,7 @@ pub fn several_values(scene: &mut Scene) {
 /// The value may share a message with `done`
 ///
 /// A client that acts on only one key of a message loses the value, or never finishes.
-#[situation(area = "client", requires = [plain], seen_in = "nrepl-python", refs = [reports::CIDER_3869])]
+#[situation(requires = [plain], seen_in = "nrepl-python", refs = [reports::CIDER_3869])]
 pub fn value_with_done(scene: &mut Scene) {
     let marker = scene.marker("the value");
     scene.reply(value(marker).with("status", ["done"]));
@@ -69,7 +67,7 @@ pub fn value_with_done(scene: &mut Scene) {
 /// A value that the client asked to have streamed is put together
 ///
 /// With `nrepl.middleware.print/stream?`, each `value` is a piece, cut wherever a buffer filled.
-#[situation(area = "client", requires = [joined_replies], seen_in = "nREPL", refs = [nrepl::STREAMED_VALUE])]
+#[situation(requires = [joined_replies], seen_in = "nREPL", refs = [nrepl::STREAMED_VALUE])]
 pub fn streamed_value(scene: &mut Scene) {
     scene.only_if(
         |eval| eval.get("nrepl.middleware.print/stream?").is_some_and(|flag| *flag != Value::NIL),
@@ -85,7 +83,7 @@ pub fn streamed_value(scene: &mut Scene) {
 /// A message may hold nothing but `id` and `session`
 ///
 /// A client that expects every message to be of a known kind stops at it.
-#[situation(area = "client", requires = [joined_replies], seen_in = "jank", refs = [spec::DONE])]
+#[situation(requires = [joined_replies], seen_in = "jank", refs = [spec::DONE])]
 pub fn empty_message(scene: &mut Scene) {
     scene.reply(Message::new());
     value_then_done(scene);
@@ -94,7 +92,7 @@ pub fn empty_message(scene: &mut Scene) {
 /// A string, a list or a dict may be empty, and a number zero
 ///
 /// A decoder that takes those for the end of the message loses its place.
-#[situation(area = "client", requires = [joined_replies], seen_in = "nREPL, nrepl-python", refs = [spec::BENCODE])]
+#[situation(requires = [joined_replies], seen_in = "nREPL, nrepl-python", refs = [spec::BENCODE])]
 pub fn empty_fields(scene: &mut Scene) {
     let marker = scene.marker("the value");
     scene.reply(Message::new().with("out", ""));
@@ -106,7 +104,6 @@ pub fn empty_fields(scene: &mut Scene) {
 ///
 /// Middleware adds its own. Only the status `done` ends an eval, wherever in the list it stands.
 #[situation(
-    area = "client",
     requires = [joined_replies],
     seen_in = "cider-nrepl, Babashka, nrepl-python",
     refs = [NODE_CLIENT_7, spec::DONE],
@@ -124,7 +121,6 @@ pub fn unknown_keys(scene: &mut Scene) {
 ///
 /// It belongs to some other request, such as an eval that was interrupted from this connection.
 #[situation(
-    area = "client",
     severity = Warn,
     requires = [joined_replies],
     seen_in = "nREPL, Babashka",
@@ -141,7 +137,6 @@ pub fn stray_done(scene: &mut Scene) {
 /// A thread that the code started prints under the eval's id. A client that exits at `done` need
 /// not show that, but one that is still reading must not trip over it.
 #[situation(
-    area = "client",
     severity = Warn,
     requires = [joined_replies],
     seen_in = "nREPL",
@@ -155,7 +150,7 @@ pub fn late_output(scene: &mut Scene) {
 /// The report of an exception is shown
 ///
 /// It comes as `err`, before the status `eval-error`. The client may exit with any code.
-#[situation(area = "client", requires = [output], seen_in = "nREPL", refs = [nrepl::EVAL_ERROR, spec::EX])]
+#[situation(requires = [output], seen_in = "nREPL", refs = [nrepl::EVAL_ERROR, spec::EX])]
 pub fn error(scene: &mut Scene) {
     scene.allow_any_exit_code();
     let report = scene.marker("the report");
@@ -168,7 +163,6 @@ pub fn error(scene: &mut Scene) {
 ///
 /// A client that acts on only one key or one status loses the report, or never finishes.
 #[situation(
-    area = "client",
     requires = [error],
     seen_in = "jank and Basilisp for `done`, nrepl-python for `err`",
     refs = [NREPL_HX_71, CALVA_1413],
@@ -182,7 +176,7 @@ pub fn error_with_done(scene: &mut Scene) {
 /// An exception may come without `eval-error`
 ///
 /// Then there is only `ex`, and a client that waits for a value or that status has neither.
-#[situation(area = "client", requires = [error], seen_in = "nbb, squint, let-go", refs = [spec::EX])]
+#[situation(requires = [error], seen_in = "nbb, squint, let-go", refs = [spec::EX])]
 pub fn error_without_status(scene: &mut Scene) {
     scene.allow_any_exit_code();
     let report = scene.marker("the report");
@@ -194,7 +188,7 @@ pub fn error_without_status(scene: &mut Scene) {
 /// The report of an exception may follow `eval-error`
 ///
 /// A client that stops at that status tells its user that something failed, but not what.
-#[situation(area = "client", requires = [error], seen_in = "hy-nrepl", refs = [NODE_CLIENT_7, spec::DONE])]
+#[situation(requires = [error], seen_in = "hy-nrepl", refs = [NODE_CLIENT_7, spec::DONE])]
 pub fn err_after_error(scene: &mut Scene) {
     scene.allow_any_exit_code();
     scene.reply(eval_error());
@@ -209,7 +203,6 @@ pub fn err_after_error(scene: &mut Scene) {
 ///
 /// One form succeeded and the next didn't. A client that has room for only one outcome hides the other.
 #[situation(
-    area = "client",
     requires = [error, several_values],
     seen_in = "nREPL, nbb",
     refs = [CLOJURE_MCP_111, reports::NREPL_147],

@@ -15,8 +15,6 @@ use crate::{robust, session};
 ///
 /// It is what a REPL is for.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "no result is shown",
     requires = [session::clone],
     snippets = [value],
@@ -30,11 +28,8 @@ pub async fn value(cx: &Context) -> Outcome {
 ///
 /// Otherwise it goes to a terminal that the user isn't looking at, or sits in a buffer.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "printed output is lost",
     requires = [value],
-    snippets = [stdout],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, reply::OUTPUT, rebel::OUTPUT, cmdline::OUTPUT, reports::BABASHKA_NREPL_8],
 )]
 pub async fn stdout(cx: &Context) -> Outcome {
@@ -48,13 +43,7 @@ pub async fn stdout(cx: &Context) -> Outcome {
 /// Output comes before the value
 ///
 /// Clients show messages as they come, so late output appears below the result.
-#[check(
-    area = "eval",
-    severity = Warn,
-    requires = [stdout],
-    snippets = [stdout],
-    refs = [nrepl::OUTPUT_BEFORE_VALUE, spec::OUTPUT],
-)]
+#[check(severity = Warn, requires = [stdout], refs = [nrepl::OUTPUT_BEFORE_VALUE, spec::OUTPUT])]
 pub async fn stdout_order(cx: &Context) -> Outcome {
     let reply = cx.session().await?.eval(&cx.snippet("stdout").code).await?;
     skip_unless(!reply.values().is_empty(), "`stdout` gave no value")?;
@@ -70,11 +59,8 @@ pub async fn stdout_order(cx: &Context) -> Outcome {
 ///
 /// Warnings and logs go there, and the user never sees them otherwise.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "stderr is lost",
     requires = [value],
-    snippets = [stderr],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR, reply::OUTPUT, rebel::OUTPUT, cmdline::OUTPUT, reports::BABASHKA_NREPL_28],
 )]
 pub async fn stderr(cx: &Context) -> Outcome {
@@ -93,8 +79,6 @@ async fn throw(cx: &Context) -> Outcome<Reply> {
 ///
 /// Until it does, editors show no prompt, and fireplace holds Vim.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "an error hangs the REPL",
     requires = [value],
     snippets = [throw],
@@ -109,8 +93,6 @@ pub async fn error_finishes(cx: &Context) -> Outcome {
 ///
 /// Only on that status does CIDER show its error buffer and mark the place.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "errors are not flagged",
     requires = [error_finishes],
     snippets = [throw],
@@ -129,8 +111,6 @@ pub async fn error_status(cx: &Context) -> Outcome {
 /// Without `err`, Conjure shows nothing at all. Without `ex`, Calva and fireplace take the eval to
 /// have worked. Colour codes are only a warning: clients show them as they are.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "failure looks like success",
     requires = [error_finishes],
     snippets = [throw],
@@ -159,11 +139,9 @@ pub async fn error_report(cx: &Context) -> Outcome {
 ///
 /// Editors keep one session per REPL. If an exception ends it, a single typo costs the user that REPL.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "the REPL dies after an error",
     requires = [error_finishes],
-    snippets = [throw, value],
+    snippets = [value],
     refs = [cider::SESSION, calva::SESSION, conjure::SESSION, fireplace::SESSION, reply::SESSION, rebel::SESSION, reports::NBB_306],
 )]
 pub async fn survives_error(cx: &Context) -> Outcome {
@@ -176,11 +154,8 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 ///
 /// Users send regions and whole buffers, and fireplace reads several values from one eval as it connects.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "results are missing",
     requires = [value],
-    snippets = [multiple],
     refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE, reports::NBB_294, reports::NREPL_147],
 )]
 pub async fn multiple_forms(cx: &Context) -> Outcome {
@@ -194,7 +169,7 @@ pub async fn multiple_forms(cx: &Context) -> Outcome {
 /// An eval without `code` gets `no-code`
 ///
 /// It tells the author of a client what is wrong with the request.
-#[check(area = "eval", severity = Warn, requires = [value], snippets = [value], refs = [nrepl::NO_CODE])]
+#[check(severity = Warn, requires = [value], snippets = [value], refs = [nrepl::NO_CODE])]
 pub async fn no_code(cx: &Context) -> Outcome {
     let reply = controlled_session(cx).await?.request(Message::request("eval")).await?;
     expect_status(&reply, "no-code", "an eval without `code`")
@@ -205,8 +180,6 @@ pub async fn no_code(cx: &Context) -> Outcome {
 /// Clients take the prompt from `ns`. Without it, CIDER's reads `nil>` and an `ns` form typed
 /// there fails, and fireplace can't tell where one value ends, which keeps it from connecting.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "the current namespace is not known",
     requires = [value],
     snippets = [value],
@@ -226,8 +199,6 @@ pub async fn ns(cx: &Context) -> Outcome {
 /// Editors then tell the user to load the file first. Otherwise the code runs, and defines things,
 /// somewhere else.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "a missing namespace is not recognised",
     requires = [robust::unknown_ns],
     snippets = [value],

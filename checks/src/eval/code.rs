@@ -24,8 +24,6 @@ async fn expect_nothing_happens(cx: &Context, codes: &[&str]) -> Outcome {
 ///
 /// Users press Enter at an empty prompt, and REPLy begins by evaluating nothing.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "an empty line is an error",
     requires = [eval::value],
     snippets = [value],
@@ -38,13 +36,7 @@ pub async fn empty(cx: &Context) -> Outcome {
 /// Code that is only a comment is no error
 ///
 /// Users evaluate regions, and a region may hold nothing else.
-#[check(
-    area = "eval",
-    severity = Warn,
-    requires = [empty],
-    snippets = [comment, value],
-    refs = [reports::PHEL_2895],
-)]
+#[check(severity = Warn, requires = [empty], snippets = [value], refs = [reports::PHEL_2895])]
 pub async fn only_comment(cx: &Context) -> Outcome {
     let comment = &cx.snippet("comment").code;
     expect_nothing_happens(cx, &[comment, &format!("{comment}\n")]).await
@@ -55,12 +47,8 @@ pub async fn only_comment(cx: &Context) -> Outcome {
 /// Editors send the text as it is in the buffer: with a final newline, with CRLF, or with a
 /// comment that would swallow a closing bracket put after it.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "some code gives no result, or two",
     requires = [eval::value],
-    snippets = [value],
-    optional_snippets = [comment],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
 )]
 pub async fn surroundings(cx: &Context) -> Outcome {
@@ -96,11 +84,8 @@ async fn expect_each_line(cx: &Context, snippet: &Snippet) -> Outcome {
 ///
 /// A server that tests for truth sends nothing for them, or takes them for the end of the code.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "some results are missing",
     requires = [eval::value],
-    snippets = [empty_values],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, cmdline::VALUE],
 )]
 pub async fn empty_values(cx: &Context) -> Outcome {
@@ -111,11 +96,8 @@ pub async fn empty_values(cx: &Context) -> Outcome {
 ///
 /// Compilers take a top-level block apart, and that must not show.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "some results are wrong",
     requires = [eval::value],
-    snippets = [compound],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
 )]
 pub async fn compound(cx: &Context) -> Outcome {
@@ -126,11 +108,8 @@ pub async fn compound(cx: &Context) -> Outcome {
 ///
 /// Only a client's quota may cut a value.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "long results are cut",
     requires = [framing::large_request],
-    snippets = [string],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
 )]
 pub async fn large_value(cx: &Context) -> Outcome {
@@ -146,8 +125,6 @@ pub async fn large_value(cx: &Context) -> Outcome {
 ///
 /// Editing a function and evaluating it again is how a REPL is used.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "edits have no effect",
     requires = [session::persistent],
     snippets = [assign],
@@ -168,12 +145,9 @@ pub async fn redefine(cx: &Context) -> Outcome {
 ///
 /// Users evaluate regions and whole buffers.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "only part of a region runs",
     requires = [redefine],
-    snippets = [assign, value],
-    optional_snippets = [empty_values],
+    snippets = [assign],
     refs = [reports::NBB_294, cider::VALUE, conjure::VALUE],
 )]
 pub async fn side_effects(cx: &Context) -> Outcome {
@@ -194,11 +168,8 @@ pub async fn side_effects(cx: &Context) -> Outcome {
 ///
 /// A client can't tell which form a missing value belongs to.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "results are missing",
     requires = [eval::multiple_forms, empty_values],
-    snippets = [empty_values, value],
     refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE],
 )]
 pub async fn every_value(cx: &Context) -> Outcome {
@@ -213,11 +184,8 @@ pub async fn every_value(cx: &Context) -> Outcome {
 ///
 /// Editors send the forms of `.cljc` files as they are.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "code from .cljc files fails",
     requires = [eval::value],
-    snippets = [reader_conditional],
     refs = [reports::ARCADIA_338, cider::VALUE, conjure::VALUE],
 )]
 pub async fn reader_conditional(cx: &Context) -> Outcome {

@@ -22,8 +22,6 @@ pub(crate) async fn expect_message(cx: &Context, message: &str) -> Outcome {
 ///
 /// `err` is all that a user sees of it.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "errors say nothing",
     requires = [eval::error_finishes],
     snippets = [raise],
@@ -36,13 +34,7 @@ pub async fn error_message(cx: &Context) -> Outcome {
 /// An eval that throws gives no value
 ///
 /// Clients show one as the result, so the eval seems to have worked.
-#[check(
-    area = "eval",
-    severity = Warn,
-    requires = [eval::error_finishes],
-    snippets = [throw, value],
-    refs = [nrepl::EVAL_ERROR],
-)]
+#[check(severity = Warn, requires = [eval::error_finishes], refs = [nrepl::EVAL_ERROR])]
 pub async fn error_no_value(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     // Some servers send the previous value again.
@@ -58,8 +50,6 @@ pub async fn error_no_value(cx: &Context) -> Outcome {
 ///
 /// A stale `ex` or status makes a good result look like a failure.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "good evals look failed",
     requires = [eval::survives_error],
     refs = [cider::EVAL_ERROR, calva::EX, fireplace::EX],
@@ -77,11 +67,9 @@ pub async fn error_forgotten(cx: &Context) -> Outcome {
 ///
 /// The server may stop there or go on, but a later value must not hide the error.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "an error in a region goes unseen",
     requires = [eval::survives_error, eval::side_effects],
-    snippets = [assign, throw, value],
+    snippets = [assign],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, reports::NREPL_147],
 )]
 pub async fn error_amid_forms(cx: &Context) -> Outcome {
@@ -114,11 +102,9 @@ async fn expect_each_fails(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply
 ///
 /// A server that reads on after the bad spot runs fragments of the form.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "a typo hangs the REPL or runs stray code",
     requires = [eval::survives_error],
-    snippets = [unreadable, value],
+    snippets = [value],
     refs = [reports::NREPL_107, cider::DONE, calva::DONE, conjure::DONE],
 )]
 pub async fn reader_error(cx: &Context) -> Outcome {
@@ -135,11 +121,9 @@ pub async fn reader_error(cx: &Context) -> Outcome {
 ///
 /// Each request stands alone. A reader that waits for the rest hangs the session.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "a missing bracket goes unreported",
     requires = [eval::survives_error],
-    snippets = [unclosed, value],
+    snippets = [value],
     refs = [cider::DONE, calva::DONE, conjure::DONE],
 )]
 pub async fn unclosed(cx: &Context) -> Outcome {
@@ -151,12 +135,10 @@ pub async fn unclosed(cx: &Context) -> Outcome {
 ///
 /// Failed assertions and stack overflows slip past a handler that catches too little.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "some errors hang the REPL",
     disruptive,
     requires = [eval::survives_error],
-    snippets = [hard_errors, value],
+    snippets = [value],
     refs = [reports::BABASHKA_NREPL_48, cider::DONE, calva::DONE, conjure::DONE],
 )]
 pub async fn hard_error(cx: &Context) -> Outcome {
@@ -168,13 +150,11 @@ pub async fn hard_error(cx: &Context) -> Outcome {
 ///
 /// Libraries close the writer that they are handed.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "closing a writer kills the REPL",
     disruptive,
     alone,
     requires = [eval::stdout],
-    snippets = [close_out, stdout, value],
+    snippets = [value],
     refs = [reports::NREPL_474],
 )]
 pub async fn closes_stream(cx: &Context) -> Outcome {

@@ -36,8 +36,6 @@ pub(crate) async fn place_of_function(
 ///
 /// Otherwise "go to definition" fails for everything that was evaluated form by form.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "definitions cannot be found",
     requires = [session::persistent],
     snippets = [function],
@@ -56,7 +54,6 @@ pub async fn location_file(cx: &Context) -> Outcome {
 ///
 /// Otherwise "go to definition" lands at the top of the file.
 #[check(
-    area = "eval",
     severity = Warn,
     requires = [session::persistent],
     snippets = [function],
@@ -85,10 +82,8 @@ pub(crate) fn expect_line_in(reply: &Reply, line: usize) -> Outcome {
 ///
 /// CIDER marks the place that it finds in the report.
 #[check(
-    area = "eval",
     severity = Warn,
     requires = [eval::error_message, eval::error_finishes],
-    snippets = [undefined],
     refs = [nrepl::LINE_COLUMN, cider::EVAL_LOCATION],
 )]
 pub async fn error_location(cx: &Context) -> Outcome {

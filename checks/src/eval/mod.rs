@@ -11,3 +11,5 @@ pub use code::*;
 pub use errors::*;
 pub use location::*;
 pub use order::*;
+
+proof::area!();

@@ -19,8 +19,6 @@ const MAX_BURSTS: usize = 5;
 ///
 /// A definition and its first use may be a keystroke apart.
 #[check(
-    area = "eval",
-    severity = Fail,
     symptom = "evals overtake each other",
     requires = [eval::value],
     snippets = [print_then_wait, value],
@@ -46,7 +44,6 @@ pub async fn waits_its_turn(cx: &Context) -> Outcome {
 ///
 /// A server that hands each request to a thread of its own lets them race.
 #[check(
-    area = "eval",
     severity = Warn,
     requires = [framing::joined_requests],
     snippets = [value],
@@ -92,11 +89,10 @@ pub async fn back_to_back(cx: &Context) -> Outcome {
 ///
 /// A server that takes its evals a step at a time, without a queue, answers the shortest first.
 #[check(
-    area = "eval",
     severity = Warn,
     requires = [eval::stdout],
     requires_pass = [back_to_back],
-    snippets = [print, string, value],
+    snippets = [value],
     refs = [cider::PIPELINING],
 )]
 pub async fn no_overtaking(cx: &Context) -> Outcome {

@@ -38,8 +38,6 @@ lines! {
         "takes an empty `stdin` as end of input";
     NO_CODE = "src/clojure/nrepl/middleware/interruptible_eval.clj", 168..=169,
         "answers an eval without `code` with `no-code`";
-    NAMESPACE_NOT_FOUND = "src/clojure/nrepl/middleware/interruptible_eval.clj", 175..=177,
-        "answers an eval in a missing namespace with `namespace-not-found`";
     OUTPUT_BEFORE_VALUE = "src/clojure/nrepl/middleware/interruptible_eval.clj", 139..=143,
         "flushes output before it sends a value";
     VALUE_NS = "src/clojure/nrepl/middleware/interruptible_eval.clj", 141..=143,

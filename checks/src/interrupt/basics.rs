@@ -22,8 +22,6 @@ const QUEUE_ROUNDS: usize = 3;
 ///
 /// It is the user's only way out of an endless loop, short of killing the server.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "an eval cannot be stopped",
     requires = [describe::ops_dict, eval::value],
     ops = [interrupt],
@@ -39,8 +37,6 @@ pub async fn running(cx: &Context) -> Outcome {
 ///
 /// Conjure and nREPL's own command line send none.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "interrupting does nothing",
     requires = [running],
     refs = [conjure::INTERRUPT, cmdline::INTERRUPT, spec::INTERRUPT, reports::CONJURE_802],
@@ -72,7 +68,7 @@ pub async fn no_id(cx: &Context) -> Outcome {
 /// The interrupted eval has the status `interrupted`
 ///
 /// The draft spec puts it on the reply to the interrupt, but CIDER looks for it on the eval's.
-#[check(area = "interrupt", severity = Warn, requires = [running], refs = [nrepl::INTERRUPTED, cider::INTERRUPTED])]
+#[check(severity = Warn, requires = [running], refs = [nrepl::INTERRUPTED, cider::INTERRUPTED])]
 pub async fn status(cx: &Context) -> Outcome {
     expect_status(&Sleeper::start(cx).await?.stop().await?, "interrupted", "the interrupted eval")
 }
@@ -81,8 +77,6 @@ pub async fn status(cx: &Context) -> Outcome {
 ///
 /// Editors go on in the same session.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "the REPL dies after an interrupt",
     requires = [running],
     refs = [fireplace::INTERRUPT, cider::SESSION, calva::SESSION, conjure::SESSION, reply::SESSION, rebel::SESSION],
@@ -97,8 +91,6 @@ pub async fn survives(cx: &Context) -> Outcome {
 ///
 /// If it is dropped, it never gets `done`, and CIDER shows it as running for ever.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "a queued eval never finishes",
     requires = [survives],
     refs = [cider::SPINNER, cider::INTERRUPT, reports::NREPL_503],
@@ -131,8 +123,6 @@ pub async fn queued(cx: &Context) -> Outcome {
 /// A client that is blocked on an eval, as neorepl is, interrupts from a second connection. If
 /// `done` goes there, the first waits for ever.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "an interrupted eval never finishes",
     requires = [running, connection::concurrent],
     refs = [reports::NREPL_498, nrepl::INTERRUPTED],
@@ -161,7 +151,6 @@ pub async fn other_connection(cx: &Context) -> Outcome {
 ///
 /// It tells a client that there was nothing to stop.
 #[check(
-    area = "interrupt",
     severity = Warn,
     requires = [describe::ops_dict, session::clone],
     ops = [interrupt],
@@ -175,7 +164,7 @@ pub async fn idle(cx: &Context) -> Outcome {
 /// An interrupt that names another eval gets `interrupt-id-mismatch`, and stops nothing
 ///
 /// An interrupt that comes just too late must not hit the next eval.
-#[check(area = "interrupt", severity = Warn, requires = [running], refs = [nrepl::INTERRUPT_ID_MISMATCH])]
+#[check(severity = Warn, requires = [running], refs = [nrepl::INTERRUPT_ID_MISMATCH])]
 pub async fn id_mismatch(cx: &Context) -> Outcome {
     let sleeper = Sleeper::start(cx).await?;
     let mismatch = sleeper

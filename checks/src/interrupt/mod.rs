@@ -7,3 +7,5 @@ mod sleeper;
 pub use basics::*;
 pub use reach::*;
 pub(crate) use sleeper::*;
+
+proof::area!();

@@ -18,11 +18,8 @@ const WAIT_FOR_SPIN: Duration = Duration::from_millis(800);
 ///
 /// A server that replaces the session's thread may lose its bindings with it.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "an interrupt resets the REPL",
     requires = [interrupt::survives],
-    snippets = [set_var],
     refs = [cider::INTERRUPT, calva::INTERRUPT],
 )]
 pub async fn keeps_state(cx: &Context) -> Outcome {
@@ -37,8 +34,6 @@ pub async fn keeps_state(cx: &Context) -> Outcome {
 ///
 /// Users press the key twice, or just too late. A flag that stays set stops what they do next.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "a late interrupt kills the next eval",
     requires = [interrupt::survives],
     snippets = [value],
@@ -60,8 +55,6 @@ pub async fn too_late(cx: &Context) -> Outcome {
 ///
 /// One REPL's Ctrl-C must not kill another's long job.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "an interrupt hits other REPLs",
     alone,
     isolation,
@@ -87,7 +80,6 @@ pub async fn other_session(cx: &Context) -> Outcome {
 ///
 /// It is what a client that has lost its session needs to hear.
 #[check(
-    area = "interrupt",
     severity = Warn,
     requires = [interrupt::idle, session::unknown],
     refs = [nrepl::SESSION_LOOKUP],
@@ -105,11 +97,8 @@ pub async fn unknown_session(cx: &Context) -> Outcome {
 ///
 /// A file can hang as well as a form.
 #[check(
-    area = "interrupt",
-    severity = Fail,
     symptom = "loading cannot be stopped",
     requires = [interrupt::running, load_file::value],
-    snippets = [sleep],
     refs = [cider::INTERRUPT, calva::INTERRUPT],
 )]
 pub async fn loading(cx: &Context) -> Outcome {
@@ -121,13 +110,7 @@ pub async fn loading(cx: &Context) -> Outcome {
 /// A busy loop is reported as interrupted only if it stopped
 ///
 /// A user who is told that it was interrupted doesn't expect it to go on changing things.
-#[check(
-    area = "interrupt",
-    severity = Warn,
-    requires = [interrupt::survives],
-    snippets = [spin],
-    refs = [reports::CURSIVE_2864],
-)]
+#[check(severity = Warn, requires = [interrupt::survives], refs = [reports::CURSIVE_2864])]
 pub async fn busy_loop(cx: &Context) -> Outcome {
     let spin = Message::eval(&cx.snippet("spin").code);
     // On a busy machine, the loop may end before the interrupt arrives, so there are three tries.

@@ -51,12 +51,10 @@ fn cider_if_it_looks_up(cx: &Context) -> Option<Client> {
 /// It is where documentation and "go to definition" come from in rebel-readline, and in CIDER and
 /// Conjure on a server without `info`.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "docs or go-to-definition go wrong",
     requires = [describe::ops_dict, eval::value],
     ops = [lookup],
-    snippets = [lookup, value],
+    snippets = [value],
     refs = [cider::LOOKUP, conjure::INFO, rebel::LOOKUP, cider::DOC, cider::JUMP, conjure::COLUMN],
 )]
 pub async fn lookup(cx: &Context) -> Outcome {
@@ -80,8 +78,6 @@ pub async fn lookup(cx: &Context) -> Outcome {
 ///
 /// CIDER takes any dict under `info`, even an empty one, for a match.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "an unknown symbol looks found",
     requires = [describe::ops_dict, eval::value],
     ops = [lookup],
@@ -135,11 +131,9 @@ fn has_scheme(uri: &str) -> bool {
 /// It is where documentation and "go to definition" come from. Calva and Conjure read only the
 /// first message, and Calva opens `file` only if it is a URI.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "docs or go-to-definition go wrong",
     requires = [describe::ops_dict, eval::value],
-    snippets = [lookup, value],
+    snippets = [value],
     refs = [cider::INFO, calva::INFO, conjure::INFO, fireplace::INFO, cider::DOC, calva::HOVER, calva::DEFINITION, conjure::COLUMN],
 )]
 pub async fn info(cx: &Context) -> Outcome {
@@ -166,8 +160,6 @@ pub async fn info(cx: &Context) -> Outcome {
 ///
 /// Without that status, editors show an empty page of documentation.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "an unknown symbol looks found",
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
@@ -195,11 +187,9 @@ pub async fn info_unknown(cx: &Context) -> Outcome {
 ///
 /// CIDER asks for them whenever the cursor rests in a call, so a wrong shape is an error at every pause.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "no signature hints",
     requires = [describe::ops_dict, eval::value],
-    snippets = [lookup, value],
+    snippets = [value],
     refs = [cider::ELDOC, cider::ELDOC_ARGS],
 )]
 pub async fn eldoc(cx: &Context) -> Outcome {

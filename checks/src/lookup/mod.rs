@@ -5,3 +5,5 @@ mod symbols;
 
 pub use basics::*;
 pub use symbols::*;
+
+proof::area!();

@@ -39,7 +39,6 @@ fn description(reply: &Reply) -> Option<Dict> {
 ///
 /// A buffer outside any namespace has no `ns` to send.
 #[check(
-    area = "lookup",
     severity = Warn,
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
@@ -56,8 +55,6 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 ///
 /// Editors ask in every buffer, whenever the cursor rests.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "moving about an unloaded file hangs",
     disruptive,
     requires = [describe::ops_dict, eval::value],
@@ -76,8 +73,6 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 ///
 /// Editors send whatever is under the cursor. A server that reads it as code throws.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "resting the cursor hangs",
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
@@ -94,7 +89,6 @@ pub async fn odd_symbol(cx: &Context) -> Outcome {
 ///
 /// Conjure goes by that status. nREPL itself leaves it out.
 #[check(
-    area = "lookup",
     severity = Warn,
     requires = [lookup::lookup_unknown],
     refs = [conjure::INFO, spec::LOOKUP_UNKNOWN],
@@ -130,10 +124,9 @@ async fn ask_about_odd(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply>> {
 ///
 /// It is the user's own functions that they look up most.
 #[check(
-    area = "lookup",
     severity = Warn,
     requires = [describe::ops_dict, session::persistent],
-    snippets = [lookup, function, value],
+    snippets = [lookup, value],
     refs = [cider::DOC, calva::HOVER],
 )]
 pub async fn own_definition(cx: &Context) -> Outcome {
@@ -160,11 +153,9 @@ pub async fn own_definition(cx: &Context) -> Outcome {
 /// Destructuring puts maps with odd keys in an argument list, which bencode can't carry, and a
 /// reply that can't be encoded is often never sent.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "some lookups hang",
     requires = [describe::ops_dict, session::persistent],
-    snippets = [lookup, odd_parameters, value],
+    snippets = [lookup, value],
     refs = [reports::NREPL_207, cider::SYNC_REQUEST, cider::DOC],
 )]
 pub async fn odd_parameters(cx: &Context) -> Outcome {
@@ -181,11 +172,9 @@ pub async fn odd_parameters(cx: &Context) -> Outcome {
 ///
 /// Metadata may hold anything, and bencode has no booleans, floats or nil.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "some lookups hang",
     requires = [describe::ops_dict, session::persistent],
-    snippets = [lookup, odd_metadata, value],
+    snippets = [lookup, value],
     refs = [reports::NREPL_207, cider::SYNC_REQUEST],
 )]
 pub async fn odd_metadata(cx: &Context) -> Outcome {
@@ -197,8 +186,6 @@ pub async fn odd_metadata(cx: &Context) -> Outcome {
 ///
 /// Editors show documentation beside each candidate: macros, special forms and namespaces too.
 #[check(
-    area = "lookup",
-    severity = Fail,
     symptom = "some lookups hang or fail",
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, completion, value],

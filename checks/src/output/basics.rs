@@ -23,8 +23,6 @@ pub(crate) fn numbered(length: usize) -> String {
 ///
 /// Servers that send output a line at a time go wrong around the newlines.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "output is garbled",
     requires = [eval::stdout],
     snippets = [print],
@@ -42,8 +40,6 @@ pub async fn lines(cx: &Context) -> Outcome {
 ///
 /// A server that trims output, or drops what is blank, ruins indentation and empty lines.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "blank output is lost",
     requires = [lines],
     snippets = [print],
@@ -61,11 +57,8 @@ pub async fn blank(cx: &Context) -> Outcome {
 ///
 /// Some servers redirect one function, and leave the others, or their newlines, behind.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "some output is lost",
     requires = [lines],
-    snippets = [printers],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
 )]
 pub async fn printers(cx: &Context) -> Outcome {
@@ -77,8 +70,6 @@ pub async fn printers(cx: &Context) -> Outcome {
 ///
 /// That is more than one buffer holds.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "long output is cut",
     requires = [lines, framing::large_request],
     snippets = [print],
@@ -103,8 +94,6 @@ pub(crate) async fn expect_count(cx: &Context, session: &Session, count: usize) 
 ///
 /// A server that sends output from another thread lets it fall behind, or drops it under pressure.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "long output is cut",
     requires = [lines],
     snippets = [count],
@@ -118,11 +107,9 @@ pub async fn many_lines(cx: &Context) -> Outcome {
 ///
 /// A buffer that isn't emptied, or a writer that keeps an old id, puts it in the wrong place.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "output is repeated or misplaced",
     requires = [eval::stdout],
-    snippets = [stdout, value],
+    snippets = [value],
     refs = [cider::ROUTE_BY_ID, calva::ROUTE_BY_ID, fireplace::ROUTE_BY_ID],
 )]
 pub async fn own_request(cx: &Context) -> Outcome {
@@ -146,11 +133,8 @@ pub async fn own_request(cx: &Context) -> Outcome {
 ///
 /// It is often the only clue to what went wrong.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "output before an error is lost",
     requires = [eval::stdout, eval::error_finishes, eval::side_effects],
-    snippets = [stdout, throw],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
 )]
 pub async fn before_error(cx: &Context) -> Outcome {
@@ -170,10 +154,8 @@ pub async fn before_error(cx: &Context) -> Outcome {
 ///
 /// Clients show messages as they come, so any other order misleads.
 #[check(
-    area = "output",
     severity = Warn,
     requires = [lines, eval::multiple_forms, eval::stdout_order],
-    snippets = [print],
     refs = [nrepl::OUTPUT_BEFORE_VALUE],
 )]
 pub async fn between_values(cx: &Context) -> Outcome {
@@ -189,11 +171,9 @@ pub async fn between_values(cx: &Context) -> Outcome {
 ///
 /// Otherwise a long job shows no progress, and a prompt appears only after it was answered.
 #[check(
-    area = "output",
     severity = Warn,
     symptom = "output comes only at the end",
     requires = [eval::stdout],
-    snippets = [print_then_wait],
     refs = [reports::BABASHKA_349, spec::OUTPUT],
 )]
 pub async fn streams(cx: &Context) -> Outcome {
@@ -225,11 +205,8 @@ async fn expect_out(cx: &Context, name: &str, snippet: &Snippet) -> Outcome<Repl
 ///
 /// It is realised while it is printed, when the server may have stopped capturing output.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "output of lazy code is lost",
     requires = [lines],
-    snippets = [lazy_print],
     refs = [reports::BABASHKA_NREPL_36, cider::STDOUT, cider::VALUE],
 )]
 pub async fn lazy_value(cx: &Context) -> Outcome {
@@ -247,12 +224,9 @@ pub async fn lazy_value(cx: &Context) -> Outcome {
 ///
 /// It has a stream of its own, which otherwise stays with the server's terminal.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "test reports are lost",
     alone,
     requires = [lines],
-    snippets = [test_output],
     refs = [reports::BABASHKA_1690, conjure::STDOUT],
 )]
 pub async fn test_runner(cx: &Context) -> Outcome {
@@ -263,13 +237,7 @@ pub async fn test_runner(cx: &Context) -> Outcome {
 /// Writing to the host's own standard error does no harm
 ///
 /// Libraries log there. A server need not pass that on, but the eval has to go well.
-#[check(
-    area = "output",
-    severity = Warn,
-    requires = [eval::value],
-    snippets = [host_stderr, value],
-    refs = [reports::CALVA_85],
-)]
+#[check(severity = Warn, requires = [eval::value], snippets = [value], refs = [reports::CALVA_85])]
 pub async fn host_stream(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let reply = session.eval(&cx.snippet("host-stderr").code).await?;

@@ -59,8 +59,6 @@ impl Late {
 ///
 /// Threads and timers print long after the eval that started them, and editors show that.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "background output is lost",
     requires = [eval::stdout],
     snippets = [print_later],
@@ -84,7 +82,6 @@ pub async fn after_done(cx: &Context) -> Outcome {
 ///
 /// With a later eval's id, it shows up as that eval's output.
 #[check(
-    area = "output",
     severity = Warn,
     requires = [after_done],
     snippets = [print_later, value],
@@ -109,13 +106,11 @@ pub async fn late_id(cx: &Context) -> Outcome {
 ///
 /// Otherwise one user's output turns up in another's REPL, and is missing from their own.
 #[check(
-    area = "output",
-    severity = Fail,
     symptom = "output goes to another REPL",
     alone,
     isolation,
     requires = [after_done, connection::concurrent],
-    snippets = [print_later, stdout],
+    snippets = [print_later],
     refs = [reports::NBB_417, cider::SECOND_CONNECTION],
 )]
 pub async fn own_connection(cx: &Context) -> Outcome {

@@ -5,3 +5,5 @@ mod late;
 
 pub use basics::*;
 pub use late::*;
+
+proof::area!();

@@ -13,8 +13,6 @@ use crate::{connection, eval};
 ///
 /// Every editor clones a session as it connects, and CIDER clones two.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "cannot connect",
     refs = [cider::CLONE, calva::CLONE, conjure::CLONE, fireplace::CLONE, reply::CLONE, rebel::CLONE, cmdline::CLONE],
 )]
@@ -41,11 +39,9 @@ pub async fn clone(cx: &Context) -> Outcome {
 ///
 /// A REPL is used by building a program up, a form at a time.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "definitions vanish",
     requires = [eval::value],
-    snippets = [define, value],
+    snippets = [value],
     refs = [cider::SESSION, calva::SESSION, conjure::SESSION, fireplace::SESSION, reply::SESSION, rebel::SESSION, spec::SESSIONS],
 )]
 pub async fn persistent(cx: &Context) -> Outcome {
@@ -60,11 +56,9 @@ pub async fn persistent(cx: &Context) -> Outcome {
 ///
 /// On nREPL a session belongs to the server, so a client that reconnects finds its state again.
 #[check(
-    area = "session",
     severity = Warn,
     symptom = "state is lost on reconnecting",
     requires = [eval::value, connection::concurrent],
-    snippets = [session_state],
     refs = [nrepl::SESSION_LOOKUP, conjure::ADOPT_SESSION, reports::NREPL_183, reports::BABASHKA_NREPL_72],
 )]
 pub async fn across_connections(cx: &Context) -> Outcome {
@@ -91,12 +85,9 @@ pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
 ///
 /// CIDER runs its own evals in a second session so that they leave the user's `*1` alone.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "tooling clobbers *1",
     isolation,
     requires = [eval::value],
-    snippets = [session_state],
     refs = [cider::TOOLING_SESSION, reply::CLONE, rebel::CLONE, reports::BABASHKA_NREPL_72],
 )]
 pub async fn isolated(cx: &Context) -> Outcome {
@@ -118,11 +109,8 @@ pub async fn isolated(cx: &Context) -> Outcome {
 ///
 /// Calva and fireplace both evaluate something before they have cloned one.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "cannot connect",
     requires = [eval::value],
-    snippets = [value],
     refs = [calva::HANDSHAKE, fireplace::HANDSHAKE],
 )]
 pub async fn ephemeral(cx: &Context) -> Outcome {
@@ -142,7 +130,6 @@ pub async fn ephemeral(cx: &Context) -> Outcome {
 ///
 /// fireplace forgets a session only when it sees that status, though the stale entry does no harm.
 #[check(
-    area = "session",
     severity = Warn,
     symptom = "closed sessions pile up",
     requires = [clone],
@@ -158,8 +145,6 @@ pub async fn close(cx: &Context) -> Outcome {
 /// That status is how Conjure learns that it must make a new session, as after a restart. If
 /// the eval gives its value all the same, Conjure carries on, so that is only a warning.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "a lost session is never replaced",
     snippets = [value],
     refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_LOOKUP],
@@ -186,8 +171,6 @@ fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
 /// If it lives on, `close` frees nothing, which is a warning. If it is gone without that status,
 /// Conjure never learns that it needs another.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "a lost session is never replaced",
     requires = [clone],
     snippets = [value],

@@ -28,8 +28,6 @@ async fn listed(connection: &Connection) -> Outcome<Vec<Value>> {
 ///
 /// Conjure picks its session from that list, and makes a new one if the list is empty.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "sessions cannot be found",
     requires = [describe::ops_dict, session::clone],
     ops = [ls_sessions],
@@ -50,8 +48,6 @@ pub async fn list(cx: &Context) -> Outcome {
 ///
 /// Conjure would adopt it.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "a dead session is adopted",
     requires = [list, session::closed],
     refs = [conjure::ADOPT_SESSION, nrepl::LS_SESSIONS],
@@ -70,10 +66,8 @@ pub async fn list_closed(cx: &Context) -> Outcome {
 ///
 /// fireplace runs background work in a clone, so that it has the user's settings.
 #[check(
-    area = "session",
     severity = Warn,
     requires = [session::isolated],
-    snippets = [set_var],
     refs = [fireplace::SCRATCH_SESSION, reports::NREPL_57],
 )]
 pub async fn clone_inherits(cx: &Context) -> Outcome {
@@ -89,11 +83,9 @@ pub async fn clone_inherits(cx: &Context) -> Outcome {
 ///
 /// fireplace evaluates in a clone and closes it, which must not touch the user's.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "background work clobbers the REPL",
     requires = [close_one, session::isolated],
-    snippets = [session_state, value],
+    snippets = [value],
     refs = [fireplace::SCRATCH_SESSION, spec::CLONE],
 )]
 pub async fn clone_apart(cx: &Context) -> Outcome {
@@ -116,7 +108,6 @@ pub async fn clone_apart(cx: &Context) -> Outcome {
 ///
 /// A fresh session in its place would lack the state that the client counts on.
 #[check(
-    area = "session",
     severity = Warn,
     requires = [session::unknown, session::clone],
     refs = [nrepl::SESSION_LOOKUP],
@@ -134,8 +125,6 @@ pub async fn clone_unknown(cx: &Context) -> Outcome {
 ///
 /// Editors have several on one socket, and close them one at a time.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "closing a session kills the others",
     requires = [eval::value],
     snippets = [value],
@@ -151,7 +140,7 @@ pub async fn close_one(cx: &Context) -> Outcome {
 /// Closing a session twice is answered
 ///
 /// A client that cleans up can't know that the session is gone already.
-#[check(area = "session", severity = Warn, requires = [session::closed], refs = [nrepl::SESSION_LOOKUP])]
+#[check(severity = Warn, requires = [session::closed], refs = [nrepl::SESSION_LOOKUP])]
 pub async fn close_twice(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     close(&session).await.set_up()?;
@@ -162,8 +151,6 @@ pub async fn close_twice(cx: &Context) -> Outcome {
 ///
 /// Quitting a REPL that hangs is the user's last resort.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "a busy REPL cannot be quit",
     disruptive,
     requires = [close_one, interrupt::running],
@@ -185,11 +172,10 @@ pub async fn close_busy(cx: &Context) -> Outcome {
 ///
 /// Tools that clone a session for each request would run the server out of them.
 #[check(
-    area = "session",
     severity = Warn,
     alone,
     requires = [close_one, eval::value],
-    snippets = [thread_count, value],
+    snippets = [value],
     refs = [reports::NREPL_152],
 )]
 pub async fn close_frees(cx: &Context) -> Outcome {

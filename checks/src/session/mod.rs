@@ -7,3 +7,5 @@ mod state;
 pub use basics::*;
 pub use lifecycle::*;
 pub use state::*;
+
+proof::area!();

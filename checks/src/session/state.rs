@@ -9,13 +9,7 @@ use crate::expect::{expect_effect, expect_no_error, expect_snippet, expect_worki
 /// The latest three results can be referred to
 ///
 /// Users build on them at the prompt.
-#[check(
-    area = "session",
-    severity = Warn,
-    requires = [eval::value],
-    snippets = [history],
-    refs = [reports::BABASHKA_NREPL_25],
-)]
+#[check(severity = Warn, requires = [eval::value], refs = [reports::BABASHKA_NREPL_25])]
 pub async fn history(cx: &Context) -> Outcome {
     let (session, history) = (cx.session().await?, cx.snippet("history"));
     for code in history.code.lines() {
@@ -33,11 +27,8 @@ pub async fn history(cx: &Context) -> Outcome {
 ///
 /// It is how a user, or an editor's command, gets at the stack trace.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "no stack traces",
     requires = [eval::survives_error],
-    snippets = [last_error, throw],
     refs = [reports::BABASHKA_NREPL_25],
 )]
 pub async fn last_error(cx: &Context) -> Outcome {
@@ -51,11 +42,8 @@ pub async fn last_error(cx: &Context) -> Outcome {
 ///
 /// Users and editors set them once, in an eval of their own.
 #[check(
-    area = "session",
-    severity = Fail,
     symptom = "REPL settings do not stick",
     requires = [eval::value],
-    snippets = [set_var],
     refs = [reports::BABASHKA_NREPL_25],
 )]
 pub async fn settable_vars(cx: &Context) -> Outcome {

@@ -37,8 +37,6 @@ async fn read(cx: &Context, text: &str) -> Outcome<Reply> {
 ///
 /// Editors prompt only on that status. Without it, the eval just hangs.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "reading input hangs",
     requires = [describe::ops_dict, eval::value],
     ops = [stdin],
@@ -54,11 +52,8 @@ pub async fn need_input(cx: &Context) -> Outcome {
 ///
 /// Otherwise what the user typed is lost or changed.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "typed input is lost",
     requires = [need_input],
-    snippets = [read_line],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN, fireplace::STDIN, reply::NEED_INPUT, rebel::STDIN],
 )]
 pub async fn roundtrip(cx: &Context) -> Outcome {
@@ -72,11 +67,9 @@ pub async fn roundtrip(cx: &Context) -> Outcome {
 ///
 /// It is the only way that a user has to end a read.
 #[check(
-    area = "stdin",
     severity = Warn,
     symptom = "input cannot be ended",
     requires = [need_input],
-    snippets = [read_line],
     refs = [nrepl::STDIN_EOF, cider::STDIN],
 )]
 pub async fn eof(cx: &Context) -> Outcome {
@@ -130,8 +123,6 @@ pub(crate) async fn expect_waiting_line(
 ///
 /// Programs ask one question after another.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "only the first read works",
     requires = [roundtrip],
     refs = [cider::NEED_INPUT, calva::NEED_INPUT, conjure::NEED_INPUT, reply::NEED_INPUT],
@@ -146,8 +137,6 @@ pub async fn repeated(cx: &Context) -> Outcome {
 ///
 /// fireplace sends each key as it is pressed.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "typed input is cut",
     requires = [roundtrip],
     refs = [fireplace::STDIN, nrepl::NEED_INPUT],
@@ -160,8 +149,6 @@ pub async fn in_pieces(cx: &Context) -> Outcome {
 ///
 /// Users paste.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "pasted input is lost",
     requires = [repeated],
     refs = [cider::STDIN, conjure::STDIN],
@@ -176,8 +163,6 @@ pub async fn several_lines(cx: &Context) -> Outcome {
 ///
 /// fireplace sends what is typed while an eval runs, without being asked.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "input typed ahead is lost",
     requires = [roundtrip],
     refs = [fireplace::STDIN, nrepl::NEED_INPUT],
@@ -192,8 +177,6 @@ pub async fn early(cx: &Context) -> Outcome {
 ///
 /// "Press Enter to continue" is neither the end of input nor no input.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "blank input is lost",
     requires = [repeated],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
@@ -208,8 +191,6 @@ pub async fn blank_line(cx: &Context) -> Outcome {
 ///
 /// That is more than the usual buffers hold.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "long input is cut",
     requires = [roundtrip, framing::large_request],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
@@ -223,7 +204,6 @@ pub async fn long_line(cx: &Context) -> Outcome {
 ///
 /// Input that is piped in often lacks its last newline.
 #[check(
-    area = "stdin",
     severity = Warn,
     requires = [in_pieces],
     requires_pass = [eof],
@@ -237,7 +217,6 @@ pub async fn eof_after_text(cx: &Context) -> Outcome {
 ///
 /// Cancelling one prompt must not cost the session its input for good.
 #[check(
-    area = "stdin",
     severity = Warn,
     requires = [repeated],
     requires_pass = [eof],
@@ -254,13 +233,7 @@ pub async fn after_eof(cx: &Context) -> Outcome {
 /// `stdin` needs no id
 ///
 /// Calva sends it without one.
-#[check(
-    area = "stdin",
-    severity = Fail,
-    symptom = "typed input is lost",
-    requires = [roundtrip],
-    refs = [calva::STDIN],
-)]
+#[check(symptom = "typed input is lost", requires = [roundtrip], refs = [calva::STDIN])]
 pub async fn no_id(cx: &Context) -> Outcome {
     // The reply to it has no id either, which the rules would hold against the server.
     let session = cx.connect_ungraded().await?.session().await.set_up()?;

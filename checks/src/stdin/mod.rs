@@ -5,3 +5,5 @@ mod sessions;
 
 pub use basics::*;
 pub use sessions::*;
+
+proof::area!();

@@ -17,8 +17,6 @@ const BLOCKING: Duration = Duration::from_millis(100);
 ///
 /// Otherwise one REPL reads what was typed for another.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "input goes to another REPL",
     alone,
     isolation,
@@ -37,8 +35,6 @@ pub async fn per_session(cx: &Context) -> Outcome {
 ///
 /// A client that reconnects to its session would otherwise never be asked.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "reading input hangs after reconnecting",
     requires = [stdin::roundtrip, connection::concurrent],
     snippets = [value],
@@ -71,8 +67,6 @@ pub async fn reconnect(cx: &Context) -> Outcome {
 ///
 /// Users change their minds at a prompt. A reader that is left waiting takes the next line.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "a read cannot be cancelled",
     requires = [stdin::repeated, interrupt::survives],
     refs = [reports::NREPL_478, cider::INTERRUPT, cmdline::INTERRUPT, rebel::INTERRUPT],
@@ -89,12 +83,10 @@ pub async fn interrupted(cx: &Context) -> Outcome {
 ///
 /// It would wait on the server's own terminal, and the user's REPL with it.
 #[check(
-    area = "stdin",
-    severity = Fail,
     symptom = "reading input hangs",
     disruptive,
     requires = [describe::ops_dict, eval::error_finishes],
-    snippets = [read_line, value],
+    snippets = [value],
     refs = [reports::BABASHKA_1701, cider::DONE, calva::DONE, conjure::DONE],
 )]
 pub async fn unsupported(cx: &Context) -> Outcome {

@@ -51,7 +51,6 @@ pub(crate) fn audit_canonical(audit: &Audit, side: Side) {
 ///
 /// After bytes that they can't decode, clients drop the connection or lose what follows.
 #[rule(
-    severity = Fail,
     symptom = "replies are lost",
     refs = [cider::BENCODE, calva::BENCODE, conjure::BENCODE, fireplace::BENCODE, reply::BENCODE, spec::BENCODE],
 )]
@@ -62,11 +61,7 @@ pub fn bencode(audit: &Audit) {
 /// Every reply is a dict
 ///
 /// CIDER and Conjure read keys from whatever they decode, and raise an error.
-#[rule(
-    severity = Fail,
-    symptom = "errors instead of replies",
-    refs = [cider::DICT_GET, conjure::DICT],
-)]
+#[rule(symptom = "errors instead of replies", refs = [cider::DICT_GET, conjure::DICT])]
 pub fn dict(audit: &Audit) {
     audit_dict(audit, Side::Server);
 }
@@ -95,7 +90,6 @@ fn is_utf8(value: &Value) -> bool {
 /// Clients decode each string by itself, so even a character that is split between two messages is
 /// too much: fireplace drops the connection, and CIDER the replies that it has in hand.
 #[rule(
-    severity = Fail,
     symptom = "replies with some text are lost",
     refs = [fireplace::UTF8, cider::BENCODE, nrepl::UTF8],
 )]
@@ -112,7 +106,6 @@ pub fn utf8(audit: &Audit) {
 ///
 /// Clients search it as a list, so otherwise they never see `done`.
 #[rule(
-    severity = Fail,
     symptom = "requests never finish",
     refs = [cider::STATUS_LIST, conjure::STATUS_LIST, fireplace::STATUS_LIST, reply::END_OF_EVAL, rebel::END_OF_EVAL, spec::DONE],
 )]
@@ -129,7 +122,6 @@ pub fn status_type(audit: &Audit) {
 ///
 /// Clients hand them straight to functions that take text. An empty list for "nothing" is not a string.
 #[rule(
-    severity = Fail,
     symptom = "some replies are misread",
     refs = [cider::VALUE, conjure::VALUE, cider::ROUTE_BY_ID],
 )]
@@ -156,7 +148,6 @@ fn request_of(reply: &Seen) -> Option<&Seen> {
 ///
 /// The draft spec allows several, but CIDER and Conjure show only one of them.
 #[rule(
-    severity = Fail,
     symptom = "values or output are lost",
     refs = [cider::ONE_PAYLOAD, conjure::ONE_PAYLOAD, reply::ONE_PAYLOAD],
 )]
@@ -196,7 +187,6 @@ pub fn id(audit: &Audit) {
 ///
 /// Calva, REPLy and rebel-readline find the handler for a reply by its session first.
 #[rule(
-    severity = Fail,
     symptom = "evals never finish",
     refs = [calva::SESSION_ECHO, reply::SESSION_ECHO, rebel::SESSION_ECHO, nrepl::RESPONSE_FOR],
 )]
@@ -252,11 +242,7 @@ pub fn after_done(audit: &Audit) {
 ///
 /// REPLy and rebel-readline stop listening at `error` or `eval-error`, so the report of the
 /// exception has to come first.
-#[rule(
-    severity = Fail,
-    symptom = "error reports are lost",
-    refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL],
-)]
+#[rule(symptom = "error reports are lost", refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL])]
 pub fn error_terminal(audit: &Audit) {
     let mut failed = std::collections::HashSet::new();
     for reply in audit.replies() {
@@ -288,7 +274,7 @@ pub fn error_terminal(audit: &Audit) {
 /// `need-input` is a status by itself
 ///
 /// Calva compares the whole list, and otherwise never prompts.
-#[rule(severity = Fail, symptom = "reading input hangs", refs = [calva::NEED_INPUT])]
+#[rule(symptom = "reading input hangs", refs = [calva::NEED_INPUT])]
 pub fn need_input_alone(audit: &Audit) {
     for reply in audit.replies().filter(|reply| reply.has_status("need-input")) {
         audit.expect(&reply, reply.statuses().count() == 1, || {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use expect_test::expect_file;
-use proof::internal::{Check, Profile, Severity, checks_page};
+use proof::internal::{Check, Profile, Severity, facts};
 use regex::Regex;
 
 fn checks() -> Vec<&'static Check> {
@@ -71,4 +71,33 @@ fn an_id_leads_to_its_file() {
         let is_in_place = file == area.with_extension("rs") || file.starts_with(&area);
         assert!(is_in_place, "{} is in {file:?}, want it in {area:?}", check.id());
     }
+}
+
+/// Markdown, with a section for each area.
+fn checks_page(checks: &[&Check]) -> String {
+    let areas: Vec<_> = checks.chunk_by(|a, b| a.area() == b.area()).collect();
+    let contents =
+        areas.iter().map(|area| format!("[{0}](#{0}) ({1})", area[0].area(), area.len()));
+    let mut page = format!(
+        "# Checks\n\n\
+         <!-- Generated. To update it: UPDATE_EXPECT=1 cargo test -p nrepl-proof-checks --test in_memory page_of_checks -->\n\n\
+         Each title is true when its check passes. A request that hangs fails, whatever the severity.\n\
+         `proof explain ID` adds a passing exchange. The `client` area is for testing clients; the rest\n\
+         test servers.\n\n{}\n",
+        contents.collect::<Vec<_>>().join(" · ")
+    );
+    for area in areas {
+        page += &format!("\n## {}\n", area[0].area());
+        for check in area {
+            page += &format!("\n### `{}`\n\n**{}.** {}\n\n", check.id(), check.title, check.why);
+            for (label, fact) in facts(check) {
+                page += &format!("- {label}: {}\n", fact.replace('*', "\\*"));
+            }
+            page += "- Evidence:\n";
+            for link in check.refs.iter().map(|reference| reference.link()) {
+                page += &format!("  - [{}]({})\n", link.name, link.url);
+            }
+        }
+    }
+    page
 }

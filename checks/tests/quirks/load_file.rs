@@ -5,6 +5,10 @@ use super::layers::*;
 quirks! {
     "load-file.value" => replies_to("load-file", |reply| reply.without("value"));
     "load-file.error" => replies_to("load-file", |reply| reply.without("ex"));
+    "load-file.compiler-error" => replies_to("load-file", |reply| {
+        let is_compilers = reply.text("ex").is_some_and(|ex| ex.contains("Compiler"));
+        if is_compilers { without_status(reply.without("ex"), "eval-error") } else { reply }
+    });
     "load-file.location" => editing_requests(|request| request.without("file-path").without("file-name"));
     "load-file.error-line" => misreading("file", |file| if file.contains("undefined") { file.trim_start() } else { file }.to_owned());
     "load-file.contents-not-name" => {

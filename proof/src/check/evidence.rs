@@ -3,7 +3,7 @@
 use super::{Check, Link};
 
 /// An editor or another nREPL client.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Client {
     /// Also the area of its own checks.
     pub id: &'static str,
@@ -121,13 +121,8 @@ impl Reference {
 impl Check {
     /// The clients that its evidence cites, each once.
     pub fn dependants(&self) -> Vec<&'static Client> {
-        let mut clients: Vec<&Client> = Vec::new();
-        for client in self.refs.iter().filter_map(Reference::client) {
-            if !clients.iter().any(|known| known.id == client.id) {
-                clients.push(client);
-            }
-        }
-        clients
+        let clients = self.refs.iter().filter_map(Reference::client);
+        clients.collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
     /// The client whose own requests it sends.

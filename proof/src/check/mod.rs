@@ -20,7 +20,7 @@ use futures::future::BoxFuture;
 pub use gate::{Earlier, Gate};
 pub use outcome::{Outcome, SetUp, Skip, SkipReason, Stop};
 pub(crate) use panics::catch;
-pub use registry::{client_checks, client_rules, in_order, registered};
+pub use registry::{Area, client_checks, client_rules, in_order, registered};
 pub use result::{CheckResult, Direction, Flaky, Link, Severity, TranscriptLine, Verdict};
 pub use scene::Scene;
 
@@ -121,7 +121,10 @@ impl Check {
     }
 
     pub fn area(&self) -> String {
-        let module = self.area.rsplit("::").next().unwrap_or_default();
+        let is_below =
+            |path: &&str| self.area.strip_prefix(path).is_some_and(|it| it.starts_with("::"));
+        let path = inventory::iter::<Area>().map(|area| area.0).find(is_below).unwrap_or(self.area);
+        let module = path.rsplit("::").next().unwrap_or_default();
         module.trim_start_matches("r#").replace('_', "-")
     }
 

@@ -5,7 +5,20 @@ use std::collections::HashMap;
 use super::Check;
 use crate::wire::Side;
 
+/// The path of a module that has called [`area!`](crate::area).
+#[doc(hidden)]
+pub struct Area(pub &'static str);
+
+inventory::collect!(Area);
 inventory::collect!(Check);
+
+/// Makes this module's name the default area of the checks in its submodules too.
+#[macro_export]
+macro_rules! area {
+    () => {
+        $crate::internal::inventory::submit!($crate::internal::Area(::core::module_path!()));
+    };
+}
 
 /// Every check of one side, in no particular order.
 pub fn registered(side: Side) -> impl Iterator<Item = &'static Check> {

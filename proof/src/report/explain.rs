@@ -1,11 +1,11 @@
-//! What a check is for, in words: for `proof explain`, and as the page that lists them all.
+//! What a check is for, in words: for `proof explain`.
 
 use super::printable;
 use super::text::{BOLD, DIM, one_line};
 use crate::check::{Check, Direction, TranscriptLine, Verdict};
 
-/// The facts that both forms give, each with its label.
-fn facts(check: &Check) -> Vec<(&'static str, String)> {
+/// The facts about a check, each with its label.
+pub fn facts(check: &Check) -> Vec<(&'static str, String)> {
     let quoted = |words: &[&str]| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>();
     let ids: Vec<_> = check.requires.iter().map(|other| format!("`{}`", other.id())).collect();
     let clients: Vec<_> = check.dependants().iter().map(|client| client.name).collect();
@@ -59,33 +59,4 @@ pub fn explanation(check: &Check, exchange: &Result<Vec<TranscriptLine>, String>
         text += &format!("  {connection}{style}{arrow}{style:#} {message}\n");
     }
     text
-}
-
-/// Markdown, with a section for each area.
-pub fn checks_page(checks: &[&Check]) -> String {
-    let areas: Vec<_> = checks.chunk_by(|a, b| a.area() == b.area()).collect();
-    let contents =
-        areas.iter().map(|area| format!("[{0}](#{0}) ({1})", area[0].area(), area.len()));
-    let mut page = format!(
-        "# Checks\n\n\
-         <!-- Generated. To update it: UPDATE_EXPECT=1 cargo test -p nrepl-proof-checks --test in_memory page_of_checks -->\n\n\
-         Each title is true when its check passes. A request that hangs fails, whatever the severity.\n\
-         `proof explain ID` adds a passing exchange. The `client` area is for testing clients; the rest\n\
-         test servers.\n\n{}\n",
-        contents.collect::<Vec<_>>().join(" · ")
-    );
-    for area in areas {
-        page += &format!("\n## {}\n", area[0].area());
-        for check in area {
-            page += &format!("\n### `{}`\n\n**{}.** {}\n\n", check.id(), check.title, check.why);
-            for (label, fact) in facts(check) {
-                page += &format!("- {label}: {}\n", fact.replace('*', "\\*"));
-            }
-            page += "- Evidence:\n";
-            for link in check.refs.iter().map(|reference| reference.link()) {
-                page += &format!("  - [{}]({})\n", link.name, link.url);
-            }
-        }
-    }
-    page
 }

@@ -18,8 +18,8 @@ use std::time::SystemTime;
 
 pub(crate) use annotations::annotations;
 pub use clients::{ClientReport, ClientVerdict};
-pub use explain::checks_page;
 pub(crate) use explain::explanation;
+pub use explain::facts;
 pub(crate) use file::{check_writable, write_atomically, write_new};
 pub use junit::junit;
 pub(crate) use libtest::Libtest;
