@@ -56,6 +56,7 @@ fn grade_place(cx: &Context, message: Option<&Seen>, which: &str, senders: &[Cli
 /// rebel-readline completes this way, as do CIDER and Conjure on a server without `complete`.
 #[check(
     symptom = "no completion",
+    features = [Completion],
     requires = [describe::ops_dict, eval::value],
     ops = [completions],
     snippets = [value],
@@ -79,6 +80,7 @@ pub async fn completions(cx: &Context) -> Outcome {
 /// This is the request that CIDER sends, whenever the op is advertised.
 #[check(
     symptom = "no completion",
+    features = [Completion],
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
     refs = [cider::COMPLETE, cider::CANDIDATE],
@@ -99,6 +101,7 @@ pub async fn complete(cx: &Context) -> Outcome {
 /// message, and Conjure only the last.
 #[check(
     symptom = "no completion",
+    features = [Completion],
     requires = [describe::ops_dict, eval::value],
     ops = [complete],
     snippets = [value],
@@ -162,6 +165,7 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 /// Editors complete in every buffer, loaded or not, and block meanwhile.
 #[check(
     symptom = "typing in an unloaded file hangs",
+    features = [Completion],
     disruptive,
     requires = [describe::ops_dict, eval::value],
     snippets = [completion, value],
@@ -178,6 +182,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 /// Editors send whatever is before the cursor. A server that reads it as code or as a pattern throws.
 #[check(
     symptom = "typing some characters hangs",
+    features = [Completion],
     requires = [describe::ops_dict, eval::value],
     snippets = [completion, value],
     refs = [reports::NBB_236, cider::SYNC_REQUEST],
@@ -195,6 +200,7 @@ pub async fn odd_prefix(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     symptom = "typing a new name hangs or shows errors",
+    features = [Completion],
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
     refs = [cider::COMPLETIONS, conjure::COMPLETIONS, rebel::COMPLETIONS],
@@ -221,6 +227,7 @@ pub async fn no_match(cx: &Context) -> Outcome {
 /// A list of names that is made once, at the start, never has the user's own.
 #[check(
     severity = Warn,
+    features = [Completion],
     requires = [describe::ops_dict, session::persistent],
     snippets = [value],
     refs = [spec::COMPLETIONS, cider::CANDIDATE],

@@ -14,6 +14,8 @@ use crate::{describe, eval, framing, session};
 /// editor. A server that takes one at a time leaves them all hanging.
 #[check(
     symptom = "a second REPL hangs",
+    features = [Connect],
+    rare,
     requires = [describe::reply, session::clone],
     refs = [cider::SECOND_CONNECTION, nrepl::CONNECTION_LOOP],
 )]
@@ -35,6 +37,7 @@ const ROUNDS: usize = 10;
 /// Editors restart more often than servers do.
 #[check(
     symptom = "cannot reconnect",
+    features = [Connect],
     requires = [eval::value],
     snippets = [value],
     refs = [reports::NREPL_299, conjure::ADOPT_SESSION],
@@ -52,6 +55,7 @@ pub async fn reconnect(cx: &Context) -> Outcome {
 /// Every CIDER counts its requests from 1.
 #[check(
     symptom = "replies go to another editor",
+    rare,
     isolation,
     requires = [concurrent, eval::value],
     refs = [cider::ROUTE_BY_ID, cider::SECOND_CONNECTION],
@@ -75,6 +79,7 @@ pub async fn same_ids(cx: &Context) -> Outcome {
 /// somebody else asked for.
 #[check(
     symptom = "results go to another REPL",
+    rare,
     alone,
     isolation,
     requires = [concurrent, eval::value],
@@ -126,6 +131,8 @@ pub async fn stalled_neighbour(cx: &Context) -> Outcome {
 /// Editors, linters and agents each keep a connection. A small pool of threads runs out.
 #[check(
     symptom = "later REPLs hang",
+    features = [Connect],
+    rare,
     alone,
     requires = [concurrent, eval::value],
     snippets = [value],

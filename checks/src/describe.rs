@@ -16,6 +16,7 @@ async fn describe(cx: &Context) -> Outcome<Reply> {
 /// Editors send it while they connect, and wait for its `done`.
 #[check(
     symptom = "cannot connect",
+    features = [Connect],
     refs = [cider::DESCRIBE, calva::DESCRIBE, conjure::DESCRIBE, fireplace::DESCRIBE],
 )]
 pub async fn reply(cx: &Context) -> Outcome {
@@ -29,6 +30,7 @@ pub async fn reply(cx: &Context) -> Outcome {
 /// the server supports nothing.
 #[check(
     symptom = "no op is recognised",
+    features = [Connect],
     requires = [reply],
     refs = [cider::OP_SUPPORTED, calva::OP_SUPPORTED, conjure::OP_SUPPORTED, fireplace::OP_SUPPORTED],
 )]
@@ -48,6 +50,7 @@ pub async fn ops_dict(cx: &Context) -> Outcome {
 /// No editor works without sessions, and Calva sends no op that isn't listed.
 #[check(
     symptom = "requests are silently not sent",
+    features = [Connect],
     requires = [ops_dict],
     refs = [calva::EVAL_OP, calva::OP_SUPPORTED],
 )]
@@ -71,6 +74,7 @@ pub async fn required_ops(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     symptom = "the runtime is not recognised",
+    features = [Connect],
     requires = [reply],
     refs = [cider::RUNTIME, cider::VERSION_STRING, nrepl::VERSIONS, reports::JANK_782],
 )]
@@ -117,6 +121,7 @@ fn ops(reply: &Reply) -> Vec<String> {
 /// Some clients ask before they clone and some after.
 #[check(
     severity = Warn,
+    features = [Connect],
     requires = [ops_dict, session::clone],
     refs = [spec::DESCRIBE, cider::DESCRIBE],
 )]
@@ -139,7 +144,12 @@ pub async fn consistent(cx: &Context) -> Outcome {
 /// A version's parts agree with its `version-string`
 ///
 /// Clients show the one and compare the others.
-#[check(severity = Warn, requires = [reply], refs = [nrepl::VERSIONS, cider::VERSION_STRING])]
+#[check(
+    severity = Warn,
+    features = [Connect],
+    requires = [reply],
+    refs = [nrepl::VERSIONS, cider::VERSION_STRING],
+)]
 pub async fn version_parts(cx: &Context) -> Outcome {
     let reply = describe(cx).await?;
     let versions = reply.get("versions").and_then(Value::as_dict).cloned().unwrap_or_default();
@@ -173,6 +183,7 @@ pub async fn version_parts(cx: &Context) -> Outcome {
 /// Editors send only what is listed, so the feature goes unused.
 #[check(
     severity = Warn,
+    features = [Connect],
     requires = [ops_dict, op::unknown, session::clone],
     refs = [cider::OP_SUPPORTED, spec::DESCRIBE],
 )]

@@ -47,6 +47,7 @@ fn expect_plain_value(cx: &Context, reply: &Reply, request: &str) -> Outcome {
 /// TCP may cut anywhere, and does cut anything large, or anything that goes through a tunnel.
 #[check(
     symptom = "requests get lost",
+    rare,
     requires = [eval::value],
     snippets = [value],
     refs = [reports::JANK_743, reports::CURSIVE_680],
@@ -76,6 +77,7 @@ pub async fn split_request(cx: &Context) -> Outcome {
 /// A server that decodes each read as text garbles it, or loses count of the bytes.
 #[check(
     symptom = "text is garbled",
+    rare,
     requires = [split_request, text::value],
     refs = [reports::JANK_743, spec::BENCODE],
 )]
@@ -99,6 +101,7 @@ pub async fn split_character(cx: &Context) -> Outcome {
 /// Editors send whole files, and one read seldom holds more than 64 KB.
 #[check(
     symptom = "large requests get lost",
+    rare,
     requires = [split_request],
     snippets = [value],
     refs = [reports::JANK_743, reports::CURSIVE_680],
@@ -267,6 +270,8 @@ pub async fn no_id(cx: &Context) -> Outcome {
 /// CIDER's two sessions share a socket. Writes to it that aren't whole ruin the stream.
 #[check(
     symptom = "output is lost or mixed up",
+    features = [Output],
+    rare,
     requires = [output::many_lines, session::isolated, joined_requests],
     snippets = [count, value],
     refs = [reports::NREPL_132, cider::TOOLING_SESSION],

@@ -76,6 +76,7 @@ fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
 /// An editor that started the server waits for that line, reading through a pipe.
 #[check(
     symptom = "jack-in hangs",
+    features = [Connect],
     refs = [cider::BANNER, calva::BANNER, nrepl::BANNER, reports::BASILISP_865, reports::NBB_70],
 )]
 pub async fn banner(cx: &Context) -> Outcome {
@@ -93,7 +94,12 @@ pub async fn banner(cx: &Context) -> Outcome {
 /// The banner's host is one on which the server listens
 ///
 /// `localhost` may mean `::1` or `127.0.0.1`, and some clients try only one.
-#[check(severity = Warn, requires = [banner], refs = [reports::NREPL_302, calva::BANNER])]
+#[check(
+    severity = Warn,
+    features = [Connect],
+    requires = [banner],
+    refs = [reports::NREPL_302, calva::BANNER],
+)]
 pub async fn announced_address(cx: &Context) -> Outcome {
     let (program, _) = program(cx)?;
     let host =
@@ -140,6 +146,8 @@ pub async fn loopback(cx: &Context) -> Outcome {
 /// It is how editors find a server that they didn't start. Having no such file is a warning.
 #[check(
     symptom = "the server is not found",
+    cause = "the port file is mishandled",
+    features = [Connect],
     refs = [cider::PORT_FILE, calva::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
 )]
 pub async fn port_file(cx: &Context) -> Outcome {
@@ -226,6 +234,9 @@ pub async fn stops(cx: &Context) -> Outcome {
 /// A crash leaves one behind, and it leads editors to a dead port. Leaving one is a warning.
 #[check(
     symptom = "the server is not found after a crash",
+    cause = "the port file is mishandled",
+    features = [Connect],
+    rare,
     requires = [describe::reply],
     requires_pass = [port_file],
     refs = [cider::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
@@ -253,6 +264,7 @@ pub async fn restart(cx: &Context) -> Outcome {
 /// Containers and system services often have a working directory that is read-only.
 #[check(
     severity = Warn,
+    cause = "the port file is mishandled",
     requires = [describe::reply],
     requires_pass = [port_file],
     refs = [reports::LET_GO_50],

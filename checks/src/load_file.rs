@@ -22,6 +22,7 @@ pub(crate) fn load(contents: &str) -> Message {
 /// `file`; the path need not exist on the server.
 #[check(
     symptom = "loading a file shows no result",
+    features = [LoadFile],
     requires = [describe::ops_dict, eval::value],
     ops = [load_file],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
@@ -36,6 +37,8 @@ pub async fn value(cx: &Context) -> Outcome {
 /// CIDER, Calva and Conjure each look for a different one. Without it, the load seems to have worked.
 #[check(
     symptom = "a failed load looks fine",
+    cause = "errors are not reported as clients expect",
+    features = [LoadFile],
     requires = [describe::ops_dict, eval::error_finishes],
     ops = [load_file],
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
@@ -50,6 +53,8 @@ pub async fn error(cx: &Context) -> Outcome {
 /// A compiler reports its errors by another route, which a server may not have covered.
 #[check(
     symptom = "a failed load looks fine",
+    cause = "errors are not reported as clients expect",
+    features = [LoadFile],
     requires = [error],
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
 )]
@@ -89,6 +94,7 @@ async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> O
 /// Save and load is the usual way of working on a file.
 #[check(
     symptom = "loading a file has no effect",
+    features = [LoadFile],
     requires = [value, eval::redefine],
     snippets = [assign],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::PHEL_2898],
@@ -109,6 +115,7 @@ pub async fn defines(cx: &Context) -> Outcome {
 /// An editor shows each value that it gets, so a long file floods it.
 #[check(
     severity = Warn,
+    features = [LoadFile],
     requires = [value],
     refs = [reports::BABASHKA_NREPL_43, cider::LOAD_FILE_VALUE],
 )]
@@ -125,6 +132,8 @@ pub async fn one_value(cx: &Context) -> Outcome {
 /// Every new file begins so, and a server then has no last value to send.
 #[check(
     symptom = "loading an empty file is an error",
+    features = [LoadFile],
+    rare,
     requires = [value],
     refs = [reports::NREPL_422, cider::DICT_GET, conjure::DICT],
 )]
@@ -152,6 +161,8 @@ pub async fn empty(cx: &Context) -> Outcome {
 /// That is more than the JVM takes as a string literal, which trips a server that wraps it in code.
 #[check(
     symptom = "large files do not load",
+    features = [LoadFile],
+    rare,
     requires = [value, framing::large_request],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::CURSIVE_680],
 )]
@@ -171,6 +182,8 @@ pub async fn large(cx: &Context) -> Outcome {
 /// A server that pastes them into code breaks on quotes, backslashes and accents.
 #[check(
     symptom = "some files do not load",
+    features = [LoadFile],
+    rare,
     requires = [value, text::value],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
 )]
@@ -200,6 +213,7 @@ pub async fn no_path(cx: &Context) -> Outcome {
 /// Loading often takes another path through the server than an eval.
 #[check(
     symptom = "a file's output is lost",
+    features = [LoadFile],
     requires = [value, output::own_request],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT],
 )]
@@ -218,6 +232,7 @@ pub async fn printed(cx: &Context) -> Outcome {
 /// What follows depends on what failed, and its value would make the load look fine.
 #[check(
     severity = Warn,
+    features = [LoadFile],
     requires = [defines, eval::survives_error],
     snippets = [assign, value],
     refs = [cider::LOAD_FILE_VALUE, cider::LOAD_FILE_ERR],
@@ -238,6 +253,7 @@ pub async fn stops_at_error(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     symptom = "loading a file moves the REPL",
+    features = [LoadFile],
     alone,
     requires = [value, ns::switch_lasts],
     refs = [reports::BABASHKA_NREPL_43, cider::PROMPT_NS],
@@ -281,6 +297,8 @@ fn load_with_lines_before(code: &str, lines: usize) -> Message {
 /// They are what "go to definition" goes by.
 #[check(
     severity = Warn,
+    cause = "the `file` and `line` of code are ignored",
+    features = [Definition],
     requires = [value, session::persistent],
     snippets = [function],
     refs = [calva::DEFINITION, reports::BABASHKA_NREPL_67],
@@ -300,6 +318,8 @@ pub async fn location(cx: &Context) -> Outcome {
 /// The user has no other way to find it.
 #[check(
     severity = Warn,
+    cause = "the `file` and `line` of code are ignored",
+    features = [LoadFile],
     requires = [eval::error_message, value, eval::survives_error],
     refs = [cider::LOAD_FILE_ERR],
 )]

@@ -118,6 +118,7 @@ pub async fn switch_reported(cx: &Context) -> Outcome {
 /// Editors name the buffer's with every eval.
 #[check(
     symptom = "code runs in the wrong namespace",
+    cause = "the `ns` of a request is mishandled",
     requires = [switch_lasts],
     refs = [cider::EVAL_NS, calva::EVAL_NS, conjure::EVAL_NS, fireplace::EVAL_NS, spec::EVAL_NS],
 )]
@@ -138,6 +139,7 @@ pub async fn request_honoured(cx: &Context) -> Outcome {
 /// Otherwise evaluating in a buffer moves the REPL to that buffer's namespace.
 #[check(
     severity = Warn,
+    cause = "the `ns` of a request is mishandled",
     alone,
     requires = [request_honoured],
     refs = [spec::EVAL_NS, reports::NREPL_171],
@@ -161,6 +163,8 @@ pub async fn request_temporary(cx: &Context) -> Outcome {
 /// Otherwise a typo sends the user back to where the session began.
 #[check(
     symptom = "an error resets the namespace",
+    features = [Errors],
+    rare,
     requires = [switch_lasts, eval::survives_error],
     refs = [cmdline::PROMPT_NS, reply::PROMPT_NS],
 )]
@@ -178,6 +182,7 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 /// Otherwise a switch in one REPL moves every other whose evals name no `ns`.
 #[check(
     symptom = "REPLs move each other's namespace",
+    rare,
     alone,
     isolation,
     requires = [switch_lasts, session::isolated],

@@ -16,6 +16,7 @@ pub(crate) const NO_SUCH_OP: &str = "proof/no-such-op";
 #[check(
     severity = Warn,
     symptom = "connecting stalls",
+    features = [Connect],
     refs = [conjure::LS_SESSIONS, nrepl::UNKNOWN_OP, spec::UNKNOWN_OP],
 )]
 pub async fn unknown(cx: &Context) -> Outcome {
@@ -111,6 +112,7 @@ pub(crate) fn offered(
 /// Editors send what is listed, and some block until it is done.
 #[check(
     symptom = "some commands hang",
+    rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
     refs = [reports::SQUINT_832, cider::SYNC_REQUEST],

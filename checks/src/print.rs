@@ -103,6 +103,7 @@ pub async fn unknown_printer(cx: &Context) -> Outcome {
 /// Otherwise the user's setting silently does nothing.
 #[check(
     severity = Warn,
+    cause = "print options are ignored",
     alone,
     requires = [editors_printers],
     snippets = [wide_value],
@@ -135,6 +136,7 @@ pub async fn pretty(cx: &Context) -> Outcome {
 /// that ignores the option gets a warning.
 #[check(
     symptom = "results are garbled",
+    cause = "print options are ignored",
     requires = [eval::value],
     snippets = [wide_value],
     refs = [cider::STREAMED_VALUE, fireplace::PRINT_OPTIONS, nrepl::STREAMED_VALUE],
@@ -159,6 +161,7 @@ pub async fn stream(cx: &Context) -> Outcome {
 /// Clients decode each chunk by itself.
 #[check(
     symptom = "non-ASCII results are garbled",
+    rare,
     requires = [stream, text::value],
     refs = [cider::STREAMED_VALUE, fireplace::UTF8, reports::NREPL_432],
 )]
@@ -177,6 +180,7 @@ pub async fn stream_text(cx: &Context) -> Outcome {
 /// The quota is all that keeps an endless value from freezing the editor.
 #[check(
     severity = Warn,
+    cause = "print options are ignored",
     requires = [eval::value],
     snippets = [wide_value],
     refs = [conjure::PRINT_OPTIONS, cider::PRINT_OPTIONS],

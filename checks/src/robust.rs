@@ -37,6 +37,7 @@ pub async fn wrong_types(cx: &Context) -> Outcome {
 /// Otherwise a long eval in one REPL freezes every other, and CIDER's tooling with them.
 #[check(
     symptom = "a long eval freezes other REPLs",
+    rare,
     requires = [interrupt::running, connection::concurrent],
     refs = [cider::SECOND_CONNECTION, cider::TOOLING_SESSION, reports::JANK_1022],
 )]
@@ -58,6 +59,8 @@ pub async fn sessions_at_once(cx: &Context) -> Outcome {
 #[check(
     disruptive,
     symptom = "a session is dead after a disconnect",
+    cause = "a session dies when its client leaves",
+    rare,
     requires = [interrupt::survives],
     refs = [reports::BABASHKA_2227, reports::NREPL_509],
 )]
@@ -80,6 +83,8 @@ pub async fn disconnect(cx: &Context) -> Outcome {
 #[check(
     disruptive,
     symptom = "stray bytes kill the server",
+    cause = "an error on one connection kills the server",
+    rare,
     requires = [eval::value],
     snippets = [value],
     refs = [reports::JANK_1169, nrepl::CONNECTION_LOOP],
@@ -99,6 +104,8 @@ pub async fn bad_frames(cx: &Context) -> Outcome {
 /// It is what the system sends when an editor is killed, or quits with replies unread.
 #[check(
     symptom = "a crashed editor kills the server",
+    cause = "an error on one connection kills the server",
+    rare,
     disruptive,
     requires = [connection::reconnect, eval::value],
     snippets = [value],
@@ -116,6 +123,8 @@ pub async fn reset(cx: &Context) -> Outcome {
 /// The server then writes to a socket that is gone.
 #[check(
     symptom = "quitting during an eval kills the server",
+    cause = "an error on one connection kills the server",
+    rare,
     disruptive,
     requires = [reset],
     snippets = [value],
@@ -141,6 +150,8 @@ pub async fn leaves_early(cx: &Context) -> Outcome {
 /// Browsers and port scanners connect, and over TLS each of them is a failed handshake.
 #[check(
     symptom = "a stray client kills the server",
+    cause = "an error on one connection kills the server",
+    rare,
     disruptive,
     requires = [bad_frames, reset],
     snippets = [value],
@@ -189,6 +200,8 @@ const DISCONNECTS: usize = 2;
 #[check(
     disruptive,
     symptom = "a session is dead after a disconnect",
+    cause = "a session dies when its client leaves",
+    rare,
     requires = [disconnect, leaves_early],
     snippets = [print_then_wait, value],
     refs = [reports::BABASHKA_2227, reports::NREPL_509],

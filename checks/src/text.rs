@@ -31,6 +31,7 @@ pub async fn value(cx: &Context) -> Outcome {
 /// It gets mangled by a server that builds replies by formatting, or finds their ends by searching.
 #[check(
     symptom = "some text is garbled",
+    rare,
     requires = [eval::value],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, reports::CIDER_1677],
 )]
@@ -43,6 +44,7 @@ pub async fn look_alikes(cx: &Context) -> Outcome {
 /// Output goes through a writer of its own, which may not be UTF-8, or may cut a surrogate pair.
 #[check(
     symptom = "non-ASCII output is garbled",
+    features = [Output],
     requires = [value, output::lines],
     snippets = [print],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, cmdline::OUTPUT],
@@ -60,6 +62,8 @@ pub async fn printed(cx: &Context) -> Outcome {
 /// Clients decode each message by itself, so half a character is lost for good.
 #[check(
     symptom = "long non-ASCII output is garbled",
+    features = [Output],
+    rare,
     requires = [printed, output::large],
     snippets = [print],
     refs = [reports::NREPL_432, cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::UTF8],
@@ -78,6 +82,8 @@ pub async fn output_boundary(cx: &Context) -> Outcome {
 /// Progress bars need their carriage returns, and tables their tabs.
 #[check(
     symptom = "some output is garbled",
+    features = [Output],
+    rare,
     requires = [output::lines],
     snippets = [print],
     refs = [reports::CIDER_1677, cider::STDOUT, calva::STDOUT, conjure::STDOUT],
@@ -97,6 +103,8 @@ pub async fn control_chars(cx: &Context) -> Outcome {
 /// It has a writer of its own, with bugs of its own.
 #[check(
     symptom = "stderr is garbled",
+    features = [Output],
+    rare,
     requires = [eval::stderr, printed],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR],
 )]
@@ -116,6 +124,8 @@ pub async fn stderr(cx: &Context) -> Outcome {
 /// Messages quote the user's data.
 #[check(
     symptom = "error messages are garbled",
+    features = [Errors],
+    rare,
     requires = [value, eval::error_message],
     snippets = [raise],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR],
@@ -129,6 +139,8 @@ pub async fn exception(cx: &Context) -> Outcome {
 /// Otherwise the code reads something that the user didn't type.
 #[check(
     symptom = "typed input is garbled",
+    features = [Input],
+    rare,
     requires = [value, stdin::roundtrip],
     snippets = [read_line],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
@@ -158,6 +170,7 @@ pub async fn name(cx: &Context) -> Outcome {
 /// Editors send the buffer's path with every eval. A server that pastes it into code breaks on these.
 #[check(
     symptom = "evals fail in some folders",
+    rare,
     requires = [value],
     refs = [cider::EVAL_LOCATION, calva::EVAL_LOCATION, conjure::EVAL_LOCATION, fireplace::EVAL_LOCATION],
 )]

@@ -38,7 +38,7 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
         if matches!(vis, Visibility::Inherited) { parse_quote!(pub(crate)) } else { vis.clone() };
 
     let Options { refs, ops, snippets, optional_snippets, capabilities, .. } = &options;
-    let Options { requires_pass, alone, disruptive, isolation, .. } = &options;
+    let Options { requires_pass, alone, disruptive, isolation, rare, features, .. } = &options;
     let side = match kind {
         Kind::Check | Kind::Rule => quote!(::proof::wire::Side::Server),
         Kind::ClientRule | Kind::Situation => quote!(::proof::wire::Side::Client),
@@ -53,6 +53,9 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
     let severity =
         options.severity.as_ref().map_or_else(|| quote!(Fail), ToTokens::to_token_stream);
     let symptom = options.symptom.as_ref().map(syn::LitStr::value).unwrap_or_default();
+    let cause = options.cause.as_ref().map(syn::LitStr::value).unwrap_or_default();
+    let features =
+        (!features.is_empty()).then(|| quote!(features: &[#(::proof::Feature::#features),*],));
     let body = match kind {
         Kind::Check => quote_spanned! {sig.span()=>
             Exchange({
@@ -82,6 +85,10 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
                 title: #title,
                 why: #why,
                 symptom: #symptom,
+                cause: #cause,
+                #features
+                rare: #rare,
+                package: ::core::env!("CARGO_PKG_NAME"),
                 seen_in: #seen_in,
                 side: #side,
                 severity: ::proof::internal::Severity::#severity,

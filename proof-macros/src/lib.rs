@@ -31,6 +31,9 @@ enum Kind {
 /// | `capabilities = [namespaces]` | Capabilities that the profile must declare. |
 /// | `refs = [cider::VALUE]` | Evidence, as `Reference` constants. |
 /// | `symptom = "stderr is lost"` | What a user notices when it fails, in a few words. |
+/// | `features = [Output]` | What its fault harms, in the clients table. `Evaluate` by default. |
+/// | `rare` | Users meet its fault only rarely, so it degrades no client. |
+/// | `cause = "session ids are ignored"` | A defect that it has in common with other checks. Reports group those. |
 /// | `alone` | No other check may use the server meanwhile. |
 /// | `disruptive` | It can kill or wedge a server. |
 /// | `isolation` | If it fails, checks that share a server may disturb each other. |
@@ -41,7 +44,7 @@ pub fn check(options: TokenStream, function: TokenStream) -> TokenStream {
 
 /// Registers a `fn(audit: &Audit)` as a rule, which sends nothing and grades recorded traffic.
 ///
-/// It takes the `severity`, `area`, `refs` and `symptom` options of [`macro@check`].
+/// It takes the `severity`, `area`, `refs`, `symptom`, `features`, `rare` and `cause` options of [`macro@check`].
 #[proc_macro_attribute]
 pub fn rule(options: TokenStream, function: TokenStream) -> TokenStream {
     expand::expand(Kind::Rule, options.into(), function.into()).into()

@@ -6,7 +6,7 @@ use syn::{Error, Ident, LitStr, Path, Result, Token, bracketed};
 use crate::Kind;
 
 const FOR_SITUATIONS: [&str; 2] = ["requires", "seen_in"];
-const FOR_ALL: [&str; 4] = ["severity", "area", "refs", "symptom"];
+const FOR_ALL: [&str; 7] = ["severity", "area", "refs", "symptom", "cause", "features", "rare"];
 const FOR_CHECKS: [&str; 9] = [
     "requires",
     "requires_pass",
@@ -25,6 +25,9 @@ pub struct Options {
     pub severity: Option<Ident>,
     pub area: Option<LitStr>,
     pub symptom: Option<LitStr>,
+    pub cause: Option<LitStr>,
+    pub features: Vec<Ident>,
+    pub rare: bool,
     pub seen_in: Option<LitStr>,
     pub requires: Vec<Path>,
     pub requires_pass: Vec<Path>,
@@ -59,6 +62,9 @@ impl Options {
             "severity" => self.severity = Some(severity(option)?),
             "area" => self.area = Some(area(option)?),
             "symptom" => self.symptom = Some(option.value()?.parse()?),
+            "cause" => self.cause = Some(option.value()?.parse()?),
+            "features" => self.features = list(option)?,
+            "rare" => self.rare = true,
             "seen_in" => self.seen_in = Some(option.value()?.parse()?),
             "requires" => self.requires = list(option)?,
             "requires_pass" => self.requires_pass = list(option)?,

@@ -49,8 +49,8 @@ mod profile;
 mod proxy;
 
 pub use check::{
-    Audit, CheckResult, Client, Context, Outcome, Reference, Repository, Scene, SetUp, Skip, Stop,
-    Verdict,
+    Audit, CheckResult, Client, Context, Feature, Outcome, Reference, Repository, Scene, SetUp,
+    Skip, Stop, Verdict,
 };
 pub use launch::Program;
 pub use profile::Snippet;
@@ -64,7 +64,7 @@ pub mod prelude {
     pub use crate::bencode::{Dict, Value};
     pub use crate::wire::{Connection, Message, Pending, Reply, Seen, Session};
     pub use crate::{
-        Audit, Context, Outcome, Scene, SetUp, Skip, Snippet, Stop, expect, expect_eq,
+        Audit, Context, Feature, Outcome, Scene, SetUp, Skip, Snippet, Stop, expect, expect_eq,
     };
 }
 

@@ -29,6 +29,7 @@ pub async fn value(cx: &Context) -> Outcome {
 /// Otherwise it goes to a terminal that the user isn't looking at, or sits in a buffer.
 #[check(
     symptom = "printed output is lost",
+    features = [Output],
     requires = [value],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, reply::OUTPUT, rebel::OUTPUT, cmdline::OUTPUT, reports::BABASHKA_NREPL_8],
 )]
@@ -60,6 +61,7 @@ pub async fn stdout_order(cx: &Context) -> Outcome {
 /// Warnings and logs go there, and the user never sees them otherwise.
 #[check(
     symptom = "stderr is lost",
+    features = [Output],
     requires = [value],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR, reply::OUTPUT, rebel::OUTPUT, cmdline::OUTPUT, reports::BABASHKA_NREPL_28],
 )]
@@ -80,6 +82,7 @@ async fn throw(cx: &Context) -> Outcome<Reply> {
 /// Until it does, editors show no prompt, and fireplace holds Vim.
 #[check(
     symptom = "an error hangs the REPL",
+    features = [Errors],
     requires = [value],
     snippets = [throw],
     refs = [cider::DONE, calva::DONE, conjure::DONE, fireplace::DONE, cmdline::DONE, spec::DONE],
@@ -94,6 +97,8 @@ pub async fn error_finishes(cx: &Context) -> Outcome {
 /// Only on that status does CIDER show its error buffer and mark the place.
 #[check(
     symptom = "errors are not flagged",
+    cause = "errors are not reported as clients expect",
+    features = [Errors],
     requires = [error_finishes],
     snippets = [throw],
     refs = [cider::EVAL_ERROR, nrepl::EVAL_ERROR],
@@ -112,6 +117,8 @@ pub async fn error_status(cx: &Context) -> Outcome {
 /// have worked. Colour codes are only a warning: clients show them as they are.
 #[check(
     symptom = "failure looks like success",
+    cause = "errors are not reported as clients expect",
+    features = [Errors],
     requires = [error_finishes],
     snippets = [throw],
     refs = [calva::EX, fireplace::EX, conjure::STDERR, nrepl::EVAL_ERROR, spec::EX],
@@ -140,6 +147,7 @@ pub async fn error_report(cx: &Context) -> Outcome {
 /// Editors keep one session per REPL. If an exception ends it, a single typo costs the user that REPL.
 #[check(
     symptom = "the REPL dies after an error",
+    features = [Errors],
     requires = [error_finishes],
     snippets = [value],
     refs = [cider::SESSION, calva::SESSION, conjure::SESSION, fireplace::SESSION, reply::SESSION, rebel::SESSION, reports::NBB_306],
@@ -155,6 +163,7 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 /// Users send regions and whole buffers, and fireplace reads several values from one eval as it connects.
 #[check(
     symptom = "results are missing",
+    cause = "only a part of the code is evaluated or answered",
     requires = [value],
     refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE, reports::NBB_294, reports::NREPL_147],
 )]
@@ -200,6 +209,9 @@ pub async fn ns(cx: &Context) -> Outcome {
 /// somewhere else.
 #[check(
     symptom = "a missing namespace is not recognised",
+    cause = "the `ns` of a request is mishandled",
+    features = [Errors],
+    rare,
     requires = [robust::unknown_ns],
     snippets = [value],
     capabilities = [namespaces],

@@ -25,6 +25,7 @@ async fn expect_nothing_happens(cx: &Context, codes: &[&str]) -> Outcome {
 /// Users press Enter at an empty prompt, and REPLy begins by evaluating nothing.
 #[check(
     symptom = "an empty line is an error",
+    rare,
     requires = [eval::value],
     snippets = [value],
     refs = [reply::EMPTY_CODE, reports::PHEL_2895],
@@ -109,6 +110,7 @@ pub async fn compound(cx: &Context) -> Outcome {
 /// Only a client's quota may cut a value.
 #[check(
     symptom = "long results are cut",
+    rare,
     requires = [framing::large_request],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
 )]
@@ -146,6 +148,7 @@ pub async fn redefine(cx: &Context) -> Outcome {
 /// Users evaluate regions and whole buffers.
 #[check(
     symptom = "only part of a region runs",
+    cause = "only a part of the code is evaluated or answered",
     requires = [redefine],
     snippets = [assign],
     refs = [reports::NBB_294, cider::VALUE, conjure::VALUE],
@@ -169,6 +172,8 @@ pub async fn side_effects(cx: &Context) -> Outcome {
 /// A client can't tell which form a missing value belongs to.
 #[check(
     symptom = "results are missing",
+    cause = "only a part of the code is evaluated or answered",
+    rare,
     requires = [eval::multiple_forms, empty_values],
     refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE],
 )]
@@ -185,6 +190,7 @@ pub async fn every_value(cx: &Context) -> Outcome {
 /// Editors send the forms of `.cljc` files as they are.
 #[check(
     symptom = "code from .cljc files fails",
+    rare,
     requires = [eval::value],
     refs = [reports::ARCADIA_338, cider::VALUE, conjure::VALUE],
 )]

@@ -23,6 +23,7 @@ pub(crate) async fn expect_message(cx: &Context, message: &str) -> Outcome {
 /// `err` is all that a user sees of it.
 #[check(
     symptom = "errors say nothing",
+    features = [Errors],
     requires = [eval::error_finishes],
     snippets = [raise],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR],
@@ -51,6 +52,7 @@ pub async fn error_no_value(cx: &Context) -> Outcome {
 /// A stale `ex` or status makes a good result look like a failure.
 #[check(
     symptom = "good evals look failed",
+    features = [Errors],
     requires = [eval::survives_error],
     refs = [cider::EVAL_ERROR, calva::EX, fireplace::EX],
 )]
@@ -68,6 +70,8 @@ pub async fn error_forgotten(cx: &Context) -> Outcome {
 /// The server may stop there or go on, but a later value must not hide the error.
 #[check(
     symptom = "an error in a region goes unseen",
+    features = [Errors],
+    rare,
     requires = [eval::survives_error, eval::side_effects],
     snippets = [assign],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, reports::NREPL_147],
@@ -103,6 +107,7 @@ async fn expect_each_fails(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply
 /// A server that reads on after the bad spot runs fragments of the form.
 #[check(
     symptom = "a typo hangs the REPL or runs stray code",
+    features = [Errors],
     requires = [eval::survives_error],
     snippets = [value],
     refs = [reports::NREPL_107, cider::DONE, calva::DONE, conjure::DONE],
@@ -122,6 +127,7 @@ pub async fn reader_error(cx: &Context) -> Outcome {
 /// Each request stands alone. A reader that waits for the rest hangs the session.
 #[check(
     symptom = "a missing bracket goes unreported",
+    features = [Errors],
     requires = [eval::survives_error],
     snippets = [value],
     refs = [cider::DONE, calva::DONE, conjure::DONE],
@@ -136,6 +142,9 @@ pub async fn unclosed(cx: &Context) -> Outcome {
 /// Failed assertions and stack overflows slip past a handler that catches too little.
 #[check(
     symptom = "some errors hang the REPL",
+    cause = "errors are not reported as clients expect",
+    features = [Errors],
+    rare,
     disruptive,
     requires = [eval::survives_error],
     snippets = [value],
@@ -151,6 +160,7 @@ pub async fn hard_error(cx: &Context) -> Outcome {
 /// Libraries close the writer that they are handed.
 #[check(
     symptom = "closing a writer kills the REPL",
+    rare,
     disruptive,
     alone,
     requires = [eval::stdout],

@@ -37,6 +37,8 @@ pub(crate) async fn place_of_function(
 /// Otherwise "go to definition" fails for everything that was evaluated form by form.
 #[check(
     symptom = "definitions cannot be found",
+    cause = "the `file` and `line` of code are ignored",
+    features = [Definition],
     requires = [session::persistent],
     snippets = [function],
     refs = [cider::EVAL_LOCATION, cider::JUMP, conjure::EVAL_LOCATION, conjure::DEFINITION, reports::NBB_184, spec::EVAL_LOCATION],
@@ -55,6 +57,8 @@ pub async fn location_file(cx: &Context) -> Outcome {
 /// Otherwise "go to definition" lands at the top of the file.
 #[check(
     severity = Warn,
+    cause = "the `file` and `line` of code are ignored",
+    features = [Definition],
     requires = [session::persistent],
     snippets = [function],
     refs = [nrepl::LINE_COLUMN, fireplace::EVAL_LOCATION, reports::BABASHKA_NREPL_67],
@@ -83,6 +87,8 @@ pub(crate) fn expect_line_in(reply: &Reply, line: usize) -> Outcome {
 /// CIDER marks the place that it finds in the report.
 #[check(
     severity = Warn,
+    cause = "the `file` and `line` of code are ignored",
+    features = [Errors],
     requires = [eval::error_message, eval::error_finishes],
     refs = [nrepl::LINE_COLUMN, cider::EVAL_LOCATION],
 )]

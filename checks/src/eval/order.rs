@@ -20,6 +20,7 @@ const MAX_BURSTS: usize = 5;
 /// A definition and its first use may be a keystroke apart.
 #[check(
     symptom = "evals overtake each other",
+    rare,
     requires = [eval::value],
     snippets = [print_then_wait, value],
     refs = [cider::PIPELINING, calva::PIPELINING, conjure::PIPELINING],

@@ -23,6 +23,7 @@ const QUEUE_ROUNDS: usize = 3;
 /// It is the user's only way out of an endless loop, short of killing the server.
 #[check(
     symptom = "an eval cannot be stopped",
+    features = [Interrupt],
     requires = [describe::ops_dict, eval::value],
     ops = [interrupt],
     snippets = [sleep, value],
@@ -38,6 +39,7 @@ pub async fn running(cx: &Context) -> Outcome {
 /// Conjure and nREPL's own command line send none.
 #[check(
     symptom = "interrupting does nothing",
+    features = [Interrupt],
     requires = [running],
     refs = [conjure::INTERRUPT, cmdline::INTERRUPT, spec::INTERRUPT, reports::CONJURE_802],
 )]
@@ -68,7 +70,12 @@ pub async fn no_id(cx: &Context) -> Outcome {
 /// The interrupted eval has the status `interrupted`
 ///
 /// The draft spec puts it on the reply to the interrupt, but CIDER looks for it on the eval's.
-#[check(severity = Warn, requires = [running], refs = [nrepl::INTERRUPTED, cider::INTERRUPTED])]
+#[check(
+    severity = Warn,
+    features = [Interrupt],
+    requires = [running],
+    refs = [nrepl::INTERRUPTED, cider::INTERRUPTED],
+)]
 pub async fn status(cx: &Context) -> Outcome {
     expect_status(&Sleeper::start(cx).await?.stop().await?, "interrupted", "the interrupted eval")
 }
@@ -78,6 +85,7 @@ pub async fn status(cx: &Context) -> Outcome {
 /// Editors go on in the same session.
 #[check(
     symptom = "the REPL dies after an interrupt",
+    features = [Interrupt],
     requires = [running],
     refs = [fireplace::INTERRUPT, cider::SESSION, calva::SESSION, conjure::SESSION, reply::SESSION, rebel::SESSION],
 )]
@@ -92,6 +100,8 @@ pub async fn survives(cx: &Context) -> Outcome {
 /// If it is dropped, it never gets `done`, and CIDER shows it as running for ever.
 #[check(
     symptom = "a queued eval never finishes",
+    features = [Interrupt],
+    rare,
     requires = [survives],
     refs = [cider::SPINNER, cider::INTERRUPT, reports::NREPL_503],
 )]
@@ -124,6 +134,8 @@ pub async fn queued(cx: &Context) -> Outcome {
 /// `done` goes there, the first waits for ever.
 #[check(
     symptom = "an interrupted eval never finishes",
+    cause = "a session dies when its client leaves",
+    rare,
     requires = [running, connection::concurrent],
     refs = [reports::NREPL_498, nrepl::INTERRUPTED],
 )]
@@ -152,6 +164,7 @@ pub async fn other_connection(cx: &Context) -> Outcome {
 /// It tells a client that there was nothing to stop.
 #[check(
     severity = Warn,
+    features = [Interrupt],
     requires = [describe::ops_dict, session::clone],
     ops = [interrupt],
     refs = [nrepl::INTERRUPT_IDLE, cmdline::INTERRUPT],

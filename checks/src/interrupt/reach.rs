@@ -19,6 +19,7 @@ const WAIT_FOR_SPIN: Duration = Duration::from_millis(800);
 /// A server that replaces the session's thread may lose its bindings with it.
 #[check(
     symptom = "an interrupt resets the REPL",
+    features = [Interrupt],
     requires = [interrupt::survives],
     refs = [cider::INTERRUPT, calva::INTERRUPT],
 )]
@@ -35,6 +36,8 @@ pub async fn keeps_state(cx: &Context) -> Outcome {
 /// Users press the key twice, or just too late. A flag that stays set stops what they do next.
 #[check(
     symptom = "a late interrupt kills the next eval",
+    features = [Interrupt],
+    rare,
     requires = [interrupt::survives],
     snippets = [value],
     refs = [cider::INTERRUPT, calva::INTERRUPT, nrepl::INTERRUPT_IDLE],
@@ -56,6 +59,8 @@ pub async fn too_late(cx: &Context) -> Outcome {
 /// One REPL's Ctrl-C must not kill another's long job.
 #[check(
     symptom = "an interrupt hits other REPLs",
+    features = [Interrupt],
+    rare,
     alone,
     isolation,
     requires = [robust::sessions_at_once],
@@ -81,6 +86,7 @@ pub async fn other_session(cx: &Context) -> Outcome {
 /// It is what a client that has lost its session needs to hear.
 #[check(
     severity = Warn,
+    cause = "session ids are ignored",
     requires = [interrupt::idle, session::unknown],
     refs = [nrepl::SESSION_LOOKUP],
 )]
@@ -98,6 +104,8 @@ pub async fn unknown_session(cx: &Context) -> Outcome {
 /// A file can hang as well as a form.
 #[check(
     symptom = "loading cannot be stopped",
+    features = [Interrupt],
+    rare,
     requires = [interrupt::running, load_file::value],
     refs = [cider::INTERRUPT, calva::INTERRUPT],
 )]

@@ -32,8 +32,12 @@ fn grade_info(cx: &Context, info: &Dict, senders: &[Client]) {
         fault_for(cx, senders, flaw);
     }
     if let Some(column @ ..1) = info.get("column").and_then(Value::as_int) {
-        let conjure = senders.contains(&conjure::CLIENT).then_some(conjure::CLIENT);
-        fault_for(cx, conjure.as_slice(), format!("`column` is {column}, want it counted from 1"));
+        let problem = format!("`column` is {column}, want it counted from 1");
+        if senders.contains(&conjure::CLIENT) {
+            cx.breaks_only(Feature::Definition, [conjure::CLIENT], problem);
+        } else {
+            cx.warn(problem);
+        }
     }
 }
 
@@ -52,6 +56,7 @@ fn cider_if_it_looks_up(cx: &Context) -> Option<Client> {
 /// Conjure on a server without `info`.
 #[check(
     symptom = "docs or go-to-definition go wrong",
+    features = [Documentation, Definition],
     requires = [describe::ops_dict, eval::value],
     ops = [lookup],
     snippets = [value],
@@ -79,6 +84,8 @@ pub async fn lookup(cx: &Context) -> Outcome {
 /// CIDER takes any dict under `info`, even an empty one, for a match.
 #[check(
     symptom = "an unknown symbol looks found",
+    features = [Documentation],
+    rare,
     requires = [describe::ops_dict, eval::value],
     ops = [lookup],
     snippets = [value],
@@ -132,6 +139,7 @@ fn has_scheme(uri: &str) -> bool {
 /// first message, and Calva opens `file` only if it is a URI.
 #[check(
     symptom = "docs or go-to-definition go wrong",
+    features = [Documentation, Definition],
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
     refs = [cider::INFO, calva::INFO, conjure::INFO, fireplace::INFO, cider::DOC, calva::HOVER, calva::DEFINITION, conjure::COLUMN],
@@ -151,7 +159,11 @@ pub async fn info(cx: &Context) -> Outcome {
         );
     }
     if let Some(file) = whole.text("file").filter(|file| !has_scheme(file)) {
-        cx.breaks([calva::CLIENT], format!("`file` is {file:?}, want a URI such as \"file:///…\""));
+        cx.breaks_only(
+            Feature::Definition,
+            [calva::CLIENT],
+            format!("`file` is {file:?}, want a URI such as \"file:///…\""),
+        );
     }
     Ok(())
 }
@@ -161,6 +173,8 @@ pub async fn info(cx: &Context) -> Outcome {
 /// Without that status, editors show an empty page of documentation.
 #[check(
     symptom = "an unknown symbol looks found",
+    features = [Documentation],
+    rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
     refs = [cider::INFO, calva::HOVER, conjure::INFO],
@@ -188,6 +202,7 @@ pub async fn info_unknown(cx: &Context) -> Outcome {
 /// CIDER asks for them whenever the cursor rests in a call, so a wrong shape is an error at every pause.
 #[check(
     symptom = "no signature hints",
+    features = [Documentation],
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
     refs = [cider::ELDOC, cider::ELDOC_ARGS],

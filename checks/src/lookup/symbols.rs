@@ -56,6 +56,8 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 /// Editors ask in every buffer, whenever the cursor rests.
 #[check(
     symptom = "moving about an unloaded file hangs",
+    features = [Documentation],
+    rare,
     disruptive,
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
@@ -74,6 +76,8 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 /// Editors send whatever is under the cursor. A server that reads it as code throws.
 #[check(
     symptom = "resting the cursor hangs",
+    features = [Documentation],
+    rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, value],
     refs = [reports::NBB_236, cider::SYNC_REQUEST],
@@ -90,6 +94,7 @@ pub async fn odd_symbol(cx: &Context) -> Outcome {
 /// Conjure goes by that status. nREPL itself leaves it out.
 #[check(
     severity = Warn,
+    features = [Documentation],
     requires = [lookup::lookup_unknown],
     refs = [conjure::INFO, spec::LOOKUP_UNKNOWN],
 )]
@@ -125,6 +130,7 @@ async fn ask_about_odd(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply>> {
 /// It is the user's own functions that they look up most.
 #[check(
     severity = Warn,
+    features = [Documentation],
     requires = [describe::ops_dict, session::persistent],
     snippets = [lookup, value],
     refs = [cider::DOC, calva::HOVER],
@@ -154,6 +160,8 @@ pub async fn own_definition(cx: &Context) -> Outcome {
 /// reply that can't be encoded is often never sent.
 #[check(
     symptom = "some lookups hang",
+    features = [Documentation],
+    rare,
     requires = [describe::ops_dict, session::persistent],
     snippets = [lookup, value],
     refs = [reports::NREPL_207, cider::SYNC_REQUEST, cider::DOC],
@@ -173,6 +181,8 @@ pub async fn odd_parameters(cx: &Context) -> Outcome {
 /// Metadata may hold anything, and bencode has no booleans, floats or nil.
 #[check(
     symptom = "some lookups hang",
+    features = [Documentation],
+    rare,
     requires = [describe::ops_dict, session::persistent],
     snippets = [lookup, value],
     refs = [reports::NREPL_207, cider::SYNC_REQUEST],
@@ -187,6 +197,8 @@ pub async fn odd_metadata(cx: &Context) -> Outcome {
 /// Editors show documentation beside each candidate: macros, special forms and namespaces too.
 #[check(
     symptom = "some lookups hang or fail",
+    features = [Documentation],
+    rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, completion, value],
     refs = [reports::NREPL_211, cider::SYNC_REQUEST, cider::DOC],

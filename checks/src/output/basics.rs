@@ -24,6 +24,7 @@ pub(crate) fn numbered(length: usize) -> String {
 /// Servers that send output a line at a time go wrong around the newlines.
 #[check(
     symptom = "output is garbled",
+    features = [Output],
     requires = [eval::stdout],
     snippets = [print],
     refs = [reports::NREPL_403, cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, cmdline::OUTPUT],
@@ -41,6 +42,8 @@ pub async fn lines(cx: &Context) -> Outcome {
 /// A server that trims output, or drops what is blank, ruins indentation and empty lines.
 #[check(
     symptom = "blank output is lost",
+    features = [Output],
+    rare,
     requires = [lines],
     snippets = [print],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
@@ -58,6 +61,7 @@ pub async fn blank(cx: &Context) -> Outcome {
 /// Some servers redirect one function, and leave the others, or their newlines, behind.
 #[check(
     symptom = "some output is lost",
+    features = [Output],
     requires = [lines],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
 )]
@@ -71,6 +75,8 @@ pub async fn printers(cx: &Context) -> Outcome {
 /// That is more than one buffer holds.
 #[check(
     symptom = "long output is cut",
+    features = [Output],
+    rare,
     requires = [lines, framing::large_request],
     snippets = [print],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
@@ -95,6 +101,8 @@ pub(crate) async fn expect_count(cx: &Context, session: &Session, count: usize) 
 /// A server that sends output from another thread lets it fall behind, or drops it under pressure.
 #[check(
     symptom = "long output is cut",
+    features = [Output],
+    rare,
     requires = [lines],
     snippets = [count],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
@@ -108,6 +116,7 @@ pub async fn many_lines(cx: &Context) -> Outcome {
 /// A buffer that isn't emptied, or a writer that keeps an old id, puts it in the wrong place.
 #[check(
     symptom = "output is repeated or misplaced",
+    features = [Output],
     requires = [eval::stdout],
     snippets = [value],
     refs = [cider::ROUTE_BY_ID, calva::ROUTE_BY_ID, fireplace::ROUTE_BY_ID],
@@ -134,6 +143,7 @@ pub async fn own_request(cx: &Context) -> Outcome {
 /// It is often the only clue to what went wrong.
 #[check(
     symptom = "output before an error is lost",
+    features = [Output],
     requires = [eval::stdout, eval::error_finishes, eval::side_effects],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
 )]
@@ -206,6 +216,8 @@ async fn expect_out(cx: &Context, name: &str, snippet: &Snippet) -> Outcome<Repl
 /// It is realised while it is printed, when the server may have stopped capturing output.
 #[check(
     symptom = "output of lazy code is lost",
+    features = [Output],
+    rare,
     requires = [lines],
     refs = [reports::BABASHKA_NREPL_36, cider::STDOUT, cider::VALUE],
 )]
@@ -225,6 +237,8 @@ pub async fn lazy_value(cx: &Context) -> Outcome {
 /// It has a stream of its own, which otherwise stays with the server's terminal.
 #[check(
     symptom = "test reports are lost",
+    features = [Output],
+    rare,
     alone,
     requires = [lines],
     refs = [reports::BABASHKA_1690, conjure::STDOUT],

@@ -60,6 +60,8 @@ impl Late {
 /// Threads and timers print long after the eval that started them, and editors show that.
 #[check(
     symptom = "background output is lost",
+    features = [Output],
+    rare,
     requires = [eval::stdout],
     snippets = [print_later],
     refs = [cider::LATE_OUTPUT, calva::LATE_OUTPUT, conjure::LATE_OUTPUT, rebel::LATE_OUTPUT, reports::NBB_131, reports::NBB_330],
@@ -107,6 +109,8 @@ pub async fn late_id(cx: &Context) -> Outcome {
 /// Otherwise one user's output turns up in another's REPL, and is missing from their own.
 #[check(
     symptom = "output goes to another REPL",
+    features = [Output],
+    rare,
     alone,
     isolation,
     requires = [after_done, connection::concurrent],

@@ -14,6 +14,7 @@ use crate::{connection, eval};
 /// Every editor clones a session as it connects, and CIDER clones two.
 #[check(
     symptom = "cannot connect",
+    features = [Connect],
     refs = [cider::CLONE, calva::CLONE, conjure::CLONE, fireplace::CLONE, reply::CLONE, rebel::CLONE, cmdline::CLONE],
 )]
 pub async fn clone(cx: &Context) -> Outcome {
@@ -58,6 +59,7 @@ pub async fn persistent(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     symptom = "state is lost on reconnecting",
+    cause = "session ids are ignored",
     requires = [eval::value, connection::concurrent],
     refs = [nrepl::SESSION_LOOKUP, conjure::ADOPT_SESSION, reports::NREPL_183, reports::BABASHKA_NREPL_72],
 )]
@@ -86,6 +88,8 @@ pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
 /// CIDER runs its own evals in a second session so that they leave the user's `*1` alone.
 #[check(
     symptom = "tooling clobbers *1",
+    cause = "session ids are ignored",
+    rare,
     isolation,
     requires = [eval::value],
     refs = [cider::TOOLING_SESSION, reply::CLONE, rebel::CLONE, reports::BABASHKA_NREPL_72],
@@ -110,6 +114,7 @@ pub async fn isolated(cx: &Context) -> Outcome {
 /// Calva and fireplace both evaluate something before they have cloned one.
 #[check(
     symptom = "cannot connect",
+    features = [Connect],
     requires = [eval::value],
     refs = [calva::HANDSHAKE, fireplace::HANDSHAKE],
 )]
@@ -146,6 +151,8 @@ pub async fn close(cx: &Context) -> Outcome {
 /// the eval gives its value all the same, Conjure carries on, so that is only a warning.
 #[check(
     symptom = "a lost session is never replaced",
+    cause = "session ids are ignored",
+    rare,
     snippets = [value],
     refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_LOOKUP],
 )]
@@ -172,6 +179,8 @@ fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
 /// Conjure never learns that it needs another.
 #[check(
     symptom = "a lost session is never replaced",
+    cause = "session ids are ignored",
+    rare,
     requires = [clone],
     snippets = [value],
     refs = [conjure::UNKNOWN_SESSION, nrepl::SESSION_CLOSED],

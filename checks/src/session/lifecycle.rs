@@ -29,6 +29,8 @@ async fn listed(connection: &Connection) -> Outcome<Vec<Value>> {
 /// Conjure picks its session from that list, and makes a new one if the list is empty.
 #[check(
     symptom = "sessions cannot be found",
+    features = [Connect],
+    rare,
     requires = [describe::ops_dict, session::clone],
     ops = [ls_sessions],
     refs = [conjure::LS_SESSIONS, cider::LS_SESSIONS, nrepl::LS_SESSIONS, reports::BABASHKA_346],
@@ -49,6 +51,8 @@ pub async fn list(cx: &Context) -> Outcome {
 /// Conjure would adopt it.
 #[check(
     symptom = "a dead session is adopted",
+    features = [Connect],
+    rare,
     requires = [list, session::closed],
     refs = [conjure::ADOPT_SESSION, nrepl::LS_SESSIONS],
 )]
@@ -84,6 +88,7 @@ pub async fn clone_inherits(cx: &Context) -> Outcome {
 /// fireplace evaluates in a clone and closes it, which must not touch the user's.
 #[check(
     symptom = "background work clobbers the REPL",
+    rare,
     requires = [close_one, session::isolated],
     snippets = [value],
     refs = [fireplace::SCRATCH_SESSION, spec::CLONE],
@@ -109,6 +114,7 @@ pub async fn clone_apart(cx: &Context) -> Outcome {
 /// A fresh session in its place would lack the state that the client counts on.
 #[check(
     severity = Warn,
+    cause = "session ids are ignored",
     requires = [session::unknown, session::clone],
     refs = [nrepl::SESSION_LOOKUP],
 )]
@@ -126,6 +132,7 @@ pub async fn clone_unknown(cx: &Context) -> Outcome {
 /// Editors have several on one socket, and close them one at a time.
 #[check(
     symptom = "closing a session kills the others",
+    rare,
     requires = [eval::value],
     snippets = [value],
     refs = [fireplace::SCRATCH_SESSION, spec::CLOSE],
@@ -140,7 +147,12 @@ pub async fn close_one(cx: &Context) -> Outcome {
 /// Closing a session twice is answered
 ///
 /// A client that cleans up can't know that the session is gone already.
-#[check(severity = Warn, requires = [session::closed], refs = [nrepl::SESSION_LOOKUP])]
+#[check(
+    severity = Warn,
+    cause = "session ids are ignored",
+    requires = [session::closed],
+    refs = [nrepl::SESSION_LOOKUP],
+)]
 pub async fn close_twice(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;
     close(&session).await.set_up()?;
@@ -152,6 +164,7 @@ pub async fn close_twice(cx: &Context) -> Outcome {
 /// Quitting a REPL that hangs is the user's last resort.
 #[check(
     symptom = "a busy REPL cannot be quit",
+    rare,
     disruptive,
     requires = [close_one, interrupt::running],
     refs = [cider::CLOSE_WAITS, spec::CLOSE],

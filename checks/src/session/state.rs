@@ -28,6 +28,7 @@ pub async fn history(cx: &Context) -> Outcome {
 /// It is how a user, or an editor's command, gets at the stack trace.
 #[check(
     symptom = "no stack traces",
+    rare,
     requires = [eval::survives_error],
     refs = [reports::BABASHKA_NREPL_25],
 )]
@@ -43,6 +44,7 @@ pub async fn last_error(cx: &Context) -> Outcome {
 /// Users and editors set them once, in an eval of their own.
 #[check(
     symptom = "REPL settings do not stick",
+    rare,
     requires = [eval::value],
     refs = [reports::BABASHKA_NREPL_25],
 )]

@@ -38,6 +38,7 @@ async fn read(cx: &Context, text: &str) -> Outcome<Reply> {
 /// Editors prompt only on that status. Without it, the eval just hangs.
 #[check(
     symptom = "reading input hangs",
+    features = [Input],
     requires = [describe::ops_dict, eval::value],
     ops = [stdin],
     snippets = [read_line],
@@ -53,6 +54,7 @@ pub async fn need_input(cx: &Context) -> Outcome {
 /// Otherwise what the user typed is lost or changed.
 #[check(
     symptom = "typed input is lost",
+    features = [Input],
     requires = [need_input],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN, fireplace::STDIN, reply::NEED_INPUT, rebel::STDIN],
 )]
@@ -69,6 +71,7 @@ pub async fn roundtrip(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     symptom = "input cannot be ended",
+    features = [Input],
     requires = [need_input],
     refs = [nrepl::STDIN_EOF, cider::STDIN],
 )]
@@ -124,6 +127,7 @@ pub(crate) async fn expect_waiting_line(
 /// Programs ask one question after another.
 #[check(
     symptom = "only the first read works",
+    features = [Input],
     requires = [roundtrip],
     refs = [cider::NEED_INPUT, calva::NEED_INPUT, conjure::NEED_INPUT, reply::NEED_INPUT],
 )]
@@ -138,6 +142,7 @@ pub async fn repeated(cx: &Context) -> Outcome {
 /// fireplace sends each key as it is pressed.
 #[check(
     symptom = "typed input is cut",
+    features = [Input],
     requires = [roundtrip],
     refs = [fireplace::STDIN, nrepl::NEED_INPUT],
 )]
@@ -150,6 +155,8 @@ pub async fn in_pieces(cx: &Context) -> Outcome {
 /// Users paste.
 #[check(
     symptom = "pasted input is lost",
+    features = [Input],
+    rare,
     requires = [repeated],
     refs = [cider::STDIN, conjure::STDIN],
 )]
@@ -164,6 +171,8 @@ pub async fn several_lines(cx: &Context) -> Outcome {
 /// fireplace sends what is typed while an eval runs, without being asked.
 #[check(
     symptom = "input typed ahead is lost",
+    features = [Input],
+    rare,
     requires = [roundtrip],
     refs = [fireplace::STDIN, nrepl::NEED_INPUT],
 )]
@@ -178,6 +187,8 @@ pub async fn early(cx: &Context) -> Outcome {
 /// "Press Enter to continue" is neither the end of input nor no input.
 #[check(
     symptom = "blank input is lost",
+    features = [Input],
+    rare,
     requires = [repeated],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
 )]
@@ -192,6 +203,8 @@ pub async fn blank_line(cx: &Context) -> Outcome {
 /// That is more than the usual buffers hold.
 #[check(
     symptom = "long input is cut",
+    features = [Input],
+    rare,
     requires = [roundtrip, framing::large_request],
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
 )]
@@ -233,7 +246,12 @@ pub async fn after_eof(cx: &Context) -> Outcome {
 /// `stdin` needs no id
 ///
 /// Calva sends it without one.
-#[check(symptom = "typed input is lost", requires = [roundtrip], refs = [calva::STDIN])]
+#[check(
+    symptom = "typed input is lost",
+    features = [Input],
+    requires = [roundtrip],
+    refs = [calva::STDIN],
+)]
 pub async fn no_id(cx: &Context) -> Outcome {
     // The reply to it has no id either, which the rules would hold against the server.
     let session = cx.connect_ungraded().await?.session().await.set_up()?;

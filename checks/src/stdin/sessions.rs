@@ -18,6 +18,8 @@ const BLOCKING: Duration = Duration::from_millis(100);
 /// Otherwise one REPL reads what was typed for another.
 #[check(
     symptom = "input goes to another REPL",
+    features = [Input],
+    rare,
     alone,
     isolation,
     requires = [stdin::early, session::isolated],
@@ -36,6 +38,9 @@ pub async fn per_session(cx: &Context) -> Outcome {
 /// A client that reconnects to its session would otherwise never be asked.
 #[check(
     symptom = "reading input hangs after reconnecting",
+    cause = "a session dies when its client leaves",
+    features = [Input],
+    rare,
     requires = [stdin::roundtrip, connection::concurrent],
     snippets = [value],
     refs = [reports::NREPL_183, conjure::ADOPT_SESSION],
@@ -68,6 +73,8 @@ pub async fn reconnect(cx: &Context) -> Outcome {
 /// Users change their minds at a prompt. A reader that is left waiting takes the next line.
 #[check(
     symptom = "a read cannot be cancelled",
+    features = [Input],
+    rare,
     requires = [stdin::repeated, interrupt::survives],
     refs = [reports::NREPL_478, cider::INTERRUPT, cmdline::INTERRUPT, rebel::INTERRUPT],
 )]
@@ -84,6 +91,7 @@ pub async fn interrupted(cx: &Context) -> Outcome {
 /// It would wait on the server's own terminal, and the user's REPL with it.
 #[check(
     symptom = "reading input hangs",
+    features = [Input],
     disruptive,
     requires = [describe::ops_dict, eval::error_finishes],
     snippets = [value],

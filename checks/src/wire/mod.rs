@@ -96,8 +96,12 @@ fn is_utf8(value: &Value) -> bool {
 pub fn utf8(audit: &Audit) {
     for event in audit.events_from(Side::Server) {
         if let Some(frame) = event.frame() {
-            audit
-                .expect(&event, is_utf8(&frame.value), || "a string is not valid UTF-8".to_owned());
+            audit.expect(&event, is_utf8(&frame.value), || {
+                let mut fields = event.message().into_iter().flat_map(|message| message.iter());
+                let key =
+                    fields.find(|(_, value)| !is_utf8(value)).map(|(key, _)| key.escape_ascii());
+                key.map_or("a string".to_owned(), |key| format!("`{key}`")) + " is not valid UTF-8"
+            });
         }
     }
 }
@@ -107,6 +111,7 @@ pub fn utf8(audit: &Audit) {
 /// Clients search it as a list, so otherwise they never see `done`.
 #[rule(
     symptom = "requests never finish",
+    features = [Connect],
     refs = [cider::STATUS_LIST, conjure::STATUS_LIST, fireplace::STATUS_LIST, reply::END_OF_EVAL, rebel::END_OF_EVAL, spec::DONE],
 )]
 pub fn status_type(audit: &Audit) {
@@ -149,6 +154,7 @@ fn request_of(reply: &Seen) -> Option<&Seen> {
 /// The draft spec allows several, but CIDER and Conjure show only one of them.
 #[rule(
     symptom = "values or output are lost",
+    features = [Evaluate, Output],
     refs = [cider::ONE_PAYLOAD, conjure::ONE_PAYLOAD, reply::ONE_PAYLOAD],
 )]
 pub fn one_payload(audit: &Audit) {
@@ -242,7 +248,11 @@ pub fn after_done(audit: &Audit) {
 ///
 /// REPLy and rebel-readline stop listening at `error` or `eval-error`, so the report of the
 /// exception has to come first.
-#[rule(symptom = "error reports are lost", refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL])]
+#[rule(
+    symptom = "error reports are lost",
+    features = [Errors],
+    refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL],
+)]
 pub fn error_terminal(audit: &Audit) {
     let mut failed = std::collections::HashSet::new();
     for reply in audit.replies() {
@@ -274,7 +284,7 @@ pub fn error_terminal(audit: &Audit) {
 /// `need-input` is a status by itself
 ///
 /// Calva compares the whole list, and otherwise never prompts.
-#[rule(symptom = "reading input hangs", refs = [calva::NEED_INPUT])]
+#[rule(symptom = "reading input hangs", features = [Input], refs = [calva::NEED_INPUT])]
 pub fn need_input_alone(audit: &Audit) {
     for reply in audit.replies().filter(|reply| reply.has_status("need-input")) {
         audit.expect(&reply, reply.statuses().count() == 1, || {

@@ -4,8 +4,10 @@ use std::fmt::{self, Debug, Display, Formatter, Write};
 
 use super::{Dict, Value};
 
-const STRING_BYTES_SHOWN: usize = 200;
-const VALUES_SHOWN: usize = 24;
+/// A longer string loses its middle.
+const STRING_BYTES_SHOWN: usize = 8 << 10;
+const VALUES_SHOWN: usize = 100;
+const LONGEST_BARE_KEY: usize = 200;
 
 struct Printer<'a, 'b> {
     out: &'a mut Formatter<'b>,
@@ -24,7 +26,7 @@ impl Printer<'_, '_> {
     }
 
     fn entry(&mut self, (key, value): (&[u8], &Value)) -> fmt::Result {
-        if (1..STRING_BYTES_SHOWN).contains(&key.len()) && key.iter().all(u8::is_ascii_graphic) {
+        if (1..LONGEST_BARE_KEY).contains(&key.len()) && key.iter().all(u8::is_ascii_graphic) {
             write!(self.out, "{}", key.escape_ascii())?;
         } else {
             self.string(key)?;
@@ -55,21 +57,25 @@ impl Printer<'_, '_> {
     }
 
     fn string(&mut self, string: &[u8]) -> fmt::Result {
-        let is_continuation =
-            |index: usize| string.get(index).is_some_and(|byte| byte & 0xC0 == 0x80);
-        let cut =
-            (STRING_BYTES_SHOWN..STRING_BYTES_SHOWN + 3).find(|index| !is_continuation(*index));
-        let shown = &string[..cut.unwrap_or(STRING_BYTES_SHOWN + 3).min(string.len())];
+        if string.len() <= STRING_BYTES_SHOWN {
+            return self.quoted(string);
+        }
+        let boundary =
+            |near: usize| (near..near + 3).find(|at| string[*at] & 0xC0 != 0x80).unwrap_or(near);
+        let half = STRING_BYTES_SHOWN / 2;
+        self.quoted(&string[..boundary(half)])?;
+        self.out.write_char('…')?;
+        self.quoted(&string[boundary(string.len() - half)..])?;
+        write!(self.out, " ({} bytes)", string.len())
+    }
+
+    fn quoted(&mut self, string: &[u8]) -> fmt::Result {
         self.out.write_char('"')?;
-        for chunk in shown.utf8_chunks() {
+        for chunk in string.utf8_chunks() {
             let quoted = format!("{:?}", chunk.valid());
             write!(self.out, "{}{}", &quoted[1..quoted.len() - 1], chunk.invalid().escape_ascii())?;
         }
-        self.out.write_char('"')?;
-        if shown.len() < string.len() {
-            write!(self.out, "… ({} bytes)", string.len())?;
-        }
-        Ok(())
+        self.out.write_char('"')
     }
 }
 

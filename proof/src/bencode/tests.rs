@@ -83,8 +83,8 @@ fn printing_escapes_and_clips() {
         message.to_string(),
         r#"{out: "\u{1b}[31m\"é\"\n", raw: "\xff", "two words": [1, 2]}"#
     );
-    let long = Value::from("€".repeat(100));
-    assert_eq!(long.to_string(), format!("\"{}\"… (300 bytes)", "€".repeat(67)));
+    let (long, ends) = (Value::from("€".repeat(3000) + "!"), [1366, 1365].map(|it| "€".repeat(it)));
+    assert_eq!(long.to_string(), format!("\"{}\"…\"{}!\" (9001 bytes)", ends[0], ends[1]));
 }
 
 fn any_value() -> impl Strategy<Value = Value> {

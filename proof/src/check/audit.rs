@@ -150,6 +150,7 @@ impl Findings {
             ));
         }
         for (kind, Problem { count, first_in, example }) in self.problems {
+            result.provoked_by.get_or_insert_with(|| first_in.clone());
             let times =
                 if count == 1 { "once, in".to_owned() } else { format!("{count} times, first in") };
             result.conclude(rule.severity.into(), format!("{kind} ({times} {first_in})"));

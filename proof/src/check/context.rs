@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 
-use super::{Body, Check, Client, Outcome, SetUp, Skip, SkipReason, Stop, panics};
+use super::{Body, Check, Client, Feature, Outcome, SetUp, Skip, SkipReason, Stop, panics};
 use crate::bencode::Value;
 use crate::launch::{LaunchError, Prepare, Program};
 use crate::profile::{Profile, Snippet};
@@ -42,8 +42,9 @@ pub trait Launched: Send + Sync {
 #[derive(Default)]
 pub struct Observations {
     pub notes: Vec<String>,
-    /// Each with the client that it breaks. One that breaks none is a warning.
-    pub faults: Vec<(String, Option<Client>)>,
+    /// Each with the client that it breaks, and the feature if not all of the check's. One that
+    /// breaks no client is a warning.
+    pub faults: Vec<(String, Option<Client>, Option<Feature>)>,
     pub gave_up_waiting: bool,
 }
 
@@ -103,7 +104,7 @@ impl Context {
                 }
                 (None, None) => format!("add {name} = {{ code = \"…\" }} under [snippets]"),
             };
-            Skip::missing_snippet(format!("{missing}; {example}")).into()
+            Skip::missing_snippet(format!("{missing}; {example}")).lacking(name).into()
         })
     }
 
@@ -135,8 +136,9 @@ impl Context {
     pub fn program(&self) -> Outcome<&dyn Program> {
         let program = self.launched.as_ref().map(|launched| launched.program());
         let program = program.filter(|program| program.folder().is_some());
-        Ok(program
-            .ok_or_else(|| Skip::not_offered("proof didn't start the server as a program"))?)
+        Ok(program.ok_or_else(|| {
+            Skip::new(SkipReason::NotLaunched, "proof didn't start the server as a program")
+        })?)
     }
 
     /// Starts a copy of the server in a new folder, which `prepare` sets up. If it doesn't come up,
@@ -166,15 +168,35 @@ impl Context {
 
     /// Records a fault that breaks no known client, and goes on. The verdict is at least `warn`.
     pub fn warn(&self, message: impl Into<String>) {
-        self.observe(|seen| seen.faults.push((message.into(), None)));
+        self.observe(|seen| seen.faults.push((message.into(), None, None)));
     }
 
     /// Records a violation that breaks these clients and no others, and goes on. Use it where a check
     /// tests several things that different clients need. Naming no client doesn't compile.
     pub fn breaks<const N: usize>(&self, clients: [Client; N], message: impl Into<String>) {
+        self.record(clients, None, message.into());
+    }
+
+    /// Like [`breaks`](Self::breaks), for a fault that harms only one of the check's `features`.
+    pub fn breaks_only<const N: usize>(
+        &self,
+        feature: Feature,
+        clients: [Client; N],
+        message: impl Into<String>,
+    ) {
+        self.record(clients, Some(feature), message.into());
+    }
+
+    fn record<const N: usize>(
+        &self,
+        clients: [Client; N],
+        feature: Option<Feature>,
+        fault: String,
+    ) {
         const { assert!(N > 0, "name a client, or use `warn`") };
-        let message = message.into();
-        self.observe(|seen| seen.faults.extend(clients.map(|it| (message.clone(), Some(it)))));
+        self.observe(|seen| {
+            seen.faults.extend(clients.map(|it| (fault.clone(), Some(it), feature)))
+        });
     }
 
     /// Says that a wait of the check's own ran out. What goes wrong after that may be the machine's

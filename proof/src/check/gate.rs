@@ -11,8 +11,8 @@ pub enum Gate {
     Skip(Skip),
     /// Run it, but report this skip in place of a warning or a failure.
     RunButExcuse(Skip),
-    /// Run it, but report this skip whatever happens, and grade none of its traffic.
-    RunButSkip(Skip),
+    /// Run it in spite of this skip. A failure is then only a warning, and no rule grades its traffic.
+    RunButWarn(Skip),
 }
 
 /// A check runs if its prerequisites passed or warned, and it has no `unmet_need`.
@@ -26,6 +26,7 @@ pub fn usual(check: &Check, earlier: Earlier<'_>, unmet_need: Option<Skip>) -> G
                 reason: result.skip_reason?,
                 explanation: result.details.join("; "),
                 blocked_by: result.blocked_by.clone(),
+                missing: result.missing.clone(),
             }),
             // What works at times must not hide what its dependants would show.
             _ if !must_pass && (result.verdict == Verdict::Warn || result.flaky.is_some()) => None,
@@ -48,6 +49,7 @@ impl Skip {
             reason: SkipReason::Prerequisite,
             explanation: format!("it needs {}, which {what}", prerequisite.id),
             blocked_by: Vec::from_iter(is_known.then(|| prerequisite.id.clone())),
+            missing: None,
         }
     }
 }

@@ -4,6 +4,7 @@ mod audit;
 mod context;
 mod evidence;
 pub(crate) mod expect;
+mod feature;
 mod gate;
 pub(crate) mod incident;
 mod markers;
@@ -16,12 +17,15 @@ pub(crate) mod scene;
 pub use audit::{Audit, Findings};
 pub use context::{Context, Launched, Observations};
 pub use evidence::{Client, Reference, Repository};
+pub use feature::Feature;
 use futures::future::BoxFuture;
 pub use gate::{Earlier, Gate};
 pub use outcome::{Outcome, SetUp, Skip, SkipReason, Stop};
 pub(crate) use panics::catch;
 pub use registry::{Area, client_checks, client_rules, in_order, registered};
-pub use result::{CheckResult, Direction, Flaky, Link, Severity, TranscriptLine, Verdict};
+pub use result::{
+    CheckResult, Direction, Flaky, Link, Severity, TranscriptLine, Verdict, exchange,
+};
 pub use scene::Scene;
 
 use crate::wire::Side;
@@ -36,6 +40,11 @@ pub struct Check {
     pub title: &'static str,
     pub why: &'static str,
     pub symptom: &'static str,
+    pub cause: &'static str,
+    /// What would make it pass, where its failure doesn't show that.
+    pub remedy: &'static str,
+    pub features: &'static [Feature],
+    pub rare: bool,
     pub seen_in: &'static str,
     /// Whether it tests servers or clients.
     pub side: Side,
@@ -54,6 +63,8 @@ pub struct Check {
     pub disruptive: bool,
     pub isolation: bool,
     pub code: Code,
+    /// The crate that it is in. Empty for a user's script.
+    pub package: &'static str,
     pub file: &'static str,
     pub line: u32,
     pub body: Body,
@@ -89,6 +100,10 @@ impl Check {
         title: "",
         why: "",
         symptom: "",
+        cause: "",
+        remedy: "",
+        features: &[Feature::Evaluate],
+        rare: false,
         seen_in: "",
         side: Side::Server,
         severity: Severity::Fail,
@@ -104,6 +119,7 @@ impl Check {
         disruptive: false,
         isolation: false,
         code: Code::Snippets,
+        package: "",
         file: "",
         line: 0,
         body: Body::Rule(|_| ()),
@@ -130,6 +146,11 @@ impl Check {
 
     pub const fn is_rule(&self) -> bool {
         matches!(self.body, Body::Rule(_))
+    }
+
+    /// Whether it comes with proof, as opposed to being a user's own.
+    pub(crate) fn is_bundled(&self) -> bool {
+        self.package == "nrepl-proof-checks"
     }
 
     /// The length of its longest chain of prerequisites.

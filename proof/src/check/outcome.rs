@@ -70,6 +70,8 @@ pub enum SkipReason {
     LeftOut,
     /// It could harm a server that proof didn't start.
     Disruptive,
+    /// It needs a server that proof started as a process.
+    NotLaunched,
     /// A rule saw nothing that it applies to.
     NoTraffic,
 }
@@ -80,11 +82,12 @@ pub struct Skip {
     pub(crate) reason: SkipReason,
     pub(crate) explanation: String,
     pub(crate) blocked_by: Vec<String>,
+    pub(crate) missing: Option<String>,
 }
 
 impl Skip {
     pub(crate) fn new(reason: SkipReason, explanation: impl Into<String>) -> Self {
-        Self { reason, explanation: explanation.into(), blocked_by: Vec::new() }
+        Self { reason, explanation: explanation.into(), blocked_by: Vec::new(), missing: None }
     }
 
     /// The server doesn't offer what is checked.
@@ -104,6 +107,11 @@ impl Skip {
 
     /// The server doesn't advertise this op.
     pub fn missing_op(op: &str) -> Self {
-        Self::not_offered(format!("the server doesn't advertise the `{op}` op"))
+        Self::not_offered(format!("the server doesn't advertise the `{op}` op")).lacking(op)
+    }
+
+    /// Names the op or the snippet that is missing.
+    pub(crate) fn lacking(self, name: &str) -> Self {
+        Self { missing: Some(name.to_owned()), ..self }
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Client, Reference, Skip, SkipReason, Stop};
-use crate::wire::{Event, EventKind, Side};
+use super::{Check, Client, Feature, Reference, Skip, SkipReason, Stop};
+use crate::profile::State;
+use crate::wire::{Event, EventKind, Side, WireError};
 
 /// A long transcript keeps this many lines from each end.
 const TRANSCRIPT_ENDS: usize = 30;
@@ -82,6 +83,14 @@ pub struct CheckResult {
     pub severity: Severity,
     #[serde(default)]
     pub why: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub symptom: String,
+    /// The defect that several checks may have in common.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub cause: String,
+    /// Users meet its fault only rarely.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rare: bool,
     #[serde(default)]
     pub refs: Vec<Link>,
     #[serde(default)]
@@ -108,6 +117,36 @@ pub struct CheckResult {
     /// The ids of the clients that this failure breaks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaks: Vec<String>,
+    /// Those of the check's features that its fault leaves alone.
+    #[serde(skip)]
+    pub(crate) spares: Vec<Feature>,
+    /// `hang` or `crash`, for a failure of that kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<State>,
+    /// What the baseline has, if that differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub was: Option<State>,
+    /// It is worse than the baseline in a way that no expected failure covers.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub regressed: bool,
+    /// The baseline doesn't know it, so it fails nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub new: bool,
+    /// For a rule: it graded only a part of the traffic.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    /// For a rule: the ID of the first check whose traffic broke it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provoked_by: Option<String>,
+    /// What the stand-in server answers to the transcript's last request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wanted: Vec<String>,
+    /// What the server printed during a hang.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub server_log: String,
+    /// For a skip: the op or the snippet that is missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing: Option<String>,
     /// For a skip: the IDs of the checks whose faults kept it from running.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked_by: Vec<String>,
@@ -146,6 +185,9 @@ impl CheckResult {
             title: check.title.to_owned(),
             severity: check.severity,
             why: check.why.to_owned(),
+            symptom: check.symptom.to_owned(),
+            cause: check.cause.to_owned(),
+            rare: check.rare || check.severity == Severity::Warn,
             refs: check.refs.iter().map(Reference::link).collect(),
             ..Self::default()
         }
@@ -166,7 +208,8 @@ impl CheckResult {
     pub(crate) fn skip(&mut self, skip: Skip) {
         self.conclude(Verdict::Skip, skip.explanation);
         if self.verdict == Verdict::Skip {
-            (self.skip_reason, self.blocked_by) = (Some(skip.reason), skip.blocked_by);
+            self.skip_reason = Some(skip.reason);
+            (self.blocked_by, self.missing) = (skip.blocked_by, skip.missing);
         }
     }
 
@@ -184,11 +227,18 @@ impl CheckResult {
         let (verdict, detail) = match stop {
             Stop::Skip(skip) => return self.skip(skip),
             Stop::Violation(violation) => (check.severity.into(), violation),
-            Stop::Wire(error) => (Verdict::Fail, error.to_string()),
+            Stop::Wire(error) => {
+                use WireError::{Hung, Stuck, Timeout};
+                if let Timeout { .. } | Hung { .. } | Stuck { .. } = error {
+                    self.ending = Some(State::Hang);
+                }
+                (Verdict::Fail, error.to_string())
+            }
             Stop::SetUp(error) => (Verdict::Error, format!("a set-up step failed: {error}")),
             Stop::Error(error) => (Verdict::Error, error),
         };
         self.conclude(verdict, detail);
+        self.spares.clear();
         self.blame(check.dependants());
     }
 
@@ -204,7 +254,25 @@ impl CheckResult {
 
     /// Whether it makes the run exit with 1.
     pub fn is_unexpected(&self) -> bool {
-        self.stale || self.verdict == Verdict::Fail && self.expected.is_none()
+        let is_excused = self.expected.is_some() || self.new;
+        self.stale || self.regressed || self.verdict == Verdict::Fail && !is_excused
+    }
+
+    /// What a baseline keeps of it.
+    pub(crate) fn state(&self) -> State {
+        use SkipReason::{Disruptive, LeftOut, NotLaunched};
+        match (self.verdict, self.ending) {
+            (Verdict::Error, _) => State::NotRun,
+            (Verdict::Pass | Verdict::Skip, _) if self.partial => State::NotRun,
+            _ if matches!(self.skip_reason, Some(Disruptive | LeftOut | NotLaunched)) => {
+                State::NotRun
+            }
+            (Verdict::Pass, _) => State::Pass,
+            (Verdict::Skip, _) => State::Skip,
+            _ if self.flaky.is_some() => State::Flaky,
+            (Verdict::Warn, _) => State::Warn,
+            (Verdict::Fail, ending) => ending.unwrap_or(State::Fail),
+        }
     }
 }
 
@@ -266,6 +334,16 @@ impl TranscriptLine {
         ]
         .concat()
     }
+}
+
+/// A transcript's last request, or its `nth`, and what followed on that connection.
+pub fn exchange(lines: &[TranscriptLine], nth: Option<usize>) -> Option<(&str, Vec<&str>)> {
+    let is_sent = |line: &TranscriptLine| line.direction == Direction::Sent;
+    let sent: Vec<_> = (0..lines.len()).filter(|at| is_sent(&lines[*at])).collect();
+    let at = *nth.and_then(|nth| sent.get(nth)).or(sent.last())?;
+    let replies = lines[at + 1..].iter().take_while(|line| !is_sent(line));
+    let replies = replies.filter(|line| line.connection == lines[at].connection);
+    Some((&lines[at].text, replies.map(|line| line.text.as_str()).collect()))
 }
 
 impl fmt::Display for TranscriptLine {

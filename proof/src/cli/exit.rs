@@ -4,7 +4,7 @@ use super::output;
 use crate::check::Verdict;
 use crate::report::Report;
 
-pub(super) const HELP: &str = "Exit codes: 0 fine; 1 an unexpected failure, or an expected one that no longer fails; \
+pub(super) const HELP: &str = "Exit codes: 0 fine; 1 an unexpected failure, a lost pass, or an expected failure that no longer fails; \
     2 could not start; 3 some check could not run; 130 interrupted.";
 
 /// How a command ended.
@@ -12,7 +12,7 @@ pub(super) const HELP: &str = "Exit codes: 0 fine; 1 an unexpected failure, or a
 pub enum Exit {
     /// No unexpected result.
     Fine = 0,
-    /// An unexpected failure, or a stale expected one.
+    /// An unexpected failure, a stale expected one, or a result that is worse than the baseline.
     Failed = 1,
     /// Bad usage, a bad profile, no server, or a report that can't be written.
     CouldNotStart = 2,

@@ -14,7 +14,6 @@ use super::used_files::UsedFiles;
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, SkipReason};
 use crate::explore::{self, DEFAULT_BUDGET, Finding, Options};
-use crate::launch::command_line;
 use crate::profile::parse_duration;
 use crate::report::{self, Progress, Report, TextOptions};
 use crate::runner::server::{Server, Settings};
@@ -124,10 +123,9 @@ impl Explore {
             .map_err(|error| options::unwritable(&path, &error));
         let mut result = finding.result();
         if saved.is_ok() {
-            let program = std::env::args_os().next().unwrap_or_default();
-            let start = [program.to_string_lossy(), "replay".into(), path.to_string_lossy()];
-            let words = [start.map(String::from).to_vec(), self.server.to_words()].concat();
-            result.details.push(format!("run: {}", command_line(&words)));
+            let command =
+                self.server.after(&[&options::program(), "replay", &path.to_string_lossy()]);
+            result.details.push(format!("run: {command}"));
         }
         (result, saved)
     }

@@ -1,6 +1,6 @@
-//! `proof matrix`
+//! `proof matrix` and `proof diff`, which compare reports.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -24,12 +24,7 @@ pub(super) struct Matrix {
 
 impl Matrix {
     pub fn execute(self) -> Result<Exit, Fatal> {
-        let read = |path: &PathBuf| {
-            let text = read_text(path).map_err(|error| error.to_string());
-            text.and_then(|text| Report::from_json(&text))
-                .map_err(|problem| format!("could not read {}: {problem}", path.display()))
-        };
-        let reports = self.reports.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let reports = self.reports.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
         let matrix = report::Matrix::of(&reports);
         let text = if self.html { matrix.to_html() } else { matrix.to_markdown() };
         match &self.output {
@@ -41,4 +36,31 @@ impl Matrix {
         }
         Ok(Exit::Fine)
     }
+}
+
+#[derive(Args)]
+pub(super) struct Diff {
+    /// A file that --json wrote
+    old: PathBuf,
+    /// A later one
+    new: PathBuf,
+}
+
+impl Diff {
+    pub fn execute(self) -> Result<Exit, Fatal> {
+        let diff = report::Diff::between(&read(&self.old)?, &read(&self.new)?);
+        let text = diff.to_text(true);
+        output::print(if text.is_empty() {
+            "no difference\n"
+        } else {
+            text.trim_start_matches('\n')
+        })?;
+        Ok(if diff.is_worse { Exit::Failed } else { Exit::Fine })
+    }
+}
+
+fn read(path: &Path) -> Result<Report, String> {
+    let text = read_text(path).map_err(|error| error.to_string());
+    text.and_then(|text| Report::from_json(&text))
+        .map_err(|problem| format!("could not read {}: {problem}", path.display()))
 }

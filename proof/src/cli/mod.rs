@@ -1,6 +1,7 @@
 //! The command line, for the `proof` binary and for any program that adds checks to it.
 
 mod bless;
+mod changes;
 mod client;
 mod destination;
 mod exit;
@@ -9,6 +10,7 @@ mod explain;
 mod explore;
 mod go_flags;
 mod init;
+mod last_run;
 mod list;
 mod matrix;
 mod options;
@@ -16,8 +18,11 @@ mod output;
 mod printer;
 mod proxy;
 mod record;
+mod repro;
+mod round;
 mod run;
 mod serve;
+mod stand_in;
 mod used_files;
 mod watch;
 
@@ -49,6 +54,10 @@ enum Command {
     Init(init::Init),
     /// Put reports side by side, as Markdown or as a page
     Matrix(matrix::Matrix),
+    /// Say what was fixed, lost and changed between two reports; exits 1 if something got worse
+    Diff(matrix::Diff),
+    /// Write a check's failure as a bug report in Markdown, or as a script
+    Repro(Box<repro::Repro>),
     /// Relay between clients and a server, and grade what the clients send
     Proxy(Box<proxy::Proxy>),
     /// Be a server for clients to test against, and grade what they send
@@ -59,7 +68,7 @@ enum Command {
     Exploring(explore::Command),
     /// List the checks, the scenarios and the bundled profiles
     List,
-    /// Say what a check wants, who depends on it, and what a passing exchange looks like
+    /// Say what a check or an op wants, who depends on it, and what a passing exchange looks like
     Explain(explain::Explain),
     /// Print the script that completes proof's commands and flags in a shell
     Completions { shell: clap_complete::Shell },
@@ -75,6 +84,8 @@ pub fn main() -> ExitCode {
         Some(Command::Run(run)) => run.with_positional_profile().execute(),
         Some(Command::Init(init)) => init.execute(),
         Some(Command::Matrix(matrix)) => matrix.execute(),
+        Some(Command::Diff(diff)) => diff.execute(),
+        Some(Command::Repro(repro)) => repro.execute(),
         Some(Command::Completions { shell }) => completions(shell),
         Some(Command::Proxy(proxy)) => proxy.execute(),
         Some(Command::Serve(serve)) => serve.execute(),

@@ -11,7 +11,7 @@ use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
 use super::used_files::UsedFiles;
 use super::{Exit, Fatal, destination, output};
 use crate::check::Check;
-use crate::launch::Target;
+use crate::launch::{Target, command_line};
 use crate::profile::{Profile, nearest, parse_duration};
 use crate::report::{self, Libtest, Matrix, Report, TextOptions};
 use crate::runner::server::{PROBE_SNIPPETS, Settings, WORKSPACE_SNIPPETS};
@@ -62,8 +62,13 @@ impl ServerOptions {
         })
     }
 
-    /// These flags again, as words of a command.
-    pub fn to_words(&self) -> Vec<String> {
+    /// The command that runs one check alone with these flags, without the ID.
+    pub fn rerun(&self, program: &[&str]) -> String {
+        format!("{} --exact", self.after(program))
+    }
+
+    /// A command: these words, and then these flags again.
+    pub fn after(&self, start: &[&str]) -> String {
         let flags = [
             ("--profile", self.profile_name().filter(|name| name != DEFAULT_PROFILE)),
             ("--address", self.address.as_ref().map(ToString::to_string)),
@@ -74,8 +79,14 @@ impl ServerOptions {
         ];
         let with_values =
             flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
-        with_values.chain(self.disruptive.then(|| "--disruptive".to_owned())).collect()
+        let flags = with_values.chain(self.disruptive.then(|| "--disruptive".to_owned()));
+        command_line(&Vec::from_iter(start.iter().map(ToString::to_string).chain(flags)))
     }
+}
+
+/// How the user started this program.
+pub(super) fn program() -> String {
+    std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub(super) fn target(profile: &Profile) -> Result<Target, Fatal> {

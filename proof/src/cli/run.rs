@@ -1,28 +1,39 @@
 //! `proof run`, and the same as a test binary.
 
-use std::sync::Arc;
-use std::time::SystemTime;
+use std::path::PathBuf;
 
 use clap::{Args, Parser};
 use libtest_mimic::Arguments;
+use tokio::runtime::Runtime;
 
 use super::bless::Blessable;
+use super::changes::Snapshot;
+use super::last_run::LastRun;
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
 use super::printer::Printer;
+use super::round::Round;
 use super::{Exit, Fatal, output};
 use crate::check::Check;
-use crate::launch::command_line;
-use crate::profile::Profile;
-use crate::report::{Report, TextOptions};
-use crate::runner::server::Server;
-use crate::runner::{self, Plan};
+use crate::launch::is_interrupted;
+use crate::profile::{Baseline, Profile};
+use crate::report::{self, Diff, Report, TextOptions};
+use crate::runner::{self, Filter, Plan};
 use crate::script::suite;
 
 #[derive(Args)]
 pub(super) struct Run {
-    /// Bring the profile's [expected-failures] up to date with the checks that ran
-    #[arg(long)]
+    /// Accept the results: update the profile's [expected-failures], and the baseline beside it
+    #[arg(long, conflicts_with_all = ["fail_fast", "watch"])]
     bless: bool,
+    /// Run only what failed last time, or everything if nothing did
+    #[arg(long)]
+    failed: bool,
+    /// Stop at the first unexpected result
+    #[arg(long)]
+    fail_fast: bool,
+    /// Run again whenever a file here changes, failures first, and print the difference; may be repeated
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["list", "format", "quiet", "failed"])]
+    watch: Vec<PathBuf>,
     #[command(flatten)]
     server: ServerOptions,
     #[command(flatten)]
@@ -46,8 +57,42 @@ impl Run {
         if self.test.list {
             return self.test.list(&checks, &self.test.libtest());
         }
-        let program = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();
-        self.run(&checks, &plan, self.test.libtest_if_wanted(), &[&program])
+        let (runtime, text) = (super::runtime()?, self.text(&[&options::program()]));
+        if !self.watch.is_empty() {
+            return self.watch(&runtime, &text);
+        }
+        let plan = self.narrowed(plan, &checks);
+        let report = self.run(&runtime, &checks, &plan, self.test.libtest_if_wanted(), &text)?;
+        Ok(Exit::of(&report))
+    }
+
+    /// `program` is how the user would start this program again.
+    fn text(&self, program: &[&str]) -> TextOptions {
+        TextOptions { verbose: self.reports.verbose, rerun: Some(self.server.rerun(program)) }
+    }
+
+    fn last_run(&self) -> LastRun {
+        LastRun::of(&self.server.profile_name().unwrap_or_default())
+    }
+
+    /// The part of `plan` that failed last time, if there is any.
+    fn failures_of(&self, plan: &Plan, checks: &[&'static Check]) -> Option<Plan> {
+        let mut names = self.last_run().failed();
+        names.retain(|id| plan.reported.contains_key(id));
+        let filter = Filter { names, exact: true, ..Filter::default() };
+        let is_left_out = |check: &&Check| plan.left_out(check).is_some();
+        let checks: Vec<_> = checks.iter().copied().filter(|it| !is_left_out(it)).collect();
+        (!filter.names.is_empty()).then(|| Plan::new(&checks, &filter))
+    }
+
+    fn narrowed(&self, plan: Plan, checks: &[&'static Check]) -> Plan {
+        if !self.failed {
+            return plan;
+        }
+        self.failures_of(&plan, checks).unwrap_or_else(|| {
+            output::remark("nothing failed last time, so everything runs");
+            plan
+        })
     }
 
     fn checks(&self) -> Result<Vec<&'static Check>, Fatal> {
@@ -59,52 +104,111 @@ impl Run {
         suite(&profile)
     }
 
-    /// `program` is how the user would start this program again.
-    fn run(
-        &self,
-        checks: &[&'static Check],
-        plan: &Plan,
-        libtest: Option<Arguments>,
-        program: &[&str],
-    ) -> Result<Exit, Fatal> {
-        let profile = self.server.load_profile()?;
+    /// The profile with its baseline, once nothing in it or in the flags stands in the way of a run.
+    fn prepare(&self, checks: &[&Check], libtest: Option<&Arguments>) -> Result<Profile, Fatal> {
+        let mut profile = self.server.load_profile()?;
         if let Some(complaint) = runner::unknown_expected(&profile.expected_failures, checks) {
             return Err(complaint.into());
         }
         options::warn_of_unused_names(&profile, checks);
-        self.reports.claim(profile.files())?.add_libtest(libtest.as_ref())?;
-        let to_bless = self.server.profile_name().filter(|_| self.bless);
-        let to_bless = to_bless.map(Blessable::named).transpose()?;
-        let target = options::target(&profile)?;
-        let rerun = format!(
-            "{} {}",
-            command_line(program),
-            command_line(&[self.server.to_words(), vec!["--exact".to_owned()]].concat())
-        );
-        let text = TextOptions { verbose: self.reports.verbose, rerun: Some(rerun) };
+        let file =
+            self.server.profile_name().filter(|name| Profile::bundled().all(|it| it != name));
+        let baseline = file.map(|name| Baseline::path_for(name.as_ref()));
+        profile.baseline = baseline.as_deref().map(Baseline::load).transpose()?.flatten();
+        self.reports.claim(profile.files().chain(&baseline))?.add_libtest(libtest)?;
+        Ok(profile)
+    }
 
-        let (runtime, started) = (super::runtime()?, SystemTime::now());
-        let mut printer = Printer::new(plan, &profile.name, libtest, &text);
+    fn round<'a>(
+        &self,
+        runtime: &'a Runtime,
+        checks: &'a [&'static Check],
+        plan: &'a Plan,
+        text: &'a TextOptions,
+    ) -> Round<'a> {
         let settings = self.test.settings(self.server.disruptive);
-        let server = runtime.block_on(Server::start(target, Arc::new(profile), settings))?;
-        let results = runtime.block_on(runner::run(plan, &server, |event| printer.update(event)));
-        let mut report =
-            Report::on_server(server.identity(), started, results).with_clients(checks);
+        Round { runtime, checks, plan, settings, text, fail_fast: self.fail_fast }
+    }
+
+    fn run(
+        &self,
+        runtime: &Runtime,
+        checks: &[&'static Check],
+        plan: &Plan,
+        libtest: Option<Arguments>,
+        text: &TextOptions,
+    ) -> Result<Report, Fatal> {
+        let profile = self.prepare(checks, libtest.as_ref())?;
+        let to_bless = self.server.profile_name().filter(|_| self.bless);
+        let to_bless = to_bless.map(|name| Blessable::named(name, &profile)).transpose()?;
+        let mut printer = Printer::new(plan, &profile.name, libtest, text);
+        let round = self.round(runtime, checks, plan, text);
+        let (mut report, server) = round.run(profile, |event| printer.update(event))?;
+        let to_bless = to_bless.filter(|_| !is_interrupted());
         let blessed = to_bless.as_ref().map(|file| file.bless(&mut report, checks)).transpose();
 
-        let printed = printer.finish(&report, &text);
-        let written = self.reports.write(&report, &text);
-        super::warn_of(&runtime.block_on(server.stop()));
-        if server.version().is_none() && server.profile.snippets.contains_key("version") {
-            output::complain(
-                "warning",
-                "the `version` snippet gave no value, so the server's version is unknown",
-            );
-        }
+        let printed = printer.finish(&report, text);
+        let written = self.reports.write(&report, text);
+        self.last_run().update(&report);
+        server.stop();
         if let Some((file, blessing)) = to_bless.zip(blessed?) {
             file.announce(&blessing);
         }
-        printed.and(written).map(|()| Exit::of(&report))
+        printed.and(written).map(|()| report)
+    }
+
+    /// Ends only on Ctrl-C, or if it can't begin.
+    fn watch(&self, runtime: &Runtime, text: &TextOptions) -> Result<Exit, Fatal> {
+        if let Some(absent) = self.watch.iter().find(|path| !path.exists()) {
+            return Err(format!("--watch {} doesn't exist", absent.display()).into());
+        }
+        let (mut previous, mut snapshot) =
+            (None, Snapshot::take(&self.watch, &self.reports.claim([])?));
+        loop {
+            // The user is editing, so a profile or a server that is broken now may work next time.
+            match self.run_again(runtime, text, previous.as_ref()) {
+                Ok(report) => previous = Some(report),
+                Err(error) => output::complain("error", &error.to_string()),
+            }
+            output::remark("waiting for a change; Ctrl-C ends");
+            snapshot = snapshot.next(&self.watch, &self.reports.claim([])?);
+        }
+    }
+
+    /// Prints only how the results differ from `previous`: first those that failed, then the rest.
+    fn run_again(
+        &self,
+        runtime: &Runtime,
+        text: &TextOptions,
+        previous: Option<&Report>,
+    ) -> Result<Report, Fatal> {
+        let checks = self.checks()?;
+        let plan = self.test.plan(&checks)?;
+        let Some(previous) = previous else { return self.run(runtime, &checks, &plan, None, text) };
+        let mut shown = previous.clone();
+        let mut run = |plan: &Plan, is_whole: bool| {
+            let profile = self.prepare(&checks, None)?;
+            let (mut report, server) =
+                self.round(runtime, &checks, plan, text).run(profile, |_| ())?;
+            let mut diff = shown.clone();
+            if !is_whole || report.unfinished > 0 {
+                diff.results.retain(|old| report.results.iter().any(|new| new.id == old.id));
+                report.clients.clear();
+            }
+            let printed = output::print(&Diff::between(&diff, &report).to_text(true));
+            shown.results.retain(|old| report.results.iter().all(|new| new.id != old.id));
+            shown.results.extend(report.results.iter().cloned());
+            let written = if is_whole { self.reports.write(&report, text) } else { Ok(()) };
+            self.last_run().update(&report);
+            server.stop();
+            printed.and(written).map(|()| report)
+        };
+        if let Some(failures) = self.failures_of(&plan, &checks) {
+            run(&failures, false)?;
+        }
+        let report = run(&plan, true)?;
+        output::print(&report::totals(&report))?;
+        Ok(if report.unfinished > 0 { shown } else { report })
     }
 }
 
@@ -135,7 +239,7 @@ struct WithoutEffect {
         action = clap::ArgAction::Count,
         aliases = [
             "no-capture", "show-output", "include-ignored", "test", "force-run-in-process",
-            "exclude-should-panic", "report-time", "ensure-time", "shuffle", "fail-fast",
+            "exclude-should-panic", "report-time", "ensure-time", "shuffle",
         ],
     )]
     _switches: u8,
@@ -161,6 +265,12 @@ impl AsTest {
         let target =
             std::env::current_exe()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let target = target.rsplit_once('-').map_or(target.as_str(), |(name, _hash)| name);
-        run.run(&checks, &plan, Some(arguments), &["cargo", "test", "--test", target, "--"])
+        let (runtime, text) =
+            (super::runtime()?, run.text(&["cargo", "test", "--test", target, "--"]));
+        if !run.watch.is_empty() {
+            return run.watch(&runtime, &text);
+        }
+        let plan = run.narrowed(plan, &checks);
+        Ok(Exit::of(&run.run(&runtime, &checks, &plan, Some(arguments), &text)?))
     }
 }

@@ -106,6 +106,11 @@ impl UsedFiles {
             .map_err(|error| unwritable(path, &error))
     }
 
+    /// Whether this existing file is one of them.
+    pub fn has(&self, path: &Path) -> bool {
+        FileId::of(path).is_some_and(|file| self.0.iter().any(|used| used.file == file))
+    }
+
     pub fn add_libtest(&mut self, arguments: Option<&Arguments>) -> Result<(), Fatal> {
         let Some(arguments) = arguments else { return Ok(()) };
         match &arguments.logfile {

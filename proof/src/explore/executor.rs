@@ -75,7 +75,7 @@ impl Executor {
 
     async fn keep_incidents(&mut self) {
         for mut result in self.server.incidents(&[], false).await {
-            self.server.finish(&mut result, true);
+            self.server.finish(&crate::check::Check::DEFAULT, &mut result);
             if self.incidents.iter().all(|known| known.id != result.id) {
                 self.incidents.push(result);
             }

@@ -1,5 +1,6 @@
 //! Server profiles: how to start a server, and snippets of its language.
 
+mod baseline;
 mod expected;
 mod file;
 mod launch;
@@ -13,6 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use baseline::{Baseline, Change, State};
 pub use expected::{ExpectedFailure, ExpectedFailures};
 pub use launch::Launch;
 pub(crate) use load::nearest;
@@ -38,6 +40,8 @@ pub struct Profile {
     pub capabilities: BTreeMap<String, bool>,
     pub snippets: BTreeMap<String, Snippet>,
     pub expected_failures: ExpectedFailures,
+    /// Only `proof run` loads it.
+    pub baseline: Option<Baseline>,
     pub client_profiles: Vec<PathBuf>,
     pub scripts: Vec<PathBuf>,
     /// The files that it was loaded from: its own, those that it extends, and their keys files.

@@ -27,11 +27,17 @@ pub struct Recording {
     sessions: HashMap<Value, (String, u32)>,
     /// A connection, and an older one whose check it belongs to.
     joined: HashMap<u32, u32>,
+    is_one_check: bool,
     size: usize,
     left_out: usize,
 }
 
 impl Recording {
+    /// A recording in which all connections belong to one check.
+    pub fn of_one_check() -> Self {
+        Self { is_one_check: true, ..Self::default() }
+    }
+
     pub fn add(&mut self, event: &Event) {
         match (event.from, event.message()) {
             (Side::Client, Some(request)) if self.fits(event, request) => {
@@ -119,6 +125,9 @@ impl Recording {
     }
 
     fn check_of(&self, mut connection: u32) -> u32 {
+        if self.is_one_check {
+            return self.steps.first().map_or(connection, |(first, _)| *first);
+        }
         while let Some(older) = self.joined.get(&connection) {
             connection = *older;
         }
@@ -158,9 +167,9 @@ impl Recording {
     }
 
     /// `None` if no request was recorded.
-    pub fn into_script(mut self) -> Option<Script> {
+    pub fn into_script(self) -> Option<Script> {
         let mut checks = BTreeMap::<_, Vec<_>>::new();
-        for (connection, mut step) in std::mem::take(&mut self.steps) {
+        for (connection, mut step) in self.steps.clone() {
             let check = self.check_of(connection);
             if check != connection && step.send.is_some() {
                 step.connection = format!("connection-{connection}");

@@ -4,18 +4,21 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Check, CheckResult, Client, SkipReason, Verdict, incident};
+use super::distinct;
+use super::features::{Cited, FeatureReport, FeatureState};
+use crate::check::{Check, CheckResult, Client, Feature, SkipReason, Verdict, incident};
 use crate::script::client::{Essential, stopped_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ClientVerdict {
+    /// Its basic features were tested, and it has no everyday fault.
     Works,
-    /// It connects and evaluates, but something that it depends on failed.
+    /// It connects and evaluates, but has an everyday fault.
     Degraded,
     /// It can't connect, or can't evaluate.
     Broken,
-    /// Too little of what it depends on was run.
+    /// Some basic feature was not tested.
     Untested,
 }
 
@@ -44,10 +47,12 @@ pub struct ClientReport {
     /// The IDs of all the checks that it depends on and that were run.
     #[serde(default)]
     pub checks: Vec<String>,
+    #[serde(default)]
+    pub features: Vec<FeatureReport>,
+    /// How many of its features work.
+    #[serde(default)]
+    pub score: Option<usize>,
 }
-
-/// A check that cites the client, and its result if it was run.
-type Cited<'a> = (&'a Check, Option<&'a CheckResult>);
 
 impl ClientReport {
     /// A row for each client that has checks of its own, in order of name.
@@ -73,48 +78,103 @@ impl ClientReport {
         let cited: Vec<_> = all.iter().copied().filter(cites).collect();
         let own: Vec<_> =
             cited.iter().copied().filter(|(check, _)| check.area() == client.id).collect();
-        let failed = ran(&cited).filter(|(_, it)| it.breaks.iter().any(|id| id == client.id));
-        let failed: Vec<_> = incidents.iter().copied().chain(failed).collect();
+        let mut features = Feature::ALL.map(|feature| FeatureReport::of(feature, client, &cited));
+        let [connect, evaluate, ..] = &mut features;
+        if !incidents.is_empty() {
+            evaluate.state = FeatureState::Failing;
+            evaluate.checks.extend(incidents.iter().map(|(_, result)| result.id.clone()));
+        }
 
-        let [connects, evaluates] =
-            [Essential::Connect, Essential::Eval].map(|kind| gets_through(&own, kind));
-        let is_complete =
-            cited.iter().all(|(_, result)| result.is_some_and(|it| it.verdict != Verdict::Error));
-        let verdict = match (connects, evaluates) {
-            (Some(false), _) | (_, Some(false)) => ClientVerdict::Broken,
-            (Some(true), Some(true)) if !failed.is_empty() => ClientVerdict::Degraded,
-            (Some(true), Some(true)) if is_complete => ClientVerdict::Works,
+        // Nothing else matters to a user who gets no further than a basic step.
+        let mut stop = None;
+        for (kind, report) in [(Essential::Connect, connect), (Essential::Eval, evaluate)] {
+            match gets_through(&own, kind) {
+                Some(false) if stop.is_none() => {
+                    let checks = ran(&own)
+                        .filter(|(check, _)| Essential::of(check).is_none_or(|it| it == kind));
+                    let stopped = checks.filter_map(|(check, result)| {
+                        let failed = result.has_fault().then(|| vec![result.id.clone()]);
+                        Some((check, stopped_by(check, result).or(failed)?))
+                            .filter(|(_, it)| !it.is_empty())
+                    });
+                    stop = stopped.map(|(check, causes)| (report.feature, check, causes)).next();
+                }
+                None if report.state.works() => report.state = FeatureState::Untested,
+                _ => {}
+            }
+        }
+        if let Some((stopped_at, _, causes)) = &stop {
+            for report in features.iter_mut().filter(|it| it.feature >= *stopped_at) {
+                let is_first = report.feature == *stopped_at;
+                let state = if is_first { FeatureState::Failing } else { FeatureState::Untested };
+                if is_first || report.state.works() {
+                    *report = FeatureReport::new(report.feature, state, causes.clone());
+                }
+            }
+        }
+
+        let verdict = match &features {
+            _ if stop.is_some() => ClientVerdict::Broken,
+            all if all.iter().any(|it| it.state == FeatureState::Failing) => {
+                ClientVerdict::Degraded
+            }
+            all if all.iter().all(|it| it.state.works() || !it.feature.is_basic()) => {
+                ClientVerdict::Works
+            }
             _ => ClientVerdict::Untested,
         };
-
-        let stopped = ran(&own).filter_map(|(check, it)| Some((check, stopped_by(check, it)?)));
-        let stopped = stopped.filter(|(_, causes)| !causes.is_empty());
-        let stopped: Vec<_> = stopped.filter(|_| verdict == ClientVerdict::Broken).collect();
-        let causes = stopped.iter().flat_map(|(_, causes)| causes);
+        let failed = ran(&cited).filter(|(_, it)| it.breaks.iter().any(|id| id == client.id));
+        let failed: Vec<_> = incidents.iter().copied().chain(failed).collect();
+        let causes = stop.iter().flat_map(|(_, _, causes)| causes);
         let broken = distinct(causes.chain(failed.iter().map(|(_, result)| &result.id)).cloned());
-        let notices = match stopped.first() {
-            // Nothing else matters to a user who gets no further.
-            Some((check, _)) => vec![format!("{} (see {})", symptom(check), broken[0])],
+        let notices = match &stop {
+            Some((_, check, causes)) if check.remedy.is_empty() || causes[0] != check.id() => {
+                vec![format!("{} (see {})", symptom(check), causes[0])]
+            }
+            Some((_, check, causes)) => {
+                vec![format!("{} (see {}): {}", symptom(check), causes[0], check.remedy)]
+            }
             None => {
-                let lacking = ran(&own)
-                    .filter(|(_, result)| result.skip_reason == Some(SkipReason::NotOffered));
-                let mut notices = distinct(
-                    failed.iter().copied().chain(lacking).map(|(check, _)| symptom(check)),
-                );
-                let is_thin = own.len() == cited.len() && verdict == ClientVerdict::Works;
-                notices.extend(is_thin.then(|| "only its own requests were checked".to_owned()));
-                notices
+                let everyday = failed.iter().copied().filter(|(_, result)| !result.rare);
+                let lacking =
+                    ran(&own).filter(|(_, it)| it.skip_reason == Some(SkipReason::NotOffered));
+                distinct(everyday.chain(lacking).map(|(check, _)| symptom(check)))
             }
         };
-        let checks = ran(&cited).map(|(_, result)| result.id.clone()).collect();
         Self {
             id: client.id.to_owned(),
             name: client.name.to_owned(),
             verdict,
             broken,
             notices,
-            checks,
+            checks: ran(&cited).map(|(_, result)| result.id.clone()).collect(),
+            score: Some(features.iter().filter(|it| it.state.works()).count()),
+            features: features.into(),
         }
+    }
+
+    /// "7 of 10". Empty in a report from before there were features.
+    pub fn score_text(&self) -> String {
+        self.score.map(|score| format!("{score} of {}", self.features.len())).unwrap_or_default()
+    }
+
+    /// What keeps it from a full score, in a phrase for each kind.
+    pub fn shortfalls(&self) -> Vec<String> {
+        use FeatureState::{Failing, NotOffered, RareFaults, Untested};
+        if self.verdict == ClientVerdict::Broken {
+            return self.notices.clone();
+        }
+        let phrase = |state| {
+            let names =
+                self.features.iter().filter(|it| it.state == state).map(|it| match &it.missing {
+                    Some(op) if state == NotOffered => format!("{} (op `{op}`)", it.feature),
+                    Some(snippet) => format!("{} (snippet `{snippet}`)", it.feature),
+                    None => it.feature.to_string(),
+                });
+            let names = Some(names.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())?;
+            Some(format!("{state}: {names}"))
+        };
+        [Failing, NotOffered, Untested, RareFaults].into_iter().filter_map(phrase).collect()
     }
 }
 
@@ -145,8 +205,4 @@ fn symptom(check: &Check) -> String {
     } else {
         check.symptom.to_owned()
     }
-}
-
-fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
-    items.collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }

@@ -37,6 +37,8 @@ fn case(result: &CheckResult, options: &TextOptions) -> TestCase {
             "stale",
             &format!("no longer fails, but is expected to: {reason}"),
         ),
+        _ if result.regressed => TestCaseBuilder::failure(&name, time, "regressed", &headline),
+        (Verdict::Fail, None) if result.new => skipped("new failure", &headline),
         (_, Some(reason)) => skipped("expected failure", &reason),
         (Verdict::Pass, _) => TestCaseBuilder::success(&name, time),
         (Verdict::Skip, _) => skipped("skip", &headline),

@@ -24,7 +24,10 @@ impl Libtest {
         let trials = plan.starting_order().into_iter().map(|id| {
             let ((sender, result), text) = (channel(), text.clone());
             waiting.insert(id.clone(), sender);
-            Trial::ignorable_test(id, move || completion(&result.recv()?, &text))
+            Trial::ignorable_test(id, move || match result.recv() {
+                Ok(result) => completion(&result, &text),
+                Err(_) => Ok(Completion::ignored_with("the run was stopped early")),
+            })
         });
         let trials = trials.collect();
         // With one thread, it would leave each test's name on an unfinished line while it waits.
@@ -76,6 +79,9 @@ fn completion(result: &CheckResult, text: &TextOptions) -> Result<Completion, Fa
         reason.iter().flat_map(|text| text.chars()).take_while(|c| !c.is_control()).collect();
     Ok(match result.verdict {
         Verdict::Pass => Completion::Completed,
+        Verdict::Fail if result.expected.is_none() => {
+            Completion::ignored_with(format!("new failure: {reason}"))
+        }
         Verdict::Fail => Completion::ignored_with(format!("expected failure: {reason}")),
         verdict => Completion::ignored_with(format!("{verdict}: {reason}")),
     })

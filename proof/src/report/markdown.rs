@@ -1,8 +1,8 @@
-//! Markdown: the matrix, and the summary of one run.
+//! Markdown: the matrix, the summary of one run, and a bug report.
 
 use super::matrix::{Matrix, web_address};
 use super::text::one_line;
-use super::{ClientVerdict, Report, TextOptions, result_text};
+use super::{ClientVerdict, Diff, Report, TextOptions, printable, result_text};
 use crate::check::{CheckResult, Verdict};
 
 /// These keep a summary under the 1 MiB that GitHub takes.
@@ -47,7 +47,10 @@ impl Matrix<'_> {
             page += &head("Client");
             for client in self.clients.values() {
                 let verdicts = client.cells.iter().map(|cell| {
-                    cell.map(|it| emphasised(it.verdict, it.verdict == ClientVerdict::Broken))
+                    cell.map(|it| {
+                        let verdict = emphasised(it.verdict, it.verdict == ClientVerdict::Broken);
+                        format!("{verdict} {}", it.score_text()).trim_end().to_owned()
+                    })
                 });
                 page += &row(&escape(&client.first.name), verdicts.map(Option::unwrap_or_default));
             }
@@ -84,14 +87,21 @@ pub fn summary(report: &Report, options: &TextOptions) -> String {
         page += &format!("\n{}\n", escape(&line));
     }
     if !report.clients.is_empty() {
-        page += "\n| Client | Verdict | What its user notices |\n| --- | --- | --- |\n";
+        page +=
+            "\n| Client | Verdict | Score | What its user notices |\n| --- | --- | --- | --- |\n";
     }
     for client in &report.clients {
         let verdict = emphasised(client.verdict, client.verdict == ClientVerdict::Broken);
-        let cells = [verdict, escape(&client.notices.join("; "))];
+        let cells = [verdict, client.score_text(), escape(&client.notices.join("; "))];
         page += &row(&escape(&client.name), cells.into_iter());
     }
-    let failures: Vec<_> = report.failures().collect();
+    for (heading, lines) in Diff::of(report).sections {
+        page += &format!("\n**{heading}**\n\n");
+        page.extend(lines.iter().take(FAILURES_SHOWN).map(|line| format!("- {}\n", escape(line))));
+    }
+    // The difference has those that only stopped passing.
+    let failures: Vec<_> =
+        report.failures().filter(|it| it.stale || it.verdict >= Verdict::Fail).collect();
     for result in failures.iter().take(FAILURES_SHOWN) {
         page += &failure(result, options);
     }
@@ -106,4 +116,34 @@ fn failure(result: &CheckResult, options: &TextOptions) -> String {
     // Indented, since the text could close a code fence.
     let block = text.replace('\n', "\n    ");
     format!("\n### {}\n\n    {block}\n", escape(&super::heading(result)))
+}
+
+/// One failure, ready for a server's issue tracker.
+pub fn bug_report(report: &Report, result: &CheckResult, options: &TextOptions) -> String {
+    // Indented, since the text could close a code fence.
+    let section = |heading: &str, lines: Vec<String>| match printable(&lines.join("\n")) {
+        text if text.is_empty() => String::new(),
+        text => format!("\n## {heading}\n\n    {}\n", text.replace('\n', "\n    ")),
+    };
+    let title = [&result.symptom, &result.title].into_iter().find(|it| !it.is_empty());
+    let [title, should, why] = [title.unwrap_or(&result.id), &result.title, &result.why]
+        .map(|it| escape(&it.replace('`', "")));
+    let mut page = format!(
+        "# {}: {title}\n\nWhat should hold: {should}.\n\n{why}\n",
+        escape(&report.subject())
+    );
+    let hurt = report.clients.iter().filter(|client| client.broken.contains(&result.id));
+    let hurt: Vec<_> = hurt.map(|client| escape(&client.name)).collect();
+    if !hurt.is_empty() {
+        page += &format!("\nIt affects {}.\n", hurt.join(", "));
+    }
+    let flaky = result.flaky.map(|flaky| flaky.to_string());
+    page += &section("What happened", result.details.iter().cloned().chain(flaky).collect());
+    page += &section("The exchange", result.transcript.iter().map(ToString::to_string).collect());
+    page += &section("A correct reply to the last request", result.wanted.clone());
+    page += &section("The server's log", vec![result.server_log.clone()]);
+    page += &section("To repeat it", Vec::from_iter(options.rerun_of(result)));
+    page += "\n## Evidence\n\n";
+    page.extend(result.refs.iter().map(|it| format!("- {}\n", link(&it.name, Some(&it.url)))));
+    page + &format!("\nFound by proof {}, check {}.\n", report.proof, escape(&result.id))
 }

@@ -2,7 +2,9 @@
 
 mod annotations;
 mod clients;
+mod diff;
 mod explain;
+mod features;
 mod file;
 mod html;
 mod junit;
@@ -12,23 +14,26 @@ mod matrix;
 mod progress;
 mod read;
 mod text;
+mod todo;
+mod todo_text;
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 pub(crate) use annotations::annotations;
 pub use clients::{ClientReport, ClientVerdict};
-pub(crate) use explain::explanation;
+pub(crate) use diff::Diff;
 pub use explain::facts;
+pub(crate) use explain::{explanation, op_explanation};
 pub(crate) use file::{check_writable, write_atomically, write_new};
 pub use junit::junit;
 pub(crate) use libtest::Libtest;
-pub use markdown::summary;
+pub use markdown::{bug_report, summary};
 pub use matrix::Matrix;
 pub(crate) use progress::Progress;
 use serde::{Deserialize, Serialize};
 pub use text::{TextOptions, text};
-pub(crate) use text::{printable, result_text};
+pub(crate) use text::{printable, result_text, totals};
 
 use crate::check::{Check, CheckResult, Verdict};
 use crate::runner::server::Identity;
@@ -67,6 +72,12 @@ pub struct Report {
     pub summary: BTreeMap<Verdict, usize>,
     #[serde(default)]
     pub clients: Vec<ClientReport>,
+    /// The command that runs one check alone, without the ID.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<String>,
+    /// How many checks didn't run, since the run was stopped early.
+    #[serde(default)]
+    pub unfinished: usize,
     pub results: Vec<CheckResult>,
 }
 
@@ -132,6 +143,12 @@ impl Report {
             self.results.iter().filter(|it| is_meant(it)).map(|it| &*it.id).collect::<Vec<_>>()
         };
         let mut lines = Vec::new();
+        if self.unfinished > 0 {
+            lines.push(format!(
+                "the run was stopped early; {} checks have no result",
+                self.unfinished
+            ));
+        }
         match self.starts {
             0 => {}
             1 => lines.push("1 copy of the server was started".to_owned()),
@@ -146,7 +163,7 @@ impl Report {
             match ids(|it| it.reruns > 0 && it.verdict == Verdict::Pass) {
                 passed if passed.is_empty() => rerun,
                 passed => {
-                    format!("{rerun}; these then passed (-v says why): {}", passed.join(", "))
+                    format!("{rerun}; these then passed (-v says why): {}", diff::named(&passed))
                 }
             }
         }));
@@ -156,7 +173,7 @@ impl Report {
     }
 
     /// The results that make the exit code other than 0.
-    fn failures(&self) -> impl Iterator<Item = &CheckResult> {
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &CheckResult> {
         self.results.iter().filter(|it| it.is_unexpected() || it.verdict == Verdict::Error)
     }
 }
@@ -165,8 +182,13 @@ impl Report {
 fn heading(result: &CheckResult) -> String {
     let outcome = match result {
         CheckResult { stale: true, .. } => "stale".to_owned(),
+        CheckResult { regressed: true, verdict, .. } => format!("regressed to {verdict}"),
         CheckResult { flaky: Some(_), verdict, .. } => format!("flaky {verdict}"),
         CheckResult { verdict, .. } => verdict.to_string(),
     };
     format!("{} {}: {}", outcome.to_uppercase(), result.id, result.title.replace('`', ""))
+}
+
+fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
+    items.collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }

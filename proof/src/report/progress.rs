@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write};
 
 use super::printable;
-use super::text::style;
+use super::text::{shortened, style};
 use crate::check::Verdict;
 use crate::runner::RunEvent;
 
@@ -15,13 +15,15 @@ pub struct Progress {
     finished: usize,
     failed: usize,
     on_terminal: bool,
+    /// In a log, the last line has marks and no line break yet.
+    has_marks: bool,
 }
 
 impl Progress {
     pub fn new(total: usize) -> Self {
         let on_terminal = std::io::stderr().is_terminal()
             && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { total, finished: 0, failed: 0, on_terminal }
+        Self { total, finished: 0, failed: 0, on_terminal, has_marks: false }
     }
 
     /// Says what is going on while no check is running.
@@ -48,6 +50,23 @@ impl Progress {
                     Verdict::Error => 'E',
                 };
                 mark = format!("{0}{letter}{0:#}", style(result.verdict));
+                let had_marks = std::mem::replace(&mut self.has_marks, true);
+                if result.verdict == Verdict::Error
+                    || result.verdict == Verdict::Fail && result.is_unexpected()
+                {
+                    let (style, verdict) =
+                        (style(result.verdict), result.verdict.to_string().to_uppercase());
+                    let detail = result.details.first().and_then(|it| it.lines().next());
+                    let text = printable(&format!(
+                        "{}: {}",
+                        result.id,
+                        shortened(detail.unwrap_or_default())
+                    ));
+                    let line = format!("{style}{verdict}{style:#} {text}\n");
+                    self.show(CLEAR_LINE, if had_marks { "\n" } else { "" });
+                    let _ = write!(anstream::stderr(), "{line}");
+                    (mark, self.has_marks) = (String::new(), false);
+                }
                 result.id.clone()
             }
         };
@@ -68,6 +87,6 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.show(CLEAR_LINE, if self.finished > 0 { "\n" } else { "" });
+        self.show(CLEAR_LINE, if self.has_marks { "\n" } else { "" });
     }
 }

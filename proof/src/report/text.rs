@@ -1,10 +1,14 @@
 //! The report for a terminal. It holds colour codes, which `anstream` strips where they don't belong.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
+use regex::Regex;
 
-use super::{ClientReport, ClientVerdict, Report};
+use super::features::FeatureReport;
+use super::todo_text::write_todo;
+use super::{ClientReport, ClientVerdict, Diff, Report};
 use crate::check::{CheckResult, Verdict, incident};
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -13,6 +17,8 @@ const INDENT: &str = "        ";
 /// Without `-v`, this much of a failure's exchange and evidence is shown.
 const LAST_LINES: usize = 6;
 const FIRST_LINKS: usize = 4;
+const LONGEST_STRING: usize = 200;
+const LONGEST_LINE: usize = 500;
 /// Where the clients table wraps.
 const WIDTH: usize = 100;
 
@@ -54,6 +60,33 @@ pub(super) fn style(verdict: Verdict) -> Style {
     }
 }
 
+/// Text with the middle of each long string taken out. A traceback ends with its message.
+pub(super) fn shortened(text: &str) -> String {
+    static STRING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*""#).expect("a valid pattern"));
+    let cut = |text: &str, most: usize| {
+        let all: Vec<_> = text.chars().collect();
+        if all.len() <= most {
+            return text.to_owned();
+        }
+        let (start, end) = (&all[..most / 3], &all[all.len() - most / 2..]);
+        format!("{} … {}", String::from_iter(start), String::from_iter(end))
+    };
+    let text = STRING.replace_all(text, |found: &regex::Captures| cut(&found[0], LONGEST_STRING));
+    text.split('\n').map(|line| cut(line, LONGEST_LINE)).collect::<Vec<_>>().join("\n")
+}
+
+impl TextOptions {
+    /// The command that runs only what it takes to see this result again.
+    pub(super) fn rerun_of(&self, result: &CheckResult) -> Option<String> {
+        // No filter selects an incident.
+        let command = self.rerun.as_ref().filter(|_| incident::named(&result.id).is_none())?;
+        let ids = Vec::from_iter([&result.id].into_iter().chain(&result.provoked_by));
+        Some(format!("{command} {}", crate::launch::command_line(&ids)))
+    }
+}
+
+/// A report on a server's checks is a to-do list, unless it is verbose. Any other lists every result.
 pub fn text(report: &Report, options: &TextOptions) -> String {
     let mut out = String::new();
     write_report(&mut out, report, options).expect("writing to a string can't fail");
@@ -72,6 +105,30 @@ fn write_report(out: &mut String, report: &Report, options: &TextOptions) -> std
     if let Some(command) = &report.launch {
         writeln!(out, "{DIM}launched: {}{DIM:#}", one_line(command))?;
     }
+    let is_todo = !options.verbose && !report.clients.is_empty();
+    if is_todo {
+        write_todo(out, report, options)?;
+    } else {
+        write_results(out, report, options)?;
+    }
+    out.push_str(&Diff::of(report).to_text(options.verbose));
+    write_totals(out, report)?;
+    if is_todo {
+        let hint = "-v lists every check; `proof explain ID` says what one wants, and who needs it";
+        writeln!(out, "{DIM}{hint}{DIM:#}")?;
+    }
+    write_clients(out, &report.clients)?;
+    let fixes = report.fixes();
+    if !fixes.is_empty() && !report.clients.is_empty() {
+        writeln!(out, "\n{BOLD}fix next{BOLD:#}")?;
+        for (fix, number) in fixes.iter().zip(1..) {
+            writeln!(out, "  {number}. {}", wrapped(&[fix.clone()], 5))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_results(out: &mut String, report: &Report, options: &TextOptions) -> std::fmt::Result {
     for area in report.results.chunk_by(|a, b| a.area() == b.area()) {
         writeln!(out, "\n{BOLD}{}{BOLD:#}", one_line(area[0].area()))?;
         let width = area.iter().map(|result| result.id.chars().count()).max().unwrap_or(0);
@@ -92,8 +149,7 @@ fn write_report(out: &mut String, report: &Report, options: &TextOptions) -> std
             }
         }
     }
-    write_totals(out, report)?;
-    write_clients(out, &report.clients)
+    Ok(())
 }
 
 /// Each with its label.
@@ -104,7 +160,9 @@ fn fields(result: &CheckResult, options: &TextOptions) -> Vec<(&'static str, Str
         fields.push((if result.stale { stale } else { "expected: " }, reason.clone()));
     }
     fields.extend(result.flaky.map(|flaky| ("flaky: ", flaky.to_string())));
-    fields.extend(result.details.iter().map(|detail| ("", detail.clone())));
+    fields.extend(result.was.filter(|_| result.regressed).map(|was| ("was: ", was.to_string())));
+    let shown = |text: &str| if options.verbose { text.to_owned() } else { shortened(text) };
+    fields.extend(result.details.iter().map(|detail| ("", shown(detail))));
     if options.verbose {
         fields.extend(result.notes.iter().map(|note| ("note: ", note.clone())));
     }
@@ -118,18 +176,23 @@ fn fields(result: &CheckResult, options: &TextOptions) -> Vec<(&'static str, Str
         (false, _) => (LAST_LINES, FIRST_LINKS),
     };
     let exchange = &result.transcript[result.transcript.len().saturating_sub(lines)..];
-    fields.extend(exchange.iter().map(|line| ("", line.to_string())));
+    fields.extend(exchange.iter().map(|line| ("", shown(&line.to_string()))));
+    fields.extend(result.wanted.iter().map(|reply| ("wanted: ", shown(reply))));
+    fields.extend((!result.server_log.is_empty()).then(|| ("log: ", shown(&result.server_log))));
     if result.verdict != Verdict::Error {
         fields.extend((!result.why.is_empty()).then(|| ("why: ", result.why.clone())));
         for link in result.refs.iter().take(links) {
             fields.push(("see: ", format!("{}\n   {}", link.name, link.url)));
         }
     }
-    let id = crate::launch::command_line(&[&result.id]);
-    // No filter selects an incident.
-    let rerun = options.rerun.as_ref().filter(|_| incident::named(&result.id).is_none());
-    fields.extend(rerun.map(|command| ("run: ", format!("{command} {id}"))));
+    fields.extend(options.rerun_of(result).map(|command| ("run: ", command)));
     fields
+}
+
+pub fn totals(report: &Report) -> String {
+    let mut out = String::new();
+    write_totals(&mut out, report).expect("writing to a string can't fail");
+    out
 }
 
 fn write_totals(out: &mut String, report: &Report) -> std::fmt::Result {
@@ -168,10 +231,14 @@ fn write_clients(out: &mut String, clients: &[ClientReport]) -> std::fmt::Result
     }
     writeln!(out, "\n{BOLD}clients{BOLD:#}")?;
     let width = clients.iter().map(|client| client.name.chars().count()).max().unwrap_or(0);
-    let margin = width + "    degraded  ".len();
-    let (untested, tested): (Vec<_>, Vec<_>) = clients
-        .iter()
-        .partition(|client| client.verdict == ClientVerdict::Untested && client.notices.is_empty());
+    let margin = width + "    degraded  10 of 10  ".len();
+    // Too little was run for these, and nothing in particular would settle them.
+    let (untested, tested): (Vec<_>, Vec<_>) = clients.iter().partition(|client| {
+        let is_telling = |it: &FeatureReport| {
+            it.feature.is_basic() && (it.missing.is_some() || !it.checks.is_empty())
+        };
+        client.verdict == ClientVerdict::Untested && !client.features.iter().any(is_telling)
+    });
     for client in tested {
         let style = style(match client.verdict {
             ClientVerdict::Works => Verdict::Pass,
@@ -179,31 +246,30 @@ fn write_clients(out: &mut String, clients: &[ClientReport]) -> std::fmt::Result
             ClientVerdict::Broken => Verdict::Fail,
             ClientVerdict::Untested => Verdict::Skip,
         });
-        let (name, verdict) = (one_line(&client.name), client.verdict);
-        let notices = wrapped(&client.notices, ";", margin);
-        let gap = "degraded  ".len() - verdict.to_string().len();
-        let row = format!("  {name:<width$}  {style}{verdict}{style:#}{:gap$}{notices}", "");
+        let (name, verdict, score) = (one_line(&client.name), client.verdict, client.score_text());
+        let shortfalls = wrapped(&client.shortfalls(), margin);
+        let row =
+            format!("  {name:<width$}  {style}{verdict:<8}{style:#}  {score:>8}  {shortfalls}");
         writeln!(out, "{}", row.trim_end())?;
     }
     if !untested.is_empty() {
-        let names: Vec<_> = untested.iter().map(|client| client.name.clone()).collect();
-        writeln!(out, "  {DIM}untested: {}{DIM:#}", wrapped(&names, ",", "  untested: ".len()))?;
+        let names: Vec<_> = untested.iter().map(|client| client.name.as_str()).collect();
+        let names = wrapped(&[names.join(", ")], "  untested: ".len());
+        writeln!(out, "  {DIM}untested: {names}{DIM:#}")?;
     }
     Ok(())
 }
 
-/// A list that begins at the column `margin`, and goes on there on further lines.
-fn wrapped(items: &[String], separator: &str, margin: usize) -> String {
+/// Phrases that begin at the column `margin`, and go on there on further lines.
+fn wrapped(phrases: &[String], margin: usize) -> String {
     let (mut text, mut column) = (String::new(), margin);
-    for item in items.iter().map(|item| one_line(item)) {
-        let length = item.chars().count() + separator.len() + 1;
-        if !text.is_empty() && column + length > WIDTH {
-            text += &format!("{separator}\n{:margin$}", "");
-            column = margin;
-        } else if !text.is_empty() {
-            text += &format!("{separator} ");
+    for word in one_line(&phrases.join("; ")).split_inclusive([',', ';', ':']) {
+        let length = word.chars().count();
+        if column > margin && column + length > WIDTH && word.starts_with(' ') {
+            text += &format!("\n{:1$}", "", margin - 1);
+            column = margin - 1;
         }
-        text += &item;
+        text += word;
         column += length;
     }
     text

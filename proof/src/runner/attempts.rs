@@ -45,6 +45,20 @@ impl Tested {
         Self { result, ..Self::default() }
     }
 
+    /// For a check that ran in spite of `skip`.
+    pub fn warn_at_most(&mut self, skip: Skip) {
+        self.graded.iter_mut().for_each(|attempt| attempt.findings.clear());
+        (self.killed_server, self.if_not_isolated) = (false, None);
+        match self.result.verdict {
+            Verdict::Error => self.skip_instead(skip),
+            Verdict::Fail => {
+                self.result.verdict = Verdict::Warn;
+                self.result.details.push(format!("only a warning, since {}", skip.explanation));
+            }
+            _ => {}
+        }
+    }
+
     /// Reports a skip, and keeps what was seen as further details.
     pub fn skip_instead(&mut self, skip: Skip) {
         self.if_not_isolated = None;
@@ -53,6 +67,7 @@ impl Tested {
         result.unreported = Some(result.flaky.take().map_or(result.verdict, |_| Verdict::Pass));
         result.verdict = Verdict::Pass;
         result.breaks.clear();
+        result.ending = None;
         result.skip(skip);
         result.details.extend(seen.iter().map(|seen| format!("tried all the same: {seen}")));
     }
@@ -108,6 +123,7 @@ fn combine(
         }
         if result.breaks.is_empty() {
             result.blame(check.dependants());
+            result.spares.clear();
         }
     }
     let findings = rules.iter().zip(&passing.unwrap_or(chosen).findings);

@@ -1,7 +1,7 @@
-//! Holding results against the list of expected failures.
+//! Holding results against the expected failures and the baseline.
 
 use crate::check::{Check, CheckResult, Verdict, incident};
-use crate::profile::{ExpectedFailures, nearest};
+use crate::profile::{Baseline, Change, ExpectedFailures, State, nearest};
 
 /// Marks a result as expected or stale. `saw_everything` is false for a rule that graded only
 /// part of a run, which may have missed the traffic that breaks it.
@@ -28,4 +28,22 @@ pub fn unknown_expected(expected: &ExpectedFailures, checks: &[&Check]) -> Optio
     let unknown = expected.keys().find(|id| !ids.contains(id))?;
     let hint = nearest(unknown, ids.iter().map(String::as_str));
     Some(format!("[expected-failures] lists {unknown:?}, which is not the ID of a check{hint}"))
+}
+
+/// Marks a result as new, or as changed and perhaps regressed.
+pub fn apply_baseline(result: &mut CheckResult, check: &Check, baseline: &Baseline) {
+    let Some(&was) = baseline.checks.get(&result.id) else {
+        // A user's own check has to hold from the start.
+        result.new = check.is_bundled();
+        return;
+    };
+    let Some(change) = was.change_to(result.state()) else { return };
+    result.was = Some(was);
+    let is_excused = |id| baseline.checks.get(id).is_none_or(|state| *state == State::Flaky);
+    result.regressed = match change {
+        // Whether a check may fail at all is for the expected failures to say.
+        _ if result.verdict == Verdict::Fail => change == Change::Worse && was >= State::Flaky,
+        Change::Lost => result.blocked_by.is_empty() || !result.blocked_by.iter().all(is_excused),
+        _ => false,
+    };
 }

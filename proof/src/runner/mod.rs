@@ -16,13 +16,18 @@ use std::sync::Arc;
 use attempts::{Attempt, Tested};
 use events::Events;
 pub use events::RunEvent;
-pub(crate) use expected::{apply_expected, unknown_expected};
+pub(crate) use expected::{apply_baseline, apply_expected, unknown_expected};
+use futures::FutureExt;
 use futures::future::join_all;
 pub use plan::{Filter, Plan};
 use tokio::sync::SetOnce;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::check::{Check, CheckResult, Findings, Gate, Outcome, SkipReason, Stop, Verdict};
+use crate::check::{
+    Check, CheckResult, Findings, Gate, Outcome, SkipReason, Stop, Verdict, incident,
+};
+use crate::launch::is_interrupted;
 
 /// What is tested: a server or a client.
 pub trait Subject: Send + Sync + 'static {
@@ -68,8 +73,8 @@ pub trait Subject: Send + Sync + 'static {
         async { Vec::new() }
     }
 
-    /// Makes a result ready for reports. `saw_everything` is false for a rule that may not have.
-    fn finish(&self, result: &mut CheckResult, saw_everything: bool);
+    /// Makes a result ready for reports.
+    fn finish(&self, check: &Check, result: &mut CheckResult);
 }
 
 /// Runs every check of the plan. `listener` is called with each event, on the caller's own task.
@@ -77,10 +82,25 @@ pub trait Subject: Send + Sync + 'static {
 pub async fn run<S: Subject>(
     plan: &Plan,
     subject: &Arc<S>,
+    listener: impl FnMut(&RunEvent),
+) -> Vec<CheckResult> {
+    run_until(&CancellationToken::new(), plan, subject, listener).await
+}
+
+/// Like [`run`]. Once `stop` is cancelled, it reports on the checks that have ended by then.
+pub async fn run_until<S: Subject>(
+    stop: &CancellationToken,
+    plan: &Plan,
+    subject: &Arc<S>,
     mut listener: impl FnMut(&RunEvent),
 ) -> Vec<CheckResult> {
     let tested = plan.checks.iter().map(|_| SetOnce::new()).collect();
-    let runner = Arc::new(Runner { plan: plan.clone(), subject: Arc::clone(subject), tested });
+    let runner = Arc::new(Runner {
+        plan: plan.clone(),
+        subject: Arc::clone(subject),
+        tested,
+        stop: stop.clone(),
+    });
     let mut results = Vec::new();
     let listen = |event| {
         listener(&event);
@@ -98,6 +118,7 @@ struct Runner<S> {
     subject: Arc<S>,
     /// One for each check of the plan.
     tested: Vec<SetOnce<Tested>>,
+    stop: CancellationToken,
 }
 
 impl<S: Subject> Runner<S> {
@@ -113,31 +134,39 @@ impl<S: Subject> Runner<S> {
         };
         tokio::select! {
             biased;
-            ended = futures::future::try_join_all(tasks) => ended.expect("a check's panics are caught"),
+            () = self.stop.cancelled() => {}
+            ended = futures::future::try_join_all(tasks) => {
+                ended.expect("a check's panics are caught");
+            }
             never = supervising => never,
         };
 
         let tested: Vec<_> = self.tested.iter().filter_map(SetOnce::get).collect();
         let saw_everything = self.plan.is_whole
+            && tested.len() == self.tested.len()
             && tested.iter().all(|it| it.result.skip_reason != Some(S::HIDES_TRAFFIC));
         for (index, rule) in self.plan.rules.iter().enumerate() {
             let mut findings = Findings::default();
             for attempt in tested.iter().flat_map(|it| &it.graded) {
                 findings.merge(attempt.findings.get(index).cloned().unwrap_or_default());
             }
-            self.report(findings.into_result(rule), saw_everything);
+            self.report(CheckResult { partial: !saw_everything, ..findings.into_result(rule) });
         }
-        for mut incident in self.subject.incidents(&tested, self.fails_isolation().await).await {
-            self.subject.finish(&mut incident, true);
-            self.subject.events().emit(RunEvent::Finished(Box::new(incident)));
+        let fails_isolation = self.fails_isolation().now_or_never().unwrap_or(false);
+        for result in self.subject.incidents(&tested, fails_isolation).await {
+            self.emit(incident::named(&result.id).expect("it is an incident"), result);
         }
     }
 
-    fn report(&self, mut result: CheckResult, saw_everything: bool) {
-        if self.plan.reported.contains_key(&result.id) {
-            self.subject.finish(&mut result, saw_everything);
-            self.subject.events().emit(RunEvent::Finished(Box::new(result)));
+    fn report(&self, result: CheckResult) {
+        if let Some(check) = self.plan.reported.get(&result.id) {
+            self.emit(check, result);
         }
+    }
+
+    fn emit(&self, check: &Check, mut result: CheckResult) {
+        self.subject.finish(check, &mut result);
+        self.subject.events().emit(RunEvent::Finished(Box::new(result)));
     }
 
     async fn run_check(&self, index: usize) {
@@ -150,11 +179,16 @@ impl<S: Subject> Runner<S> {
                 }
             }
         }
-        let _ = self.tested[index].set(self.test_or_skip(check, index).await);
+        let tested = self.test_or_skip(check, index).await;
+        // The clean-up after an interrupt closes connections, which is no fault of the subject's.
+        if self.stop.is_cancelled() || is_interrupted() {
+            return std::future::pending().await;
+        }
+        let _ = self.tested[index].set(tested);
         let tested = self.tested[index].wait().await;
         match &tested.if_not_isolated {
-            Some(result) if self.fails_isolation().await => self.report(result.clone(), true),
-            _ => self.report(tested.result.clone(), true),
+            Some(result) if self.fails_isolation().await => self.report(result.clone()),
+            _ => self.report(tested.result.clone()),
         }
     }
 
@@ -177,11 +211,7 @@ impl<S: Subject> Runner<S> {
         let mut tested = attempts::test(&*self.subject, check, &self.plan.rules, rank).await;
         match gate {
             Gate::RunButExcuse(skip) if tested.result.has_fault() => tested.skip_instead(skip),
-            Gate::RunButSkip(skip) => {
-                tested.skip_instead(skip);
-                tested.graded.iter_mut().for_each(|attempt| attempt.findings.clear());
-                tested.killed_server = false;
-            }
+            Gate::RunButWarn(skip) => tested.warn_at_most(skip),
             _ => {}
         }
         tested

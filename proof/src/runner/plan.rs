@@ -95,7 +95,7 @@ impl Plan {
     }
 
     /// Why a check can't run, if `--skip` left out something that it needs.
-    pub(super) fn left_out(&self, check: &Check) -> Option<Skip> {
+    pub(crate) fn left_out(&self, check: &Check) -> Option<Skip> {
         let prerequisite = self.blocked.get(&check.id())?;
         let explanation = format!("it needs {prerequisite}, which --skip left out");
         Some(Skip::new(SkipReason::LeftOut, explanation))

@@ -60,7 +60,7 @@ pub(super) fn gate(check: &Check, earlier: Earlier<'_>, unmet_need: Option<Skip>
     }
     match (unmet_need, obstacles.iter().find(|(_, result)| result.verdict == Verdict::Fail)) {
         (Some(skip), _) if is_essential && skip.reason == SkipReason::MissingCapability => {
-            Gate::RunButSkip(skip)
+            Gate::RunButWarn(skip)
         }
         (Some(skip), _) => Gate::Skip(skip),
         (None, Some((_, failed))) => Gate::RunButExcuse(Skip::behind(failed)),

@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use step::{Disconnect, Step, Wait};
 pub use suite::{BundledClients, Role, suite};
 
-use crate::check::Severity;
+use crate::check::{Feature, Severity};
 use crate::profile::{parse_toml, read_text};
 use crate::wire::Message;
 
@@ -60,6 +60,15 @@ pub struct Case {
     /// What a user notices if it fails, in a few words.
     #[serde(default)]
     pub symptom: String,
+    /// What would make it pass, where its failure doesn't show that.
+    #[serde(default)]
+    pub remedy: String,
+    /// What its failure harms. The default goes by its name.
+    #[serde(default)]
+    pub features: Vec<Feature>,
+    /// Users meet its fault only rarely.
+    #[serde(default)]
+    pub rare: bool,
     #[serde(default)]
     pub severity: Severity,
     /// Capabilities that the server's profile must declare.

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 
 use super::{Case, Script, ScriptError, Step, play};
 use crate::check::{
-    Body, Check, Client, Code, Context, Outcome, Reference, Skip, in_order, registered,
+    Body, Check, Client, Code, Context, Feature, Outcome, Reference, Skip, in_order, registered,
 };
 use crate::profile::{Profile, nearest};
 use crate::wire::Side;
@@ -48,12 +48,15 @@ fn linked_in() -> Result<&'static [&'static Check], String> {
     static CHECKS: OnceLock<Result<Vec<&'static Check>, String>> = OnceLock::new();
     let build = || -> Result<_, ScriptError> {
         let mut checks: Vec<_> = registered(Side::Server).collect();
-        for (name, text) in inventory::iter::<BundledClients>().flat_map(|bundle| bundle.scripts) {
+        let bundles = inventory::iter::<BundledClients>();
+        for (bundle, (name, text)) in
+            bundles.flat_map(|it| it.scripts.iter().map(move |script| (it, script)))
+        {
             let script = Script::parse(name, text)?;
             checks.extend(script.checks_of(
                 Path::new(name),
                 Role::Client,
-                Code::Clojure,
+                bundle.clone_check.package,
                 &checks,
             )?);
         }
@@ -74,21 +77,22 @@ impl Script {
         role: Role,
         known: &[&'static Check],
     ) -> Result<Vec<&'static Check>, ScriptError> {
-        self.checks_of(path, role, Code::Unknown, known)
+        self.checks_of(path, role, "", known)
     }
 
-    /// `language` is that of the code in its steps.
+    /// `package` is empty for a user's script. The bundled ones are written in Clojure.
     fn checks_of(
         self,
         path: &Path,
         role: Role,
-        language: Code,
+        package: &'static str,
         known: &[&'static Check],
     ) -> Result<Vec<&'static Check>, ScriptError> {
         let Script { name, code, checks: cases, .. } = &*Box::leak(Box::new(self));
         let file = &*path.display().to_string().leak();
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let stem = &*stem.replace(|c: char| !c.is_alphanumeric(), "-").leak();
+        let language = if package.is_empty() { Code::Unknown } else { Code::Clojure };
         let mut checks = Vec::new();
         for (case, line) in cases.iter().zip(1..) {
             let (area, check_name) = case.id.split_once('.').unwrap_or((stem, &case.id));
@@ -113,6 +117,14 @@ impl Script {
                 title: if case.title.is_empty() { "Each step is answered" } else { &case.title },
                 why: &case.why,
                 symptom: &case.symptom,
+                remedy: &case.remedy,
+                features: if case.features.is_empty() {
+                    features_named(check_name)
+                } else {
+                    &case.features
+                },
+                rare: case.rare,
+                package,
                 severity: case.severity,
                 requires: requires.leak(),
                 ops: borrowed(&case.ops),
@@ -134,6 +146,18 @@ impl Script {
             })));
         }
         Ok(checks)
+    }
+}
+
+fn features_named(name: &str) -> &'static [Feature] {
+    match name {
+        "connect" => &[Feature::Connect],
+        "load-file" => &[Feature::LoadFile],
+        "completion" => &[Feature::Completion],
+        "docs" => &[Feature::Documentation, Feature::Definition],
+        "interrupt" => &[Feature::Interrupt],
+        "input" => &[Feature::Input],
+        _ => &[Feature::Evaluate],
     }
 }
 

@@ -105,8 +105,8 @@ impl Subject for ClientCommand {
         Ok(attempt)
     }
 
-    fn finish(&self, result: &mut CheckResult, saw_everything: bool) {
-        apply_expected(result, &self.expected, None, saw_everything);
+    fn finish(&self, _: &Check, result: &mut CheckResult) {
+        apply_expected(result, &self.expected, None, !result.partial);
         if result.verdict > Verdict::Skip && result.expected.is_none() {
             result.details.push(format!("run it alone: {}", self.rerun(&result.id)));
         }

@@ -11,6 +11,7 @@ use super::pool::Lease;
 use crate::check::{
     Check, CheckResult, Findings, Observations, Outcome, SkipReason, Stop, TranscriptLine, Verdict,
 };
+use crate::profile::State;
 use crate::runner::retry::{Sign, Summary};
 use crate::runner::{Attempt, Subject};
 use crate::wire::WireError;
@@ -27,7 +28,7 @@ impl Server {
     ) -> Attempt {
         let instance = &lease.instance.clone();
         self.set_up(instance).await;
-        let started = Instant::now();
+        let (started, printed_before) = (Instant::now(), instance.last_output());
         let launched = self.launched(instance, lease.is_exclusive);
         let cx = self.context_on(instance, launched.clone());
         let (outcome, observations) =
@@ -50,6 +51,9 @@ impl Server {
         let sign = sign_of(&outcome, &observations, timed_out);
         let mut result = grade(check, outcome, observations);
         result.ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+        if result.ending.is_some() {
+            result.server_log = added_lines(&printed_before, &instance.last_output());
+        }
         result.transcript = TranscriptLine::all(&exchange);
         let traffic = cx.connections.graded_events();
         let findings =
@@ -100,7 +104,7 @@ impl Server {
     fn take_down(
         &self,
         instance: &Instance,
-        HealthError { text, .. }: HealthError,
+        HealthError { text, is_crash }: HealthError,
         was_shared: bool,
         result: &mut CheckResult,
     ) {
@@ -114,6 +118,8 @@ impl Server {
             instance.mark_down(format!("after {}, {headline}", result.id));
             result.verdict = result.verdict.min(Verdict::Warn);
             result.conclude(Verdict::Fail, text);
+            result.ending = Some(if is_crash { State::Crash } else { State::Hang });
+            result.spares.clear();
         }
     }
 
@@ -146,7 +152,14 @@ fn sign_of(outcome: &Outcome, observations: &Observations, timed_out: bool) -> S
 
 fn grade(check: &Check, outcome: Outcome, observations: Observations) -> CheckResult {
     let mut result = CheckResult { notes: observations.notes, ..CheckResult::passed(check) };
-    for (fault, client) in observations.faults {
+    let harms = |feature| {
+        observations
+            .faults
+            .iter()
+            .any(|(_, client, only)| client.is_some() && only.is_none_or(|it| it == feature))
+    };
+    result.spares = check.features.iter().copied().filter(|it| !harms(*it)).collect();
+    for (fault, client, _) in observations.faults {
         result.conclude(client.map_or(Verdict::Warn, |_| check.severity.into()), fault);
         result.blame(&client);
     }
@@ -154,4 +167,11 @@ fn grade(check: &Check, outcome: Outcome, observations: Observations) -> CheckRe
         result.stop(check, stop);
     }
     result
+}
+
+/// The lines of a log's tail that an earlier tail of it doesn't have.
+fn added_lines(before: &str, after: &str) -> String {
+    let (before, after) = (Vec::from_iter(before.lines()), Vec::from_iter(after.lines()));
+    let common = (0..=after.len()).rev().find(|count| before.ends_with(&after[..*count]));
+    after[common.unwrap_or(0)..].join("\n")
 }

@@ -58,6 +58,7 @@ impl Crashes {
 /// The result for crashes that no check owns, among this many starts of the server.
 pub fn result(crashes: &[Crash], starts: usize) -> Option<CheckResult> {
     let mut result = CheckResult::passed(&incident::CRASH);
+    result.ending = Some(crate::profile::State::Crash);
     result.transcript = crashes.first()?.transcript.clone();
     result.flaky = (crashes.len() < starts).then_some(Flaky { seen: crashes.len(), of: starts });
     for Crash { diagnosis, running_checks, .. } in crashes {

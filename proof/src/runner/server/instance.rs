@@ -87,8 +87,12 @@ impl Instance {
         self.with_last_output(self.ending().unwrap_or(symptom))
     }
 
+    pub fn last_output(&self) -> String {
+        self.program.as_ref().map(|program| program.last_output()).unwrap_or_default()
+    }
+
     fn with_last_output(&self, what: String) -> String {
-        match self.program.as_ref().map(|it| it.last_output()).filter(|it| !it.is_empty()) {
+        match Some(self.last_output()).filter(|it| !it.is_empty()) {
             Some(output) => format!("{what}\nits last output:\n{output}"),
             None => what,
         }

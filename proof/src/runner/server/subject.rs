@@ -2,7 +2,7 @@
 
 use super::Server;
 use crate::check::{Check, CheckResult, Outcome, SkipReason, Stop};
-use crate::runner::{Attempt, Events, RunEvent, Subject, Tested, apply_expected};
+use crate::runner::{Attempt, Events, RunEvent, Subject, Tested, apply_baseline, apply_expected};
 
 impl Subject for Server {
     const HIDES_TRAFFIC: SkipReason = SkipReason::Disruptive;
@@ -64,9 +64,13 @@ impl Subject for Server {
         crashes.into_iter().chain(values.into_result()).collect()
     }
 
-    fn finish(&self, result: &mut CheckResult, saw_everything: bool) {
+    fn finish(&self, check: &Check, result: &mut CheckResult) {
         let expected = &self.profile.expected_failures;
-        apply_expected(result, expected, self.version().as_deref(), saw_everything);
+        apply_expected(result, expected, self.version().as_deref(), !result.partial);
+        if let Some(baseline) = &self.profile.baseline {
+            apply_baseline(result, check, baseline);
+        }
+        result.server_log = self.scrubbed(&result.server_log);
         let lines = result.transcript.iter_mut().map(|line| &mut line.text);
         for text in result.details.iter_mut().chain(&mut result.notes).chain(lines) {
             *text = self.scrubbed(text);
