@@ -138,7 +138,7 @@ pub struct CheckResult {
     /// For a rule: the ID of the first check whose traffic broke it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provoked_by: Option<String>,
-    /// What the stand-in server answers to the transcript's last request.
+    /// What the stand-in server answers to the request that went wrong.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wanted: Vec<String>,
     /// What the server printed during a hang.
@@ -258,6 +258,19 @@ impl CheckResult {
         self.stale || self.regressed || self.verdict == Verdict::Fail && !is_excused
     }
 
+    /// The place of the request that went wrong among those of the transcript: the last one whose
+    /// code the first detail quotes, or else the last of all.
+    pub(crate) fn subject_request(&self) -> usize {
+        let sent = self.transcript.iter().filter(|line| line.direction == Direction::Sent);
+        let sent: Vec<_> = sent.map(|line| line.text.strip_prefix("{code: ")).collect();
+        let is_quoted = |fields: &Option<&str>| {
+            let code = fields.and_then(|it| Some(&it[..it.find("\", ")? + 1]));
+            code.zip(self.details.first()).is_some_and(|(code, detail)| detail.contains(code))
+        };
+        let last = sent.len().saturating_sub(1);
+        sent.iter().rposition(is_quoted).filter(|_| self.ending.is_none()).unwrap_or(last)
+    }
+
     /// What a baseline keeps of it.
     pub(crate) fn state(&self) -> State {
         use SkipReason::{Disruptive, LeftOut, NotLaunched};
@@ -336,11 +349,11 @@ impl TranscriptLine {
     }
 }
 
-/// A transcript's last request, or its `nth`, and what followed on that connection.
-pub fn exchange(lines: &[TranscriptLine], nth: Option<usize>) -> Option<(&str, Vec<&str>)> {
+/// A transcript's `nth` request, or else its last, and what followed on that connection.
+pub fn exchange(lines: &[TranscriptLine], nth: usize) -> Option<(&str, Vec<&str>)> {
     let is_sent = |line: &TranscriptLine| line.direction == Direction::Sent;
     let sent: Vec<_> = (0..lines.len()).filter(|at| is_sent(&lines[*at])).collect();
-    let at = *nth.and_then(|nth| sent.get(nth)).or(sent.last())?;
+    let at = *sent.get(nth).or(sent.last())?;
     let replies = lines[at + 1..].iter().take_while(|line| !is_sent(line));
     let replies = replies.filter(|line| line.connection == lines[at].connection);
     Some((&lines[at].text, replies.map(|line| line.text.as_str()).collect()))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::future::join_all;
 
 use super::options;
-use crate::check::{Check, CheckResult, Direction, Stop, TranscriptLine, Verdict, exchange};
+use crate::check::{Check, CheckResult, Stop, TranscriptLine, Verdict, exchange};
 use crate::profile::Profile;
 use crate::runner::server::{Server, Settings};
 use crate::wire::Event;
@@ -29,16 +29,14 @@ pub(super) async fn passing_exchange(check: &Check) -> Result<Vec<Arc<Event>>, S
     }
 }
 
-/// Gives each failure of a bundled check the replies that its last request should have had.
+/// Gives each failure of a bundled check the replies that the request that went wrong should have had.
 pub(super) async fn add_wanted(results: &mut [CheckResult], checks: &[&Check], expected_too: bool) {
     let add = async |result: &mut CheckResult| {
         let check = checks.iter().find(|check| check.id() == result.id)?;
         (check.is_bundled() && !check.is_rule()).then_some(())?;
         let passing = TranscriptLine::all(&passing_exchange(check).await.ok()?);
-        let sent =
-            result.transcript.iter().filter(|line| line.direction == Direction::Sent).count();
-        let (ours, _) = exchange(&result.transcript, None)?;
-        let (theirs, replies) = exchange(&passing, Some(sent - 1))?;
+        let (ours, _) = exchange(&result.transcript, result.subject_request())?;
+        let (theirs, replies) = exchange(&passing, result.subject_request())?;
         // A server that lacks an op is sent other requests than the stand-in is.
         let op =
             |request: &str| Some(request.rsplit_once("op: \"")?.1.split('"').next()?.to_owned());

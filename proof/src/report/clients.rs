@@ -165,8 +165,16 @@ impl ClientReport {
             return self.notices.clone();
         }
         let phrase = |state| {
-            let names =
-                self.features.iter().filter(|it| it.state == state).map(|it| match &it.missing {
+            let names = self
+                .features
+                .iter()
+                .filter(|it| {
+                    // Nothing can be done about a feature that no check tests for this client.
+                    let is_untestable =
+                        it.missing.is_none() && it.checks.is_empty() && !it.feature.is_basic();
+                    it.state == state && !(state == Untested && is_untestable)
+                })
+                .map(|it| match &it.missing {
                     Some(op) if state == NotOffered => format!("{} (op `{op}`)", it.feature),
                     Some(snippet) => format!("{} (snippet `{snippet}`)", it.feature),
                     None => it.feature.to_string(),

@@ -140,7 +140,7 @@ pub fn bug_report(report: &Report, result: &CheckResult, options: &TextOptions) 
     let flaky = result.flaky.map(|flaky| flaky.to_string());
     page += &section("What happened", result.details.iter().cloned().chain(flaky).collect());
     page += &section("The exchange", result.transcript.iter().map(ToString::to_string).collect());
-    page += &section("A correct reply to the last request", result.wanted.clone());
+    page += &section("A correct reply", result.wanted.clone());
     page += &section("The server's log", vec![result.server_log.clone()]);
     page += &section("To repeat it", Vec::from_iter(options.rerun_of(result)));
     page += "\n## Evidence\n\n";

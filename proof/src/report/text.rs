@@ -263,7 +263,7 @@ fn write_clients(out: &mut String, clients: &[ClientReport]) -> std::fmt::Result
 /// Phrases that begin at the column `margin`, and go on there on further lines.
 fn wrapped(phrases: &[String], margin: usize) -> String {
     let (mut text, mut column) = (String::new(), margin);
-    for word in one_line(&phrases.join("; ")).split_inclusive([',', ';', ':']) {
+    for word in one_line(&phrases.join("; ")).split_inclusive([',', ';']) {
         let length = word.chars().count();
         if column > margin && column + length > WIDTH && word.starts_with(' ') {
             text += &format!("\n{:1$}", "", margin - 1);

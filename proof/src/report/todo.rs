@@ -109,7 +109,11 @@ impl Report {
         let items = self.items(|result| result.has_fault());
         let fix = |item: &Item| {
             let (id, harm) = (&item.results[0].id, item.harm().join("; "));
-            let see = if item.cause == id { String::new() } else { format!(" ({id})") };
+            let see = if item.cause == id {
+                format!(" ({})", item.results[0].title)
+            } else {
+                format!(" ({id})")
+            };
             format!("{}{see}{}{harm}", item.cause, if harm.is_empty() { "" } else { ": " })
         };
         let is_urgent =

@@ -45,11 +45,15 @@ pub(super) fn fields(
 ) -> Vec<(&'static str, String)> {
     let mut fields = Vec::from_iter(result.flaky.map(|flaky| ("flaky: ", flaky.to_string())));
     fields.extend(result.was.filter(|_| result.regressed).map(|it| ("was: ", it.to_string())));
-    fields.extend(result.details.iter().map(|detail| ("", cut(detail.lines()))));
+    fields.extend(
+        result.details.iter().map(|detail| {
+            ("", if in_full { shortened(detail) } else { cut(detail.lines().take(1)) })
+        }),
+    );
     if !in_full {
         return fields;
     }
-    if let Some((request, replies)) = exchange(&result.transcript, None) {
+    if let Some((request, replies)) = exchange(&result.transcript, result.subject_request()) {
         let [sent, wanted] =
             [&[request][..], &Vec::from_iter(result.wanted.iter().map(String::as_str))]
                 .map(|lines| cut(lines.iter().map(|line| without_envelope(line, None))));

@@ -120,6 +120,8 @@ impl Server {
             result.conclude(Verdict::Fail, text);
             result.ending = Some(if is_crash { State::Crash } else { State::Hang });
             result.spares.clear();
+            // However rare its cause, a crash costs the user the whole REPL.
+            result.rare &= !is_crash;
         }
     }
 
