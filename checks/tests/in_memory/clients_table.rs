@@ -35,22 +35,55 @@ fn row(report: &Report, id: &str) -> String {
     format!("{}: {}", client.verdict, client.notices.join("; "))
 }
 
+fn features(report: &Report, id: &str) -> String {
+    let client = report.clients.iter().find(|client| client.id == id).unwrap();
+    format!("{}: {}", client.score_text(), client.shortfalls().join("; "))
+}
+
 fn verdict(report: &Report, id: &str) -> Verdict {
     report.results.iter().find(|result| result.id == id).unwrap().verdict
 }
 
 #[tokio::test(start_paused = true)]
-async fn every_client_works_on_the_clean_server() {
+async fn every_known_client_works_on_the_clean_server() {
     let report = run(StandIn::default()).await;
     assert_eq!(report.clients.len(), 10);
-    assert!(report.clients.iter().all(|client| client.verdict == ClientVerdict::Works));
+    // No check cites the source of these, so nothing shows how they fare with errors and output.
+    let unknown = ["bb-repl", "clojure-cli", "neorepl"];
+    for client in &report.clients {
+        assert_eq!(client.verdict == ClientVerdict::Works, !unknown.contains(&&*client.id));
+    }
+    assert_eq!(["cider", "calva", "conjure"].map(|id| features(&report, id)), ["10 of 10: "; 3]);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_failure_degrades_and_a_missing_op_is_only_mentioned() {
     let report = run(like(&["no-err", "no-interrupt"])).await;
     assert_eq!(row(&report, "cider"), "degraded: stderr is lost; no interrupt");
+    let wanted = "8 of 10: failing: output; not offered: interrupt (op `interrupt`)";
+    assert_eq!(features(&report, "cider"), wanted);
     assert_eq!(row(&run(like(&["no-interrupt"])).await, "cider"), "works: no interrupt");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rare_fault_is_named_and_degrades_nobody() {
+    let report = run(like(&["drop-queued"])).await;
+    assert_eq!(row(&report, "cider"), "works: ");
+    assert_eq!(features(&report, "cider"), "10 of 10: rare faults: interrupt");
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_snippets_for_output_and_errors_a_client_is_untested() {
+    let mut profile = Profile::load("builtin").unwrap();
+    profile.snippets.retain(|name, _| name == "value");
+    let checks = proof::internal::suite(&profile).unwrap();
+    let plan = Plan::new(&checks, &Filter::default());
+    let results = run_plan(in_memory(like(&["no-out"])), profile, plan).await;
+    let report = Report::new("", "", SystemTime::now(), results).with_clients(&checks);
+    assert_eq!(row(&report, "cider"), "untested: ");
+    let cider = features(&report, "cider");
+    assert!(cider.contains("errors (snippet `throw`), output (snippet `stdout`)"), "{cider}");
+    assert!(report.fixes()[0].starts_with("add the `"), "{:?}", report.fixes());
 }
 
 #[tokio::test(start_paused = true)]
@@ -72,8 +105,12 @@ async fn fireplace_is_tried_without_java_and_that_fails_nothing() {
         })
     };
     let report = run_with(without_java(), false, Filter::default()).await;
-    assert_eq!(row(&report, "fireplace"), "broken: cannot connect (see fireplace.connect)");
-    assert!(report.results.iter().all(|result| result.verdict <= Verdict::Skip));
+    assert_eq!(
+        row(&report, "fireplace"),
+        "broken: cannot connect (see fireplace.connect): without Java, answer the `classpath` op"
+    );
+    assert_eq!(verdict(&report, "fireplace.connect"), Verdict::Warn);
+    assert!(report.results.iter().all(|result| result.verdict <= Verdict::Warn));
 
     let with_classpath = without_java().with(|| {
         replies_to("describe", |reply| {
@@ -84,7 +121,7 @@ async fn fireplace_is_tried_without_java_and_that_fails_nothing() {
         with_classpath.with(|| replies_to("classpath", |reply| reply.with("status", ["done"])));
     let report = run_with(with_classpath, false, Filter::default()).await;
     assert_eq!(row(&report, "fireplace"), "works: ");
-    assert_eq!(verdict(&report, "fireplace.connect"), Verdict::Skip);
+    assert_eq!(verdict(&report, "fireplace.connect"), Verdict::Pass);
 }
 
 #[tokio::test(start_paused = true)]
@@ -100,6 +137,7 @@ async fn a_server_without_values_breaks_every_client() {
     let no_values = || replies_to("eval", |reply| reply.without("value"));
     let report = run(StandIn::default().with(no_values)).await;
     assert!(report.clients.iter().all(|client| client.verdict == ClientVerdict::Broken));
+    assert!(report.clients.iter().all(|client| client.score <= Some(1)));
     assert_eq!(report.summary[&Verdict::Fail], 1);
 }
 

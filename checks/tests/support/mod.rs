@@ -45,7 +45,7 @@ impl Ran {
 /// Runs `program` in `folder`, without the variables that would change what proof does.
 pub fn program_in(folder: &Path, program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
-    command.current_dir(folder);
+    command.current_dir(folder).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     for name in ["PROOF_PROFILE", "RUST_TEST_THREADS", "NEXTEST"] {
         command.env_remove(name);
     }
@@ -101,4 +101,26 @@ pub async fn run_plan(
     let results = proof::internal::run(&plan, &server, |_| ()).await;
     server.stop().await;
     results
+}
+
+/// A project whose server is the stand-in, with the scenarios that [`play`] last named.
+pub fn playing(scenarios: &str) -> tempfile::TempDir {
+    let folder = project("");
+    let file = folder.path().join("scenarios");
+    let command =
+        format!("['sh', '-c', 'exec \"$0\" serve $(cat \"$1\")', '{PROOF}', '{}']", file.display());
+    let profile = format!("extends = 'builtin'\nlaunch.command = {command}\n");
+    std::fs::write(folder.path().join("proof.toml"), profile).unwrap();
+    play(folder.path(), scenarios);
+    folder
+}
+
+pub fn play(folder: &Path, scenarios: &str) {
+    std::fs::write(folder.join("scenarios"), scenarios).unwrap();
+}
+
+/// Runs proof with these words, which must exit with `code`, and gives all that it printed.
+#[track_caller]
+pub fn said(folder: &Path, code: i32, words: &str) -> String {
+    proof(folder, &words.split(' ').collect::<Vec<_>>()).exited(code)
 }

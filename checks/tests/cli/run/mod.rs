@@ -2,9 +2,13 @@
 
 #[cfg(unix)]
 mod alternatives;
+#[cfg(unix)]
+mod baseline;
 mod broken_servers;
 #[cfg(unix)]
 mod copies;
+#[cfg(unix)]
+mod edit_loop;
 #[cfg(unix)]
 mod leftovers;
 mod live;
@@ -17,5 +21,7 @@ mod reports;
 mod secrets;
 #[cfg(unix)]
 mod strangers;
+#[cfg(unix)]
+mod todo;
 #[cfg(unix)]
 mod wrapper;
