@@ -65,12 +65,9 @@ fn a_users_own_client_gets_a_row_and_a_script_does_not() {
 
     let listed = proof(folder.path(), 0, "--list mine");
     assert_eq!(listed.matches(": test").count(), 4, "{listed}");
-    let text = proof(folder.path(), 1, "mine --json report.json");
+    let text = proof(folder.path(), 1, "mine -v --json report.json");
     assert!(text.contains("PASS  mine-too.asks") && !text.contains('\u{1b}'), "{text}");
-    assert!(
-        text.contains("REPL  degraded  no greeting\n  untested: bb repl, Calva, CIDER"),
-        "{text}"
-    );
+    assert!(text.contains("REPL  degraded   1 of 10  failing: evaluate"), "{text}");
 
     let json = std::fs::read_to_string(folder.path().join("report.json")).unwrap();
     let report: Report = serde_json::from_str(&json).unwrap();

@@ -106,10 +106,10 @@ pub async fn run_plan(
 /// A project whose server is the stand-in, with the scenarios that [`play`] last named.
 pub fn playing(scenarios: &str) -> tempfile::TempDir {
     let folder = project("");
-    let file = folder.path().join("scenarios");
-    let command =
-        format!("['sh', '-c', 'exec \"$0\" serve $(cat \"$1\")', '{PROOF}', '{}']", file.display());
-    let profile = format!("extends = 'builtin'\nlaunch.command = {command}\n");
+    let path = folder.path().display();
+    let script = format!("exec '{PROOF}' serve $(cat '{path}/scenarios')");
+    std::fs::write(folder.path().join("server.sh"), script).unwrap();
+    let profile = format!("extends = 'builtin'\nlaunch.command = ['sh', '{path}/server.sh']\n");
     std::fs::write(folder.path().join("proof.toml"), profile).unwrap();
     play(folder.path(), scenarios);
     folder

@@ -53,6 +53,9 @@ pub trait Subject: Send + Sync + 'static {
         alone: bool,
     ) -> impl Future<Output = Result<Attempt, String>> + Send;
 
+    /// From now on, no attempt starts.
+    fn halt(&self) {}
+
     /// From now on, no check runs beside another.
     fn stop_sharing(&self, _why: &str) {}
 
@@ -127,6 +130,7 @@ impl<S: Subject> Runner<S> {
             let runner = Arc::clone(&self);
             AbortOnDropHandle::new(tokio::spawn(async move { runner.run_check(index).await }))
         });
+        let mut tasks: Vec<_> = tasks.collect();
         let supervising = async {
             let checks_left = || self.tested.iter().filter(|it| !it.initialized()).count();
             self.subject.supervise(checks_left).await;
@@ -134,12 +138,16 @@ impl<S: Subject> Runner<S> {
         };
         tokio::select! {
             biased;
-            () = self.stop.cancelled() => {}
-            ended = futures::future::try_join_all(tasks) => {
+            () = self.stop.cancelled() => self.subject.halt(),
+            ended = futures::future::try_join_all(&mut tasks) => {
                 ended.expect("a check's panics are caught");
             }
             never = supervising => never,
         };
+        // A check that is under way is left to close its sessions and connections.
+        for task in tasks {
+            task.detach();
+        }
 
         let tested: Vec<_> = self.tested.iter().filter_map(SetOnce::get).collect();
         let saw_everything = self.plan.is_whole

@@ -27,7 +27,7 @@ fn one_copy_at_a_time_loses_no_save() {
     for (keys, flags) in [("", &["--test-threads", "1"][..]), ("max-copies = 1", &[])] {
         let folder = scripted(&script, keys);
         std::fs::write(folder.path().join("count"), "0").unwrap();
-        let ran = proof(folder.path(), &[flags, &["launch.stops", "output."]].concat());
+        let ran = proof(folder.path(), &[flags, &["-v", "launch.stops", "output."]].concat());
         let count = std::fs::read_to_string(folder.path().join("count")).unwrap();
         let said = format!("\n{} copies of the server were started", count.trim());
         assert!(ran.stdout.contains(&said), "{said:?} is not in {}", ran.stdout);

@@ -24,7 +24,7 @@ type Queue = BTreeMap<usize, oneshot::Sender<Lease>>;
 #[derive(Default)]
 pub struct State {
     /// The most leases at one time.
-    threads: usize,
+    pub threads: usize,
     pub allows_sharing: bool,
     pub leases_ended: usize,
     idle_after: Duration,

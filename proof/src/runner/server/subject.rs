@@ -42,6 +42,10 @@ impl Subject for Server {
         Ok(self.make_attempt(check, rules, &mut lease).await)
     }
 
+    fn halt(&self) {
+        self.pool.state().threads = 0;
+    }
+
     fn stop_sharing(&self, why: &str) {
         if std::mem::take(&mut self.pool.state().allows_sharing) {
             tracing::debug!("checks no longer share a copy, since {why}");

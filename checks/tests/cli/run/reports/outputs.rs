@@ -102,7 +102,7 @@ fn a_log_is_appended_to_by_any_name_of_its_descriptor() {
 fn a_dash_gives_standard_output_to_one_report() {
     let folder = folder_of_inputs();
     for (arguments, text) in [
-        ("describe.reply --json -", "PASS  describe.reply"),
+        ("describe.reply --json -", "1 pass in"),
         ("replay replayed.toml --json -", "PASS  replayed.a"),
         ("client plain --json - -- true {code}", "client.plain"),
         ("serve --json - -- true", "nREPL server started"),

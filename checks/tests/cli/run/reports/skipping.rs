@@ -2,7 +2,7 @@
 
 use pretty_assertions::assert_eq;
 use proof::Verdict;
-use proof::internal::{ClientVerdict, Report};
+use proof::internal::Report;
 
 use crate::support::{project, proof};
 
@@ -33,7 +33,7 @@ fn dependants_skip_and_bring_in_no_other_prerequisite() {
 }
 
 #[test]
-fn a_client_is_untested_if_one_of_its_checks_could_not_run() {
+fn a_feature_is_untested_if_one_of_its_checks_could_not_run() {
     let client = r#"
         [[checks]]
         id = "connect"
@@ -42,13 +42,13 @@ fn a_client_is_untested_if_one_of_its_checks_could_not_run() {
         id = "extra"
         requires = ["eval.stderr"]
         steps = [{ send = { op = "describe" } }]"#;
-    let verdict = |arguments: &[&str]| {
+    let score = |arguments: &[&str]| {
         let files = [("mine.toml", client)];
         let report = passing_run("client-profiles = ['mine.toml']", &files, arguments);
-        report.clients.iter().find(|client| client.id == "mine").unwrap().verdict
+        report.clients.iter().find(|client| client.id == "mine").unwrap().score
     };
-    assert_eq!(verdict(&["mine."]), ClientVerdict::Works);
-    assert_eq!(verdict(&["mine.", "--skip", "eval.stderr"]), ClientVerdict::Untested);
+    assert_eq!(score(&["mine."]), Some(2));
+    assert_eq!(score(&["mine.", "--skip", "eval.stderr"]), Some(1));
 }
 
 #[test]
