@@ -183,6 +183,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 #[check(
     symptom = "typing some characters hangs",
     features = [Completion],
+    rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [completion, value],
     refs = [reports::NBB_236, cider::SYNC_REQUEST],

@@ -38,7 +38,7 @@ pub async fn value(cx: &Context) -> Outcome {
 #[check(
     symptom = "a failed load looks fine",
     cause = "errors are not reported as clients expect",
-    features = [LoadFile],
+    features = [LoadFile, Errors],
     requires = [describe::ops_dict, eval::error_finishes],
     ops = [load_file],
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
@@ -54,7 +54,7 @@ pub async fn error(cx: &Context) -> Outcome {
 #[check(
     symptom = "a failed load looks fine",
     cause = "errors are not reported as clients expect",
-    features = [LoadFile],
+    features = [LoadFile, Errors],
     requires = [error],
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
 )]
@@ -72,7 +72,8 @@ fn grade_failed_load(cx: &Context, reply: &Reply) {
     let (status, ex) = (reply.statuses(), shown(reply.get("ex")));
     if !reply.has_status("eval-error") {
         let problem = format!("a failed load had the status {status:?}, want \"eval-error\" in it");
-        cx.breaks([cider::CLIENT], problem);
+        // CIDER still prints the report, so this costs it only the handling of errors.
+        cx.breaks_only(Feature::Errors, [cider::CLIENT], problem);
     }
     if reply.text("ex").is_none() {
         cx.breaks([calva::CLIENT], format!("after a failed load, `ex` is {ex}, want a string"));
@@ -294,22 +295,25 @@ fn load_with_lines_before(code: &str, lines: usize) -> Message {
 
 /// A loaded definition knows its file and line
 ///
-/// They are what "go to definition" goes by.
+/// They are what "go to definition" goes by. A wrong line is a warning.
 #[check(
-    severity = Warn,
+    symptom = "definitions cannot be found",
     cause = "the `file` and `line` of code are ignored",
     features = [Definition],
     requires = [value, session::persistent],
     snippets = [function],
-    refs = [calva::DEFINITION, reports::BABASHKA_NREPL_67],
+    refs = [cider::JUMP, conjure::DEFINITION, calva::DEFINITION, reports::BABASHKA_NREPL_67],
 )]
 pub async fn location(cx: &Context) -> Outcome {
     let place = place_of_function(cx, |code| load_with_lines_before(code, LINE - 1)).await?;
-    expect!(
-        place.contains(FILE) && has_number(&place, LINE),
-        "a function on line {LINE} of the file {FILE} is at {}, want that file and line",
-        Value::from(&place)
+    let shown = Value::from(&place);
+    let problem = format!(
+        "a function on line {LINE} of the file {FILE} is at {shown}, want that file and line"
     );
+    expect!(place.contains(FILE), "{problem}");
+    if !has_number(&place, LINE) {
+        cx.warn(problem);
+    }
     Ok(())
 }
 

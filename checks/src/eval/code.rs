@@ -98,6 +98,7 @@ pub async fn empty_values(cx: &Context) -> Outcome {
 /// Compilers take a top-level block apart, and that must not show.
 #[check(
     symptom = "some results are wrong",
+    rare,
     requires = [eval::value],
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
 )]
@@ -149,6 +150,7 @@ pub async fn redefine(cx: &Context) -> Outcome {
 #[check(
     symptom = "only part of a region runs",
     cause = "only a part of the code is evaluated or answered",
+    rare,
     requires = [redefine],
     snippets = [assign],
     refs = [reports::NBB_294, cider::VALUE, conjure::VALUE],

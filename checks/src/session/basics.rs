@@ -89,7 +89,6 @@ pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
 #[check(
     symptom = "tooling clobbers *1",
     cause = "session ids are ignored",
-    rare,
     isolation,
     requires = [eval::value],
     refs = [cider::TOOLING_SESSION, reply::CLONE, rebel::CLONE, reports::BABASHKA_NREPL_72],

@@ -125,7 +125,8 @@ pub fn status_type(audit: &Audit) {
 
 /// `value`, `out`, `ex` and the other text fields are strings
 ///
-/// Clients hand them straight to functions that take text. An empty list for "nothing" is not a string.
+/// Clients hand them straight to functions that take text. An empty list for "nothing" is not a
+/// string, except in the description of a symbol.
 #[rule(
     symptom = "some replies are misread",
     refs = [cider::VALUE, conjure::VALUE, cider::ROUTE_BY_ID],
@@ -137,8 +138,11 @@ pub fn field_types(audit: &Audit) {
             matches!(key, "id" | "session" | "ns")
                 && request_of(&reply).is_some_and(|request| request.get(key) == Some(value))
         };
+        // Clients read a nil among the fields of a symbol's description as no value.
+        let describes = |request: &Seen| request.has("sym") || request.has("symbol");
+        let is_nil = |value| value == &Value::NIL && request_of(&reply).is_some_and(describes);
         for (key, value) in TEXT_FIELDS.iter().filter_map(|key| Some((*key, reply.get(key)?))) {
-            audit.expect(&reply, value.is_string() || is_echo(key, value), || {
+            audit.expect(&reply, value.is_string() || is_echo(key, value) || is_nil(value), || {
                 format!("`{key}` is {}, want a string", value.kind())
             });
         }

@@ -267,7 +267,8 @@ impl CheckResult {
             let code = fields.and_then(|it| Some(&it[..it.find("\", ")? + 1]));
             code.zip(self.details.first()).is_some_and(|(code, detail)| detail.contains(code))
         };
-        let last = sent.len().saturating_sub(1);
+        // A rule has an example of each kind of fault.
+        let last = if self.provoked_by.is_some() { 0 } else { sent.len().saturating_sub(1) };
         sent.iter().rposition(is_quoted).filter(|_| self.ending.is_none()).unwrap_or(last)
     }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::features::FeatureState;
 use super::{ClientReport, ClientVerdict, Report};
-use crate::check::{CheckResult, Verdict};
+use crate::check::{CheckResult, Feature, Verdict};
 use crate::profile::State;
 
 const FIXES: usize = 3;
@@ -31,9 +31,9 @@ impl<'a> Item<'a> {
         });
         let is_among = |ids: &[String]| results.iter().any(|result| ids.contains(&result.id));
         let is_stopped = |client: &&ClientReport| {
-            let failing = client.features.iter().find(|it| it.state == FeatureState::Failing);
+            let mut essential = client.features.iter().filter(|it| it.feature <= Feature::Evaluate);
             client.verdict == ClientVerdict::Broken
-                && failing.is_some_and(|it| is_among(&it.checks))
+                && essential.any(|it| it.state == FeatureState::Failing && is_among(&it.checks))
         };
         let (stops, hurts): (Vec<_>, Vec<_>) =
             report.clients.iter().filter(|client| is_among(&client.broken)).partition(is_stopped);
@@ -54,7 +54,14 @@ impl<'a> Item<'a> {
     fn cost(&self) -> impl Ord + use<> {
         let everyday = self.is_everyday().then_some(self.hurts.len());
         let size = (self.hurts.len(), self.results.len());
-        (self.crashes(), self.stops.len(), everyday, self.results[0].verdict, self.blocks, size)
+        (
+            self.crashes(),
+            self.results[0].verdict.min(Verdict::Fail),
+            self.stops.len(),
+            everyday,
+            self.blocks,
+            size,
+        )
     }
 
     /// What it costs, in phrases.
@@ -88,20 +95,15 @@ impl Report {
         items
     }
 
-    /// The failures and errors that make the run fail, and any warning that breaks a client.
+    /// The failures and errors that make the run fail.
     pub fn todo(&self) -> Vec<Item<'_>> {
-        self.items(|result| match result.verdict {
-            Verdict::Warn => !result.breaks.is_empty() && self.failures().next().is_some(),
-            verdict => {
-                verdict == Verdict::Error || verdict == Verdict::Fail && result.is_unexpected()
-            }
+        self.items(|it| {
+            it.verdict == Verdict::Error || it.verdict == Verdict::Fail && it.is_unexpected()
         })
     }
 
-    /// The warnings that are not in [`todo`](Self::todo).
     pub fn warnings(&self) -> Vec<Item<'_>> {
-        let is_red = self.failures().next().is_some();
-        self.items(|it| it.verdict == Verdict::Warn && (it.breaks.is_empty() || !is_red))
+        self.items(|result| result.verdict == Verdict::Warn)
     }
 
     /// The few changes that would help most, expected failures included.
@@ -116,21 +118,28 @@ impl Report {
             };
             format!("{}{see}{}{harm}", item.cause, if harm.is_empty() { "" } else { ": " })
         };
-        let is_urgent =
-            |item: &&Item| item.crashes() || !item.stops.is_empty() || item.is_everyday();
+        let is_urgent = |item: &&Item| {
+            item.crashes()
+                || item.is_everyday() && !(item.stops.is_empty() && item.hurts.is_empty())
+        };
         let (urgent, others): (Vec<_>, Vec<_>) = items.iter().partition(is_urgent);
-        let gaps = [FeatureState::Untested, FeatureState::NotOffered].map(|state| self.gaps(state));
-        let all =
-            urgent.into_iter().map(fix).chain(gaps.concat()).chain(others.into_iter().map(fix));
-        all.take(FIXES).collect()
+        let (red, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|it| it.results[0].is_unexpected());
+        let [urgent, red, others] =
+            [urgent, red, others].map(|it| it.into_iter().map(fix).collect());
+        let [snippets, ops] =
+            [FeatureState::Untested, FeatureState::NotOffered].map(|it| self.gaps(it));
+        [urgent, snippets, red, ops, others].concat().into_iter().take(FIXES).collect()
     }
 
     /// What to add for the features in this state, by how many clients gain.
     fn gaps(&self, state: FeatureState) -> Vec<String> {
         let mut gaps = IndexMap::<_, (_, indexmap::IndexSet<_>)>::new();
-        for client in &self.clients {
+        for client in self.clients.iter().filter(|it| it.verdict != ClientVerdict::Broken) {
             for report in client.features.iter().filter(|it| it.state == state) {
-                let Some(missing) = &report.missing else { continue };
+                // A snippet for a further feature changes nothing for users.
+                let matters = report.feature.is_basic() || state == FeatureState::NotOffered;
+                let Some(missing) = report.missing.as_ref().filter(|_| matters) else { continue };
                 let (_, clients) =
                     gaps.entry(missing).or_insert((report.feature, Default::default()));
                 clients.insert(client.name.as_str());
