@@ -25,4 +25,6 @@ function filter() {
 
 document.querySelector("search")?.removeAttribute("hidden");
 document.addEventListener("input", filter);
+// After Back, the browser restores the controls once this script has run, and sends no `input`.
+window.addEventListener("pageshow", () => setTimeout(filter));
 filter();

@@ -1,6 +1,7 @@
 //! Reports side by side: a column for each, and a row for each client and each check.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use indexmap::IndexMap;
 
@@ -20,6 +21,27 @@ pub(super) struct Row<'a, T> {
     pub first: &'a T,
     /// One for each report.
     pub cells: Vec<Option<&'a T>>,
+}
+
+/// What tells a column from the others.
+pub(super) struct Heading<'a> {
+    /// The profile's name.
+    pub name: &'a str,
+    pub version: Option<String>,
+    /// When it ran, or else its place. Only if another has the same name and version.
+    pub run: Option<String>,
+    /// Its name in the page's address.
+    pub key: String,
+}
+
+impl fmt::Display for Heading<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let details = Vec::from_iter(self.version.iter().chain(&self.run).map(String::as_str));
+        match details.join(", ") {
+            details if details.is_empty() => f.write_str(self.name),
+            details => write!(f, "{} ({details})", self.name),
+        }
+    }
 }
 
 impl<'a> Matrix<'a> {
@@ -43,6 +65,29 @@ impl<'a> Matrix<'a> {
             }
         }
         matrix
+    }
+
+    pub(super) fn heading(&self, column: usize) -> Heading<'a> {
+        let report = &self.reports[column];
+        let name = report.server.as_str();
+        // This profile is named after the language, but its version is that of the nREPL library.
+        let owner = if name == "clojure" { "nREPL " } else { "" };
+        let version = report.server_version.as_ref().map(|version| format!("{owner}{version}"));
+
+        let twins = || self.reports.iter().filter(|it| it.subject() == report.subject());
+        let has_own_time = twins().filter(|it| it.started == report.started).count() == 1;
+        let run = (twins().count() > 1).then(|| {
+            if has_own_time && !report.started.is_empty() {
+                report.started.replace('T', " ").replace('Z', " UTC")
+            } else {
+                format!("report {}", column + 1)
+            }
+        });
+        let key = match self.reports[..column].iter().filter(|it| it.server == name).count() {
+            0 => name.to_owned(),
+            earlier => format!("{name}*{}", earlier + 1),
+        };
+        Heading { name, version, run, key }
     }
 
     /// Which versions of proof made the reports, and when the latest began.

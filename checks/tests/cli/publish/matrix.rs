@@ -1,3 +1,5 @@
+use std::fs;
+
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
@@ -35,8 +37,15 @@ fn reports() -> Folder {
     let odd = json!({
         "schema": 1, "proof": MARKUP, "server": MARKUP, "server_version": MARKUP,
         "homepage": "javascript:alert(1)",
-        "clients": [{"id": MARKUP, "name": MARKUP, "verdict": "broken", "broken": [MARKUP], "notices": [MARKUP]}],
+        "rerun": MARKUP,
+        "clients": [{
+            "id": MARKUP, "name": MARKUP, "verdict": "broken", "broken": [MARKUP], "notices": [MARKUP],
+            "features": [{"feature": "input", "state": "not-offered", "missing": MARKUP, "checks": [MARKUP]}],
+        }],
         "results": [{
+            "id": "a.b", "verdict": "fail", "cause": MARKUP, "symptom": MARKUP, "details": [MARKUP],
+            "wanted": [MARKUP], "server_log": MARKUP, "refs": [{"name": "", "url": "javascript:alert(1)"}],
+        }, {
             "id": format!("\"{MARKUP}"), "title": MARKUP, "verdict": "fail", "why": MARKUP,
             "details": [MARKUP], "notes": [MARKUP], "expected": "javascript:alert(1)",
             "refs": [{"name": MARKUP, "url": " javascript:alert(1)"}],
@@ -84,14 +93,26 @@ fn markup_stays_text() {
 }
 
 #[test]
-fn a_skip_is_a_difference_only_if_it_is_the_servers() {
-    let report = |result| json!({"server": "s", "results": [result]}).to_string();
-    for (reason, differs) in [("not-offered", true), ("missing-snippet", false)] {
-        let skip = report(json!({"id": "a.b", "verdict": "skip", "skip_reason": reason}));
-        let pass = report(json!({"id": "a.b", "verdict": "pass"}));
-        let folder = Folder::with(&[("skip", &skip), ("pass", &pass)]);
-        let page = folder.proof(0, &["matrix", "--html", "skip", "pass"]);
-        assert_eq!(page.contains("data-differs"), differs, "{reason}");
+fn a_heading_says_whose_version_it_is_and_which_run() {
+    let report = |server, version, started| {
+        json!({"server": server, "server_version": version, "started": started, "results": []})
+            .to_string()
+    };
+    let folder = Folder::with(&[
+        ("clojure", &report("clojure", "1.0.0", "")),
+        ("early", &report("mine", "2", "2027-01-02T03:04:05Z")),
+        ("late", &report("mine", "2", "2027-01-02T03:09:00Z")),
+        ("next", &report("mine", "3", "2027-01-03T00:00:00Z")),
+    ]);
+    let page = folder.proof(0, &["matrix", "--html", "clojure", "early", "late", "late", "next"]);
+    for heading in [
+        r#""clojure (nREPL 1.0.0)" data-key="clojure""#,
+        r#""mine (2, 2027-01-02 03:04:05 UTC)" data-key="mine""#,
+        r#""mine (2, report 3)" data-key="mine*2""#,
+        r#""mine (2, report 4)" data-key="mine*3""#,
+        r#""mine (3)" data-key="mine*4""#,
+    ] {
+        assert_has(&page, &[heading]);
     }
 }
 
@@ -116,15 +137,73 @@ fn a_run_gives_the_page_that_its_report_does() {
     let folder = Folder::with(&[("proof.toml", FAILING)]);
     folder.proof(1, &["--exact", "eval.stderr", "--html", "run.html", "--json", "run.json"]);
     assert_has(&folder.read("run.html"), &["<button class=\"fail\">", "<h3>Exchange</h3>"]);
+    assert_has(&folder.read("run.html"), &["<h3>1. stderr is lost", "--exact eval.stderr</pre>"]);
     assert_eq!(folder.proof(0, &["matrix", "--html", "run.json"]), folder.read("run.html"));
+}
+
+/// A report with features. `eval.stderr` has this verdict, and its failure hurts only CIDER.
+fn ranked(server: &str, started: &str, stderr: &str) -> String {
+    let fails = stderr == "fail";
+    let broken = Vec::from_iter(fails.then_some("eval.stderr"));
+    let checks = ["eval.value", "eval.stderr", "interrupt.running"];
+    let connect = json!({"feature": "connect", "state": "working"});
+    let output = if fails { "failing" } else { "working" };
+    let line =
+        |direction, text| json!({"connection": 1, "ms": 0, "direction": direction, "text": text});
+    let mut transcript = vec![line("received", "{out: \"earlier\"}"); 60];
+    transcript.extend([line("sent", "{code: \"(warn)\"}"), line("received", "{value: \"nil\"}")]);
+    let unless_fails = |id, reason| {
+        let skip = json!({"id": id, "verdict": "skip", "skip_reason": reason});
+        if fails { skip } else { json!({"id": id, "verdict": "pass"}) }
+    };
+    let mut results = vec![
+        json!({"id": "eval.value", "title": "It never fails", "verdict": "pass", "transcript": transcript}),
+        json!({
+            "id": "eval.stderr", "verdict": stderr, "symptom": "warnings vanish",
+            "transcript": transcript, "wanted": ["{err: \"careful\"}"],
+        }),
+        unless_fails("interrupt.running", "not-offered"),
+        unless_fails("stdin.line", "missing-snippet"),
+    ];
+    // Enough to fill several sheets of paper.
+    results.extend((0..100).map(|it| json!({"id": format!("more.n{it}"), "verdict": "pass"})));
+    let report = json!({
+        "schema": 1, "server": server, "server_version": "1.0.0", "started": started,
+        "rerun": "proof --exact", "results": results,
+        "clients": [
+            {
+                "id": "cider", "name": "CIDER", "verdict": if fails { "degraded" } else { "works" },
+                "score": if fails { 1 } else { 2 }, "checks": checks, "broken": broken,
+                "features": [connect, {"feature": "output", "state": output, "checks": broken}],
+            },
+            {
+                "id": "calva", "name": "Calva", "verdict": "works", "score": 1, "checks": checks,
+                "features": [connect],
+            },
+        ],
+    });
+    report.to_string()
 }
 
 #[test]
 #[ignore = "needs Chromium, Node.js and playwright-core, which .ci/pages installs"]
 fn the_page_works_in_a_browser() {
     let folder = reports();
-    let reports = ["one.json", "go.json", "odd.json"];
-    folder.proof(0, &[&["matrix", "--html", "--output", "page.html"], &reports[..]].concat());
+    for (file, server, started, stderr) in [
+        ("clojure.json", "clojure", "2027-01-01T00:00:00Z", "pass"),
+        ("before.json", "mine", "2027-01-02T00:00:00Z", "fail"),
+        ("after.json", "mine", "2027-01-03T00:00:00Z", "pass"),
+    ] {
+        fs::write(folder.path(file), ranked(server, started, stderr)).unwrap();
+    }
+    for (page, reports) in [
+        ("old.html", &["one.json", "go.json", "odd.json"][..]),
+        ("odd.html", &["odd.json"]),
+        ("ranked.html", &["clojure.json", "before.json", "after.json"]),
+        ("single.html", &["before.json"]),
+    ] {
+        folder.proof(0, &[&["matrix", "--html", "--output", page], reports].concat());
+    }
     let driver = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/publish/browser.cjs");
-    run(folder.command("node").args([driver, "page.html"])).exited(0);
+    run(folder.command("node").arg(driver)).exited(0);
 }
