@@ -77,6 +77,12 @@ impl Page<'_> {
         fields.map(|(label, text)| (label.trim_end_matches([':', ' ']), text)).collect()
     }
 
+    fn expected_failures<'r>(&self, report: &'r Report) -> Vec<&'r str> {
+        let failures = report.results.iter().filter(|it| it.verdict == Verdict::Fail);
+        let expected = failures.filter(|it| it.expected.is_some() && !it.is_unexpected());
+        expected.map(|it| it.id.as_str()).collect()
+    }
+
     fn changes(&self, report: &Report) -> Vec<(String, Vec<String>)> {
         Diff::of(report).sections
     }

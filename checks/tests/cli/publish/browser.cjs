@@ -254,6 +254,16 @@ async function opensWithTheToDoList(page) {
   await assertHas(page.getByRole("dialog"), ["Exchange", "earlier"]);
 }
 
+/** proofdiff's script, on as much of its page as the script reads. @param {Page} page */
+async function proofdiffFiltersAfterBack(page) {
+  await page.locator("#text").fill("kept");
+  await page.goto("about:blank");
+  await page.goBack();
+  await page.getByText("1 of 2").waitFor();
+  assert.equal(await page.locator("#text").inputValue(), "kept");
+  assert.deepEqual(await shown(page, "[data-status]"), ["kept"]);
+}
+
 const TESTS = {
   "old.html": [filters, keyboard, clientLeadsToCheck, markupStaysText, lightAndDark, phone],
   "odd.html": [markupStaysText, phone],
@@ -269,6 +279,7 @@ const TESTS = {
     legendAndHeadings,
   ],
   "single.html": [opensWithTheToDoList, printsEveryRow],
+  "proofdiff.html": [proofdiffFiltersAfterBack],
 };
 
 async function main() {

@@ -117,6 +117,23 @@ fn a_heading_says_whose_version_it_is_and_which_run() {
 }
 
 #[test]
+fn one_servers_page_names_what_is_expected_stale_and_lost() {
+    let page = |results| {
+        let report = json!({"schema": 1, "server": "mine", "results": results}).to_string();
+        Folder::with(&[("report", &report)]).proof(0, &["matrix", "--html", "report"])
+    };
+    let green = "Nothing failed unexpectedly";
+    let known = page(json!([{"id": "a.known", "verdict": "fail", "expected": "later"}]));
+    assert_has(&known, &[green, "Expected failures", r#"data-opens="a.known""#]);
+    let changed = page(json!([
+        {"id": "a.fixed", "verdict": "pass", "expected": "later", "stale": true},
+        {"id": "a.gone", "verdict": "skip", "was": "pass", "regressed": true},
+    ]));
+    assert_has(&changed, &["a.fixed</button> no longer fails", "lost: 1", "a.gone (pass → skip)"]);
+    assert!(!changed.contains(green));
+}
+
+#[test]
 fn a_file_that_is_no_report_is_named_and_the_old_page_stays() {
     for (text, cause) in [
         ("", "EOF"),
@@ -204,6 +221,13 @@ fn the_page_works_in_a_browser() {
     ] {
         folder.proof(0, &[&["matrix", "--html", "--output", page], reports].concat());
     }
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../proof-diff/templates/report.js");
+    let script = fs::read_to_string(script).unwrap();
+    let page = format!(
+        "<input id=text><select id=status></select><select id=risk></select><output id=shown></output>
+        <p data-status data-text=kept>kept<p data-status data-text=other>other<script>{script}</script>"
+    );
+    fs::write(folder.path("proofdiff.html"), page).unwrap();
     let driver = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/publish/browser.cjs");
     run(folder.command("node").arg(driver)).exited(0);
 }
