@@ -139,7 +139,10 @@ pub fn field_types(audit: &Audit) {
                 && request_of(&reply).is_some_and(|request| request.get(key) == Some(value))
         };
         // Clients read a nil among the fields of a symbol's description as no value.
-        let describes = |request: &Seen| request.has("sym") || request.has("symbol");
+        let describes = |request: &Seen| {
+            let op = request.text("op").unwrap_or_default();
+            ["lookup", "info", "eldoc"].contains(&op.trim_start_matches("cider/"))
+        };
         let is_nil = |value| value == &Value::NIL && request_of(&reply).is_some_and(describes);
         for (key, value) in TEXT_FIELDS.iter().filter_map(|key| Some((*key, reply.get(key)?))) {
             audit.expect(&reply, value.is_string() || is_echo(key, value) || is_nil(value), || {

@@ -267,9 +267,10 @@ impl CheckResult {
             let code = fields.and_then(|it| Some(&it[..it.find("\", ")? + 1]));
             code.zip(self.details.first()).is_some_and(|(code, detail)| detail.contains(code))
         };
+        let got_no_answer = self.details.first().is_some_and(|it| it.contains(" in reply to {"));
         // A rule has an example of each kind of fault.
         let last = if self.provoked_by.is_some() { 0 } else { sent.len().saturating_sub(1) };
-        sent.iter().rposition(is_quoted).filter(|_| self.ending.is_none()).unwrap_or(last)
+        sent.iter().rposition(is_quoted).filter(|_| !got_no_answer).unwrap_or(last)
     }
 
     /// What a baseline keeps of it.

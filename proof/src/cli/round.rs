@@ -60,7 +60,12 @@ impl<'a> Round<'a> {
             }
         }));
         if !is_interrupted() {
-            runtime.block_on(stand_in::add_wanted(&mut results, checks, text.verbose));
+            runtime.block_on(stand_in::add_wanted(
+                &mut results,
+                checks,
+                &server.profile,
+                text.verbose,
+            ));
         }
         let finished = results.iter().filter(|it| incident::named(&it.id).is_none()).count();
         let report = Report {

@@ -1,6 +1,6 @@
 //! What a check's exchange looks like when it passes, taken from the stand-in server.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use futures::future::join_all;
 
@@ -10,10 +10,11 @@ use crate::profile::Profile;
 use crate::runner::server::{Server, Settings};
 use crate::wire::Event;
 
+static PROFILE: LazyLock<Arc<Profile>> =
+    LazyLock::new(|| Arc::new(Profile::load("builtin").expect("it is bundled")));
+
 /// Runs the check on a stand-in of its own. An error says why there is no exchange.
 pub(super) async fn passing_exchange(check: &Check) -> Result<Vec<Arc<Event>>, String> {
-    static PROFILE: std::sync::LazyLock<Arc<Profile>> =
-        std::sync::LazyLock::new(|| Arc::new(Profile::load("builtin").expect("it is bundled")));
     let target = options::target(&PROFILE).map_err(|error| error.to_string())?;
     let server = Server::start(target, Arc::clone(&PROFILE), Settings::default()).await;
     let server = server.map_err(|error| error.to_string())?;
@@ -30,10 +31,19 @@ pub(super) async fn passing_exchange(check: &Check) -> Result<Vec<Arc<Event>>, S
 }
 
 /// Gives each failure of a bundled check the replies that the request that went wrong should have had.
-pub(super) async fn add_wanted(results: &mut [CheckResult], checks: &[&Check], expected_too: bool) {
+pub(super) async fn add_wanted(
+    results: &mut [CheckResult],
+    checks: &[&Check],
+    profile: &Profile,
+    expected_too: bool,
+) {
     let add = async |result: &mut CheckResult| {
         let check = checks.iter().find(|check| check.id() == result.id)?;
-        (check.is_bundled() && !check.is_rule()).then_some(())?;
+        // A snippet may hold a request on each line. With other counts, the requests don't pair up.
+        let lines =
+            |profile: &Profile, name| Some(profile.snippets.get(name)?.code.lines().count());
+        let pairs_up = check.snippets.iter().all(|it| lines(profile, *it) == lines(&PROFILE, *it));
+        (check.is_bundled() && !check.is_rule() && pairs_up).then_some(())?;
         let passing = TranscriptLine::all(&passing_exchange(check).await.ok()?);
         let (ours, _) = exchange(&result.transcript, result.subject_request())?;
         let (theirs, replies) = exchange(&passing, result.subject_request())?;
@@ -46,5 +56,5 @@ pub(super) async fn add_wanted(results: &mut [CheckResult], checks: &[&Check], e
     let is_shown = |result: &&mut CheckResult| {
         result.verdict == Verdict::Fail && (expected_too || result.is_unexpected())
     };
-    join_all(results.iter_mut().filter(is_shown).map(|result| add(result))).await;
+    join_all(results.iter_mut().filter(is_shown).map(&add)).await;
 }

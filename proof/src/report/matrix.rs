@@ -70,9 +70,7 @@ impl<'a> Matrix<'a> {
     pub(super) fn heading(&self, column: usize) -> Heading<'a> {
         let report = &self.reports[column];
         let name = report.server.as_str();
-        // This profile is named after the language, but its version is that of the nREPL library.
-        let owner = if name == "clojure" { "nREPL " } else { "" };
-        let version = report.server_version.as_ref().map(|version| format!("{owner}{version}"));
+        let version = report.version();
 
         let twins = || self.reports.iter().filter(|it| it.subject() == report.subject());
         let has_own_time = twins().filter(|it| it.started == report.started).count() == 1;

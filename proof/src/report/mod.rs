@@ -126,10 +126,15 @@ impl Report {
         Self { clients: ClientReport::all(checks, &self.results), ..self }
     }
 
+    fn version(&self) -> Option<String> {
+        // This profile is named after the language, but its version is that of the nREPL library.
+        let owner = if self.server == "clojure" { "nREPL " } else { "" };
+        self.server_version.as_ref().map(|version| format!("{owner}{version}"))
+    }
+
     /// The server's name, and its version if that is known.
     pub fn subject(&self) -> String {
-        self.server_version
-            .as_ref()
+        self.version()
             .map_or_else(|| self.server.clone(), |version| format!("{} {version}", self.server))
     }
 

@@ -122,7 +122,7 @@ fn write_report(out: &mut String, report: &Report, options: &TextOptions) -> std
     if !fixes.is_empty() && !report.clients.is_empty() {
         writeln!(out, "\n{BOLD}fix next{BOLD:#}")?;
         for (fix, number) in fixes.iter().zip(1..) {
-            writeln!(out, "  {number}. {}", wrapped(&[fix.clone()], 5))?;
+            writeln!(out, "  {number}. {}", wrapped(std::slice::from_ref(fix), 5))?;
         }
     }
     Ok(())

@@ -145,9 +145,7 @@ impl Report {
                 clients.insert(client.name.as_str());
             }
         }
-        gaps.sort_by_cached_key(|_, (feature, clients)| {
-            Reverse((feature.is_basic(), clients.len()))
-        });
+        gaps.sort_by_cached_key(|_, (_, clients)| Reverse(clients.len()));
         let gap = |(missing, (feature, clients)): (_, (_, indexmap::IndexSet<_>))| {
             let clients = Vec::from_iter(clients).join(", ");
             match state {
