@@ -55,7 +55,7 @@ pub async fn error(cx: &Context) -> Outcome {
     symptom = "a failed load looks fine",
     cause = "errors are not reported as clients expect",
     features = [LoadFile, Errors],
-    requires = [value, error],
+    requires = [value, error, eval::survives_error],
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
 )]
 pub async fn compiler_error(cx: &Context) -> Outcome {

@@ -1,5 +1,6 @@
 //! What a check's exchange looks like when it passes, taken from the stand-in server.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use futures::future::join_all;
@@ -37,13 +38,15 @@ pub(super) async fn add_wanted(
     profile: &Profile,
     expected_too: bool,
 ) {
+    let bundled = checks.iter().filter(|check| check.is_bundled() && !check.is_rule());
+    let bundled: HashMap<_, _> = bundled.map(|check| (check.id(), check)).collect();
     let add = async |result: &mut CheckResult| {
-        let check = checks.iter().find(|check| check.id() == result.id)?;
+        let check = bundled.get(&result.id)?;
         // A snippet may hold a request on each line. With other counts, the requests don't pair up.
         let lines =
             |profile: &Profile, name| Some(profile.snippets.get(name)?.code.lines().count());
         let pairs_up = check.snippets.iter().all(|it| lines(profile, *it) == lines(&PROFILE, *it));
-        (check.is_bundled() && !check.is_rule() && pairs_up).then_some(())?;
+        pairs_up.then_some(())?;
         let passing = TranscriptLine::all(&passing_exchange(check).await.ok()?);
         let (ours, _) = exchange(&result.transcript, result.subject_request())?;
         let (theirs, replies) = exchange(&passing, result.subject_request())?;

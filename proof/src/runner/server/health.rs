@@ -61,7 +61,8 @@ impl Server {
         let error = error.filter(|it| !matches!(it, WireError::OutOfResources(_)));
         let timed_out = started.elapsed() >= connections.options().timeout;
         connections.close_all().await;
-        self.count_values("a health check", &connections);
+        let values = self.values_in("a health check", &connections.events());
+        self.values.lock().expect("never poisoned").merge(&values);
         let symptom = format!("the server stopped serving new connections: {}", error?);
         let text = instance.diagnosis(symptom, !timed_out).await;
         Some(HealthError { text, is_crash: !timed_out || instance.has_ended() })

@@ -78,7 +78,9 @@ pub struct Server {
     pool: Pool,
     crashes: Arc<Crashes>,
     copies_end_each_other: OnceCell<bool>,
-    /// Of the evals that the runner makes for itself.
+    /// Of the probe's evals, which run beside nothing else.
+    probe_values: Values,
+    /// Of the evals of health checks.
     values: Mutex<Values>,
     /// Why there is no server any more.
     lost: OnceLock<String>,
@@ -121,6 +123,7 @@ impl Server {
             pool: Pool::new(instance, settings.threads),
             crashes,
             copies_end_each_other: OnceCell::new(),
+            probe_values: Values::default(),
             values: Mutex::default(),
             lost: OnceLock::new(),
         };
@@ -157,7 +160,8 @@ impl Server {
         self.options.closes_sessions = closes_sessions;
         self.options.takes_several_connections = takes_several_connections;
         self.description = Arc::new(self.traits.description.clone().unwrap_or_default());
-        self.count_values(PROBE, &connections);
+        let values = self.values_in(PROBE, &connections.events());
+        self.probe_values.merge(&values);
         let transcript = TranscriptLine::all(&connections.events());
         drop(connections);
         if let Err(error) = probed {
@@ -226,11 +230,6 @@ impl Server {
     fn values_in(&self, source: &str, events: &[Arc<Event>]) -> Values {
         let snippet = self.profile.snippets.get("value").filter(|_| self.traits.gives_value);
         snippet.map(|snippet| Values::of(snippet, source, events)).unwrap_or_default()
-    }
-
-    fn count_values(&self, source: &str, connections: &Connections) {
-        let values = self.values_in(source, &connections.events());
-        self.values.lock().expect("never poisoned").merge(&values);
     }
 
     /// A lease on an instance that works, or why there can be none.

@@ -58,12 +58,14 @@ impl Subject for Server {
 
     async fn incidents(&self, tested: &[&Tested], fails_isolation: bool) -> Vec<CheckResult> {
         let crashes = self.unowned_crashes(tested).await;
-        let mut values = self.values.lock().expect("never poisoned").clone();
-        for attempt in tested.iter().flat_map(|it| &it.graded) {
-            // A defect that is reported already may have disturbed it.
-            if !(fails_isolation && attempt.was_shared) {
-                values.merge(&attempt.values);
-            }
+        // Without isolation, what ran beside other checks shows only that defect again.
+        let mut values = self.probe_values.clone();
+        if !fails_isolation {
+            values.merge(&self.values.lock().expect("never poisoned"));
+        }
+        let attempts = tested.iter().flat_map(|it| &it.graded);
+        for attempt in attempts.filter(|it| !(fails_isolation && it.was_shared)) {
+            values.merge(&attempt.values);
         }
         crashes.into_iter().chain(values.into_result()).collect()
     }
