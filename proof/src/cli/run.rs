@@ -78,10 +78,12 @@ impl Run {
     /// The part of `plan` that failed last time, if there is any.
     fn failures_of(&self, plan: &Plan, checks: &[&'static Check]) -> Option<Plan> {
         let mut names = self.last_run().failed();
-        names.retain(|id| plan.reported.contains_key(id));
+        names.retain(|id| plan.reported.get(id).is_some_and(|it| plan.left_out(it).is_none()));
         let filter = Filter { names, exact: true, ..Filter::default() };
-        let is_left_out = |check: &&Check| plan.left_out(check).is_some();
-        let checks: Vec<_> = checks.iter().copied().filter(|it| !is_left_out(it)).collect();
+        // A rule may need the traffic of all checks, but not of those that `--skip` leaves out.
+        let allowed = Filter { names: Vec::new(), only: None, ..self.test.filter() };
+        let is_allowed = |it: &&Check| allowed.selects(&it.id()) && plan.left_out(it).is_none();
+        let checks: Vec<_> = checks.iter().copied().filter(is_allowed).collect();
         (!filter.names.is_empty()).then(|| Plan::new(&checks, &filter))
     }
 
@@ -90,7 +92,7 @@ impl Run {
             return plan;
         }
         self.failures_of(&plan, checks).unwrap_or_else(|| {
-            output::remark("nothing failed last time, so everything runs");
+            output::remark("no check failed last time, so everything runs");
             plan
         })
     }

@@ -10,7 +10,7 @@ use crate::wire::Message;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Step {
     /// A request. `$name` in `session` is a saved session; in `interrupt-id` and `ns`, it is the id
-    /// of a named request and the namespace of its reply. See [`literal`](super::literal).
+    /// of a named request and the namespace of its reply. See `literal`.
     #[serde(with = "fields::request")]
     pub send: Option<Message>,
     /// Waits for more of the reply to a named request.

@@ -8,6 +8,7 @@ use crate::wire::Message;
 
 /// Something that happened to a connection.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub enum Notice {
     /// A client connected.
     Opened,
@@ -59,6 +60,7 @@ impl Next {
 
 /// State that a layer's closures share.
 #[derive(Default)]
+#[doc(hidden)]
 pub struct Shared<T>(Arc<Mutex<T>>);
 
 impl<T> Shared<T> {
@@ -99,6 +101,7 @@ pub fn replies<I: IntoIterator<Item = Message>>(
 }
 
 /// A layer that changes each reply to one op.
+#[doc(hidden)]
 pub fn replies_to(
     op: &'static str,
     change: impl Fn(Message) -> Message + Clone + Send + Sync + 'static,
@@ -107,6 +110,7 @@ pub fn replies_to(
 }
 
 /// Sees the bytes of each read, and may change them before they are decoded.
+#[doc(hidden)]
 pub fn reading(change: impl Fn(&Link, &mut Vec<u8>) + Send + Sync + 'static) -> Box<dyn Layer> {
     struct Reads<F>(F);
     impl<F: Fn(&Link, &mut Vec<u8>) + Send + Sync> Layer for Reads<F> {
@@ -118,6 +122,7 @@ pub fn reading(change: impl Fn(&Link, &mut Vec<u8>) + Send + Sync + 'static) -> 
 }
 
 /// A layer that changes the bytes of each reply.
+#[doc(hidden)]
 pub fn writes(
     change: impl Fn(&Link, &Message, &mut Vec<Vec<u8>>) + Send + Sync + 'static,
 ) -> Box<dyn Layer> {
@@ -131,6 +136,7 @@ pub fn writes(
 }
 
 /// A reply with one status taken out, and without `status` if that leaves none.
+#[doc(hidden)]
 pub fn without_status(reply: Message, unwanted: &str) -> Message {
     let kept: Vec<String> =
         reply.statuses().filter(|status| status != unwanted).map(String::from).collect();
@@ -144,6 +150,7 @@ pub fn edit_dict(reply: Message, key: &str, change: impl FnOnce(Dict) -> Dict) -
 }
 
 /// A message with the id and session of `reply`, and nothing else.
+#[doc(hidden)]
 pub fn envelope(reply: &Message) -> Message {
     Message::new().with_some("id", reply.get("id")).with_some("session", reply.get("session"))
 }
@@ -158,6 +165,7 @@ pub fn exception(reply: &Message, class: &str, text: &str) -> [Message; 2] {
 }
 
 /// Makes a server that doesn't have `op`. Returns the request if it is for another.
+#[doc(hidden)]
 pub fn lacking(op: &'static str, request: Request) -> Option<Request> {
     if request.message.is_op(op) {
         request.refuse("unknown-op", Message::request(op));

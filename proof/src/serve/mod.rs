@@ -91,6 +91,7 @@ impl StandIn {
 }
 
 /// One stand-in server, with its sessions and definitions.
+#[doc(hidden)]
 pub struct Server {
     layers: Vec<Box<dyn Layer>>,
     ops: ops::Ops,
@@ -118,6 +119,7 @@ impl Server {
 }
 
 /// A stand-in server on a TCP port. Dropping it stops the server.
+#[doc(hidden)]
 pub struct Listening {
     /// Where it listens.
     pub address: SocketAddr,

@@ -4,6 +4,7 @@ use super::{SCENARIOS, Scenario, StandIn};
 use crate::profile::nearest;
 
 /// The scenarios that together resemble a real server.
+#[doc(hidden)]
 pub struct Preset {
     /// The name of its bundled profile.
     pub name: &'static str,
@@ -15,6 +16,7 @@ const fn preset(name: &'static str, scenarios: &'static str) -> Preset {
 }
 
 /// One preset for each bundled server.
+#[doc(hidden)]
 pub const PRESETS: &[Preset] = &[
     preset("builtin", ""),
     preset("clojure", "late-exception drop-queued interrupt-elsewhere"),

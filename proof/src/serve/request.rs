@@ -10,6 +10,7 @@ use crate::wire::{Message, Share};
 
 /// A REPL's current namespace, its `*1` and the like. Clones share it.
 #[derive(Clone, Default)]
+#[doc(hidden)]
 pub struct ReplState(Arc<Mutex<Bindings>>);
 
 impl ReplState {

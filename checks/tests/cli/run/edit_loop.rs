@@ -17,7 +17,7 @@ fn failed_reruns_only_the_failures_until_they_are_fixed() {
     assert!(again.contains("FAIL  eval.stderr") && !again.contains("eval.stdout"), "{again}");
     play(folder, "");
     assert_has(&said(folder, 0, "--failed -v"), &["PASS  eval.stderr"]);
-    assert_has(&said(folder, 0, "--failed eval.value"), &["nothing failed last time"]);
+    assert_has(&said(folder, 0, "--failed eval.value"), &["no check failed last time"]);
 }
 
 #[test]

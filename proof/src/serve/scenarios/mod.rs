@@ -12,6 +12,7 @@ use super::Layer;
 
 /// A named layer that imitates something that a real server does.
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Scenario {
     /// Its name on the command line.
     pub name: &'static str,
@@ -37,6 +38,7 @@ macro_rules! scenarios {
 }
 
 /// In the order to layer them in, outermost first: each reshapes what those below it produce.
+#[doc(hidden)]
 pub const SCENARIOS: &[Scenario] = scenarios! {
     "slow-replies" => bytes::slow_replies, "every reply takes 200 ms to arrive", "any server that is far away or busy";
     "unsorted-keys" => bytes::unsorted_keys, "a reply's keys come in descending order", "jank";
