@@ -66,6 +66,20 @@ async fn a_failure_degrades_and_a_missing_op_is_only_mentioned() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_feature_is_not_offered_if_only_other_clients_know_its_op() {
+    let lacking = || {
+        requests(|request, next| {
+            if let Some(request) = proof::serve::layer::lacking("completions", request) {
+                next.run(request);
+            }
+        })
+    };
+    let report = run(StandIn::default().with(lacking)).await;
+    assert!(features(&report, "rebel-readline").ends_with("completion (op `completions`)"));
+    assert_eq!(features(&report, "cider"), "10 of 10: ");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_rare_fault_is_named_and_degrades_nobody() {
     let report = run(like(&["drop-queued"])).await;
     assert_eq!(row(&report, "cider"), "works: ");

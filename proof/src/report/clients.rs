@@ -41,6 +41,9 @@ pub struct ClientReport {
     /// The IDs of the checks that it depends on and that went wrong.
     #[serde(default)]
     pub broken: Vec<String>,
+    /// For a broken client: those of them that keep it from connecting or evaluating.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stopped_by: Vec<String>,
     /// What its user would notice, each in a few words.
     #[serde(default)]
     pub notices: Vec<String>,
@@ -146,6 +149,7 @@ impl ClientReport {
             name: client.name.to_owned(),
             verdict,
             broken,
+            stopped_by: stop.map(|(_, _, causes)| causes).unwrap_or_default(),
             notices,
             checks: ran(&cited).map(|(_, result)| result.id.clone()).collect(),
             score: Some(features.iter().filter(|it| it.state.works()).count()),

@@ -75,18 +75,13 @@ impl FeatureReport {
         };
         let counting = || ran().filter(|(check, _)| counts(check));
         let skipped = |reason| counting().filter(move |(_, it)| it.skip_reason == Some(reason));
+        let tested = || counting().filter(|(_, result)| result.verdict != Verdict::Skip);
         // A check harms all of its features, but shows only that the first works.
-        let is_shown = ran().any(|(check, result)| {
-            let has_run = if counts(check) {
-                result.verdict != Verdict::Skip
-            } else {
-                result.verdict == Verdict::Pass
-            };
-            has_run && check.features[0] == feature && !check.rare && !check.is_rule()
-        });
+        let is_shown = tested().any(|(check, _)| check.features[0] == feature);
         // The client's own check knows every op that the client can make do with.
         let lacking = skipped(SkipReason::NotOffered).find(|(check, _)| is_own(check));
-        let lacking = lacking.or(skipped(SkipReason::NotOffered).next().filter(|_| !is_shown));
+        let lacking = lacking
+            .or(skipped(SkipReason::NotOffered).next().filter(|_| tested().next().is_none()));
         if let Some((_, result)) = lacking {
             let missing = result.missing.clone();
             return Self { missing, ..Self::new(feature, FeatureState::NotOffered, ids) };

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::features::FeatureState;
 use super::{ClientReport, ClientVerdict, Report};
-use crate::check::{CheckResult, Feature, Verdict};
+use crate::check::{CheckResult, Verdict};
 use crate::profile::State;
 
 const FIXES: usize = 3;
@@ -30,11 +30,7 @@ impl<'a> Item<'a> {
             Reverse((it.state().max(State::Fail), it.verdict, !it.rare, it.breaks.len()))
         });
         let is_among = |ids: &[String]| results.iter().any(|result| ids.contains(&result.id));
-        let is_stopped = |client: &&ClientReport| {
-            let mut essential = client.features.iter().filter(|it| it.feature <= Feature::Evaluate);
-            client.verdict == ClientVerdict::Broken
-                && essential.any(|it| it.state == FeatureState::Failing && is_among(&it.checks))
-        };
+        let is_stopped = |client: &&ClientReport| is_among(&client.stopped_by);
         let (stops, hurts): (Vec<_>, Vec<_>) =
             report.clients.iter().filter(|client| is_among(&client.broken)).partition(is_stopped);
         let names =
