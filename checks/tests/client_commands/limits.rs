@@ -13,6 +13,8 @@ use crate::support::command;
 use crate::{trial, trials};
 
 const MIB: usize = 1 << 20;
+/// A debug build's own code takes some 13 MiB more.
+const MOST_MIB: usize = if cfg!(debug_assertions) { 288 } else { 256 };
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = trials![
@@ -38,7 +40,7 @@ fn peak_memory() {
             }
             println!("{how}: {} {peak} MiB", words[0]);
             assert_eq!(child.wait().unwrap().code(), Some(1), "{words:?} with {how}");
-            assert!((1..256).contains(&peak), "{words:?} with {how} took {peak} MiB");
+            assert!((1..MOST_MIB).contains(&peak), "{words:?} with {how} took {peak} MiB");
         }
     }
 }

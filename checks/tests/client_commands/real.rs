@@ -31,7 +31,7 @@ fn serve_passes_every_server_check() {
         "extends = 'builtin'\n[launch]\ncommand = ['{PROOF}', 'serve']\nhost = '127.0.0.1'"
     );
     let (_folder, profile) = file("serve.toml", &text);
-    let ran = proof(&["run", &profile], &[]);
+    let ran = proof(&["run", &profile, "-v"], &[]);
     ran.ends(0, "PASS  wire.bencode");
     // It runs in a client's project, where it must not replace the port file of a real server.
     assert_eq!(ran.faults(), "launch.port-file warn", "{}", ran.printed);
@@ -77,7 +77,8 @@ fn nrepl_cmdline_is_recorded_through_the_proxy() {
     let flags = ["proxy", "clojure", "--timeout", "2m", "--record", &script];
     proof(&flags, &cmdline("(* 6 7 1001)")).ends(0, "user=> 42042\n");
     assert!(std::fs::read_to_string(script).unwrap().contains("(* 6 7 1001)"));
-    proof(&["run", &profile, "cmdline.connection"], &[]).ends(0, "PASS  cmdline.connection-1");
+    proof(&["run", &profile, "-v", "cmdline.connection"], &[])
+        .ends(0, "PASS  cmdline.connection-1");
 }
 
 /// What `proof client` finds. `confirmations` then show each fault against a real server: its
