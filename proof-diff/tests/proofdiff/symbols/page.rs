@@ -82,7 +82,7 @@ fn every_word_of_a_search_must_match() {
                 const document = {
                   getElementById: (id) => ({ value: id === 'text' ? ' RUN  app ' : '' }),
                   querySelectorAll: () => files, querySelector() {}, addEventListener() {},
-                };";
+                }, window = { addEventListener() {} };";
     let script = include_str!("../../../templates/report.js");
     let program = format!("{page}{script}console.log(files.map((it) => it.hidden).join())");
     let output = Repo::unborn().using("node22").command("node").args(["-e", &program]).output();
