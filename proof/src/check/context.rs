@@ -1,7 +1,7 @@
 //! What a check of a server is given.
 
 use std::io;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
@@ -91,13 +91,11 @@ impl Context {
     }
 
     pub(crate) fn require_snippet(&self, name: &str) -> Outcome<&Snippet> {
-        static CLOJURE: LazyLock<Profile> =
-            LazyLock::new(|| Profile::load("builtin").expect("it is bundled"));
         self.optional_snippet(name).ok_or_else(|| {
-            let mut known = self.profile.snippets.keys().chain(CLOJURE.snippets.keys());
+            let mut known = self.profile.snippets.keys().chain(Profile::builtin().snippets.keys());
             let similar = known.find(|known| strsim::osa_distance(known, name) == 1);
             let missing = format!("the profile has no `{name}` snippet");
-            let example = match (CLOJURE.snippets.get(name), similar) {
+            let example = match (Profile::builtin().snippets.get(name), similar) {
                 (Some(snippet), _) => format!("in Clojure it is {}", snippet.to_toml(name)),
                 (None, Some(known)) => {
                     return Stop::Error(format!("{missing}; did you mean `{known}`?"));

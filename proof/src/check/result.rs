@@ -258,6 +258,11 @@ impl CheckResult {
         self.stale || self.regressed || self.verdict == Verdict::Fail && !is_excused
     }
 
+    /// Whether it makes the exit code other than 0.
+    pub(crate) fn fails_the_run(&self) -> bool {
+        self.is_unexpected() || self.verdict == Verdict::Error
+    }
+
     /// The place of the request that went wrong among those of the transcript: the last one whose
     /// code the first detail quotes, or else the last of all.
     pub(crate) fn subject_request(&self) -> usize {

@@ -8,7 +8,7 @@ use tokio::runtime::Runtime;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Fatal, options, output, stand_in};
-use crate::check::{Check, Verdict, incident};
+use crate::check::{Check, incident};
 use crate::launch::{InterruptGuard, is_interrupted, on_interrupt};
 use crate::profile::Profile;
 use crate::report::{Report, TextOptions};
@@ -54,7 +54,7 @@ impl<'a> Round<'a> {
             listener(event);
             if let RunEvent::Finished(result) = event
                 && fail_fast
-                && (result.is_unexpected() || result.verdict == Verdict::Error)
+                && result.fails_the_run()
             {
                 stop.cancel();
             }

@@ -1,7 +1,7 @@
 //! What a check's exchange looks like when it passes, taken from the stand-in server.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use futures::future::join_all;
 
@@ -11,13 +11,10 @@ use crate::profile::Profile;
 use crate::runner::server::{Server, Settings};
 use crate::wire::Event;
 
-static PROFILE: LazyLock<Arc<Profile>> =
-    LazyLock::new(|| Arc::new(Profile::load("builtin").expect("it is bundled")));
-
 /// Runs the check on a stand-in of its own. An error says why there is no exchange.
 pub(super) async fn passing_exchange(check: &Check) -> Result<Vec<Arc<Event>>, String> {
-    let target = options::target(&PROFILE).map_err(|error| error.to_string())?;
-    let server = Server::start(target, Arc::clone(&PROFILE), Settings::default()).await;
+    let target = options::target(Profile::builtin()).map_err(|error| error.to_string())?;
+    let server = Server::start(target, Arc::clone(Profile::builtin()), Settings::default()).await;
     let server = server.map_err(|error| error.to_string())?;
     let cx = server.context();
     let (outcome, observations) = match cx.meets_needs(check) {
@@ -45,7 +42,8 @@ pub(super) async fn add_wanted(
         // A snippet may hold a request on each line. With other counts, the requests don't pair up.
         let lines =
             |profile: &Profile, name| Some(profile.snippets.get(name)?.code.lines().count());
-        let pairs_up = check.snippets.iter().all(|it| lines(profile, *it) == lines(&PROFILE, *it));
+        let pairs_up =
+            check.snippets.iter().all(|it| lines(profile, *it) == lines(Profile::builtin(), *it));
         pairs_up.then_some(())?;
         let passing = TranscriptLine::all(&passing_exchange(check).await.ok()?);
         let (ours, _) = exchange(&result.transcript, result.subject_request())?;

@@ -70,7 +70,7 @@ fn differences(fit: &Fit) -> String {
 }
 
 fn skeleton(fit: &Fit, checks: &[&Check]) -> String {
-    let examples = Profile::load("builtin").expect("it is bundled").snippets;
+    let examples = &Profile::builtin().snippets;
     let entries = examples.iter().map(|(name, example)| {
         let uses = |check: &&&Check| {
             check.snippets.contains(&name.as_str())

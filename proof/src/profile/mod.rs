@@ -12,6 +12,7 @@ mod text;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 pub use baseline::{Baseline, Change, State};
@@ -50,6 +51,13 @@ pub struct Profile {
 
 #[doc(hidden)]
 impl Profile {
+    /// The stand-in's profile, which has every snippet in Clojure.
+    pub(crate) fn builtin() -> &'static Arc<Self> {
+        static BUILTIN: LazyLock<Arc<Profile>> =
+            LazyLock::new(|| Arc::new(Profile::load("builtin").expect("it is bundled")));
+        &BUILTIN
+    }
+
     /// Every file that is read for it.
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.sources.iter().chain(&self.client_profiles).chain(&self.scripts)

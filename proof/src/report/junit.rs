@@ -53,7 +53,7 @@ fn case(result: &CheckResult, options: &TextOptions) -> TestCase {
     case.set_classname(&format!("proof-{}", printable(result.area())));
     // The text goes into a CDATA section, which `]]>` would end.
     let text = result_text(result, options).replace("]]>", "]]]]><![CDATA[>");
-    if result.is_unexpected() || result.verdict == Verdict::Error {
+    if result.fails_the_run() {
         case.set_trace(&text);
     } else if !text.is_empty() {
         case.set_system_out(&text);

@@ -71,7 +71,7 @@ fn print(arguments: &Arguments, trials: Vec<Trial>) -> Result<(), String> {
 
 /// libtest knows neither warnings nor expected failures, so they show as ignored, with the reason.
 fn completion(result: &CheckResult, text: &TextOptions) -> Result<Completion, Failed> {
-    if result.is_unexpected() || result.verdict == Verdict::Error {
+    if result.fails_the_run() {
         return Err(result_text(result, text).into());
     }
     let reason = result.expected.as_ref().or(result.details.first());

@@ -179,7 +179,7 @@ impl Report {
 
     /// The results that make the exit code other than 0.
     pub(crate) fn failures(&self) -> impl Iterator<Item = &CheckResult> {
-        self.results.iter().filter(|it| it.is_unexpected() || it.verdict == Verdict::Error)
+        self.results.iter().filter(|it| it.fails_the_run())
     }
 }
 

@@ -57,8 +57,7 @@ impl Workspace {
         options: &mut ConnectionOptions,
         profiles: &[&Profile],
     ) -> Self {
-        let clojure = Profile::load("builtin").expect("it is bundled");
-        let profiles = [profiles, &[&clojure]].concat();
+        let profiles = [profiles, &[&**Profile::builtin()]].concat();
         let plain =
             profiles.iter().find_map(|it| it.snippets.get("value")).expect("Clojure has it");
         let state = Arc::new(State {
