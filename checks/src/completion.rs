@@ -118,7 +118,11 @@ pub async fn complete_symbol(cx: &Context) -> Outcome {
         grade_place(cx, to_calva.messages.first(), "first", &[calva::CLIENT]);
     }
     let to_conjure = tooling.ask(request.with("extra-metadata", ["arglists", "doc"])).await?;
-    if grade_candidates(cx, &to_conjure, &[conjure::CLIENT, fireplace::CLIENT]) {
+    // fireplace takes plain strings too.
+    let plain = to_conjure.get("completions").and_then(Value::as_list).unwrap_or_default();
+    let fireplace = (!plain.contains(&Value::from(&cx.snippet("completion").value)))
+        .then_some(fireplace::CLIENT);
+    if grade_candidates(cx, &to_conjure, &[&[conjure::CLIENT], fireplace.as_slice()].concat()) {
         grade_place(cx, to_conjure.messages.last(), "last", &[conjure::CLIENT]);
     }
     Ok(())
@@ -164,7 +168,7 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 ///
 /// Editors complete in every buffer, loaded or not, and block meanwhile.
 #[check(
-    symptom = "typing in an unloaded file hangs",
+    symptom = "completion in an unloaded file stalls",
     features = [Completion],
     disruptive,
     requires = [describe::ops_dict, eval::value],
@@ -181,7 +185,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 ///
 /// Editors send whatever is before the cursor. A server that reads it as code or as a pattern throws.
 #[check(
-    symptom = "typing some characters hangs",
+    symptom = "completion of some text stalls",
     features = [Completion],
     rare,
     requires = [describe::ops_dict, eval::value],

@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 use proof::prelude::*;
 
-use crate::evidence::{calva, cider, conjure, nrepl, reports};
+use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
 use crate::expect::{expect_connection, expect_snippet, expect_still_serving, expect_working};
 use crate::setup::{controlled_session, given, plain_eval};
 use crate::{describe, eval, framing, session};
@@ -40,7 +40,7 @@ const ROUNDS: usize = 10;
     features = [Connect],
     requires = [eval::value],
     snippets = [value],
-    refs = [reports::NREPL_299, conjure::ADOPT_SESSION],
+    refs = [reports::NREPL_299, conjure::ADOPT_SESSION, cider::CLONE, calva::CLONE, fireplace::CLONE],
 )]
 pub async fn reconnect(cx: &Context) -> Outcome {
     // It leaves its session open, as an editor that quits does.

@@ -26,28 +26,37 @@ pub async fn reply(cx: &Context) -> Outcome {
 
 /// `ops` is a dict
 ///
-/// The draft spec prefers a list, but editors look ops up by key. Given a list, they believe that
+/// The draft spec wants a list, but editors look ops up by key. Given a list, they believe that
 /// the server supports nothing.
 #[check(
     symptom = "no op is recognised",
-    features = [Connect],
+    features = [Connect, Completion],
     requires = [reply],
     refs = [cider::OP_SUPPORTED, calva::OP_SUPPORTED, conjure::OP_SUPPORTED, fireplace::OP_SUPPORTED],
 )]
 pub async fn ops_dict(cx: &Context) -> Outcome {
     let reply = describe(cx).await?;
-    let ops = reply.get("ops");
-    expect!(
-        ops.and_then(Value::as_dict).is_some(),
-        "`ops` is {}, want a dict keyed by op",
-        shown(ops)
-    );
+    let Some(ops) = reply.get("ops").and_then(Value::as_dict) else {
+        let problem = format!("`ops` is {}, want a dict keyed by op", shown(reply.get("ops")));
+        cx.breaks([cider::CLIENT, calva::CLIENT, fireplace::CLIENT], &problem);
+        // It evaluates without asking.
+        cx.breaks_only(Feature::Completion, [conjure::CLIENT], problem);
+        return Ok(());
+    };
+    // Each takes what is false in its own language for an op that is missing.
+    let falsy =
+        [(Value::NIL, cider::CLIENT), ("".into(), calva::CLIENT), (0.into(), calva::CLIENT)];
+    for (value, client) in falsy {
+        if let Some(op) = ops.keys().find(|op| ops.get(op) == Some(&value)) {
+            cx.breaks([client], format!("`ops` has {value} for `{op}`, want a dict"));
+        }
+    }
     Ok(())
 }
 
 /// `ops` lists `describe`, `eval`, `clone` and `close`
 ///
-/// No editor works without sessions, and Calva sends no op that isn't listed.
+/// Calva sends no op that isn't listed. It gets by without the others, so only `eval` fails.
 #[check(
     symptom = "requests are silently not sent",
     features = [Connect],
@@ -60,11 +69,14 @@ pub async fn required_ops(cx: &Context) -> Outcome {
     cx.note(format!("ops: {}", listed.join(", ")));
     let missing: Vec<_> =
         ["describe", "eval", "clone", "close"].into_iter().filter(|op| !ops.has(op)).collect();
-    expect!(
-        missing.is_empty(),
+    let problem = format!(
         "`ops` is {}, want {missing:?} in it too",
         Value::from_iter(ops.keys().map(String::from))
     );
+    expect!(ops.has("eval"), "{problem}");
+    if !missing.is_empty() {
+        cx.warn(problem);
+    }
     Ok(())
 }
 

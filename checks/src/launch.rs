@@ -6,9 +6,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use std::{fs, io};
 
-use proof::Program;
 use proof::prelude::*;
 use proof::wire::WireError;
+use proof::{Client, Program};
 use regex::Regex;
 use tokio::time::{Instant, sleep};
 
@@ -25,11 +25,11 @@ const SLOW_START: Duration = Duration::from_secs(10);
 /// Longer than a real port, to catch a server that overwrites the file without truncating it.
 const STALE_PORT: &str = "0000001";
 
-/// The two forms that both CIDER and Calva know.
-static BANNER: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = r"nREPL server started on port (?<port>\d+)(?: on host (?<host>\S+))?|Started nREPL server at (?<at>\S+):(?<at_port>\d+)";
-    Regex::new(forms).expect("a valid pattern")
-});
+/// What CIDER takes for a banner, on either stream. Its host ends at the first colon before a digit.
+const CIDERS_BANNER: &str =
+    r"nREPL server started on port (?<port>\d+)|Started nREPL server at (?<at>.+?):(?<at_port>\d+)";
+/// What Calva does, on standard output.
+const CALVAS_BANNER: &str = r"(?:Started nREPL server|nREPL server started)[^\r\n]+?(?:on port (?<port>\d+)(?: on host (?<host>\S+))?|(?<at>[^\s/]+):(?<at_port>\d+))";
 
 /// Polls, since files and processes give no notice.
 async fn within<T>(cx: &Context, limit: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
@@ -49,10 +49,16 @@ fn program(cx: &Context) -> Outcome<(&dyn Program, u16)> {
     Ok((program, program.port().ok_or_else(|| Skip::not_offered("the server listens on no port"))?))
 }
 
-/// The port and the host in the first banner.
-fn announced(program: &dyn Program) -> Option<(String, Option<String>)> {
-    let output = program.first_output();
-    let found = BANNER.captures(&output)?;
+/// The port and the host in the first banner that this editor finds.
+fn announced(program: &dyn Program, editor: Client) -> Option<(String, Option<String>)> {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [CIDERS_BANNER, CALVAS_BANNER].map(|it| Regex::new(it).expect("a valid pattern"))
+    });
+    let (pattern, output) = match editor == cider::CLIENT {
+        true => (&PATTERNS[0], program.first_output()),
+        false => (&PATTERNS[1], program.first_stdout()),
+    };
+    let found = pattern.captures(&output)?;
     let either =
         |one, other| found.name(one).or(found.name(other)).map(|part| part.as_str().to_owned());
     Some((either("port", "at_port")?, either("host", "at")))
@@ -73,7 +79,8 @@ fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
 
 /// The server announces its port at once, in a line that editors know
 ///
-/// An editor that started the server waits for that line, reading through a pipe.
+/// An editor that started the server waits for that line, reading through a pipe. Calva reads only
+/// standard output.
 #[check(
     symptom = "jack-in hangs",
     features = [Connect],
@@ -81,13 +88,31 @@ fn listening_addresses(program: &dyn Program) -> Outcome<Vec<IpAddr>> {
 )]
 pub async fn banner(cx: &Context) -> Outcome {
     let (program, port) = program(cx)?;
-    let Some((said, _)) = within(cx, TIME_TO_ANNOUNCE, || announced(program)).await else {
-        let output = Value::from(program.first_output());
-        return Err(Stop::Violation(format!(
-            "the server is listening and has printed {output}, want \"nREPL server started on port {port}\", flushed"
-        )));
-    };
-    expect_eq!(said, port.to_string(), "the port in the banner is");
+    let editors = [cider::CLIENT, calva::CLIENT];
+    let find_both =
+        || editors.iter().all(|editor| announced(program, *editor).is_some()).then_some(());
+    within(cx, TIME_TO_ANNOUNCE, find_both).await;
+    let wanted =
+        format!("want \"nREPL server started on port {port}\" on standard output, flushed");
+    for editor in editors {
+        let (output, stdout) = (program.first_output(), program.first_stdout());
+        let stream =
+            if stdout.is_empty() && !output.is_empty() { " to standard error" } else { "" };
+        let output = Value::from(output);
+        let problem = match announced(program, editor) {
+            Some((_, Some(host))) if editor == calva::CLIENT && host.contains(char::is_control) => {
+                format!(
+                    "Calva takes the host in {output} to be {host:?}; want it without colour codes"
+                )
+            }
+            Some((said, _)) if said == port.to_string() => continue,
+            Some((said, _)) => {
+                format!("{} takes the port in {output} to be {said}; {wanted}", editor.name)
+            }
+            None => format!("the server is listening and has printed {output}{stream}; {wanted}"),
+        };
+        cx.breaks([editor], problem);
+    }
     Ok(())
 }
 
@@ -102,8 +127,9 @@ pub async fn banner(cx: &Context) -> Outcome {
 )]
 pub async fn announced_address(cx: &Context) -> Outcome {
     let (program, _) = program(cx)?;
-    let host =
-        announced(program).and_then(|(_, host)| host).unwrap_or_else(|| "localhost".to_owned());
+    let host = announced(program, calva::CLIENT)
+        .and_then(|(_, host)| host)
+        .unwrap_or_else(|| "localhost".to_owned());
     let meanings = match host.trim_matches(['[', ']']).parse::<IpAddr>() {
         Ok(address) => vec![address.to_canonical()],
         Err(_) if host == "localhost" => {
@@ -239,7 +265,7 @@ pub async fn stops(cx: &Context) -> Outcome {
     rare,
     requires = [describe::reply],
     requires_pass = [port_file],
-    refs = [cider::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
+    refs = [cider::PORT_FILE, calva::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
 )]
 pub async fn restart(cx: &Context) -> Outcome {
     let server =

@@ -2,11 +2,15 @@
 
 use proof::prelude::*;
 
-use crate::eval::{self, FILE, LINE, expect_line_in, has_number, place_of_function};
+use crate::eval::{self, LINE, Place, expect_line_in};
 use crate::evidence::{calva, cider, conjure, reports, spec};
-use crate::expect::{expect_effect, expect_no_error, expect_working, shown};
+use crate::expect::{
+    expect_effect, expect_no_error, expect_output, expect_working, grade_error, shown,
+};
 use crate::ns::{self, switch, visiting};
-use crate::setup::{assignment, fresh_name, given, require_field, skip_unless};
+use crate::setup::{
+    SourceFile, assignment, fresh_name, given, reports_error, require_field, skip_unless,
+};
 use crate::{describe, framing, output, session, text};
 
 pub(crate) fn load(contents: &str) -> Message {
@@ -19,7 +23,7 @@ pub(crate) fn load(contents: &str) -> Message {
 /// Loading a file gives the value of its last form
 ///
 /// Editors show it, and CIDER marks the buffer as loaded when it arrives. The contents come in
-/// `file`; the path need not exist on the server.
+/// `file`; the path need not exist on the server. Another value is a warning.
 #[check(
     symptom = "loading a file shows no result",
     features = [LoadFile],
@@ -29,7 +33,15 @@ pub(crate) fn load(contents: &str) -> Message {
 )]
 pub async fn value(cx: &Context) -> Outcome {
     let code = &cx.snippet("value").code;
-    expect_loaded_value(cx, load(code), &format!("{code:?}")).await
+    let reply = cx.session().await?.request(load(code)).await?;
+    expect_no_error(&reply, &format!("loading {code:?}"))?;
+    let (values, value) = (reply.values(), &cx.snippet("value").value);
+    let problem = format!("loading {code:?} gave {values:?}, want {value:?} last");
+    expect!(!values.is_empty(), "{problem}");
+    if values.last() != Some(value) {
+        cx.warn(problem);
+    }
+    Ok(())
 }
 
 /// A failed load has `eval-error`, `ex` and `err`
@@ -44,7 +56,8 @@ pub async fn value(cx: &Context) -> Outcome {
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
 )]
 pub async fn error(cx: &Context) -> Outcome {
-    grade_failed_load(cx, &cx.session().await?.request(load(&cx.snippet("throw").code)).await?);
+    let reply = cx.session().await?.request(load(&cx.snippet("throw").code)).await?;
+    grade_error(cx, &reply, None, "a failed load");
     Ok(())
 }
 
@@ -55,7 +68,7 @@ pub async fn error(cx: &Context) -> Outcome {
     symptom = "a failed load looks fine",
     cause = "errors are not reported as clients expect",
     features = [LoadFile, Errors],
-    requires = [value, error, eval::survives_error],
+    requires = [value, eval::survives_error],
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
 )]
 pub async fn compiler_error(cx: &Context) -> Outcome {
@@ -64,23 +77,12 @@ pub async fn compiler_error(cx: &Context) -> Outcome {
         session.eval(code).await.set_up()?.is_error(),
         "`undefined` is no error in an eval",
     )?;
-    grade_failed_load(cx, &session.request(load(code)).await?);
+    let usual = session.request(load(&cx.snippet("throw").code)).await.set_up()?;
+    let file = SourceFile::new()?;
+    let reply = session.request(file.load(code, 1)?).await?;
+    skip_unless(reports_error(&usual), "even a file that throws shows no sign of an error")?;
+    grade_error(cx, &reply, Some(&usual), "a load that doesn't compile");
     Ok(())
-}
-
-fn grade_failed_load(cx: &Context, reply: &Reply) {
-    let (status, ex) = (reply.statuses(), shown(reply.get("ex")));
-    if !reply.has_status("eval-error") {
-        let problem = format!("a failed load had the status {status:?}, want \"eval-error\" in it");
-        // CIDER still prints the report, so this costs it only the handling of errors.
-        cx.breaks_only(Feature::Errors, [cider::CLIENT], problem);
-    }
-    if reply.text("ex").is_none() {
-        cx.breaks([calva::CLIENT], format!("after a failed load, `ex` is {ex}, want a string"));
-    }
-    if reply.err().is_empty() {
-        cx.breaks([conjure::CLIENT, cider::CLIENT], "a failed load sent no `err`, want a report");
-    }
 }
 
 async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> Outcome {
@@ -104,7 +106,8 @@ pub async fn defines(cx: &Context) -> Outcome {
     let (session, name) = (cx.session().await?, fresh_name());
     for number in [1, 2] {
         let snippet = assignment(cx, &name, number);
-        let contents = format!("{0}\r\n{1}\r\n{0}\r\n", cx.snippet("value").code, snippet.code);
+        let statements = [&assignment(cx, &name, 0).code, &snippet.code, &cx.snippet("value").code];
+        let contents = (cx.join(&statements.map(String::as_str)) + "\n").replace('\n', "\r\n");
         session.request(load(&contents)).await?;
         expect_effect(&session, &snippet, &format!("after loading {contents:?}, ")).await?;
     }
@@ -117,7 +120,7 @@ pub async fn defines(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     features = [LoadFile],
-    requires = [value],
+    requires_pass = [value],
     refs = [reports::BABASHKA_NREPL_43, cider::LOAD_FILE_VALUE],
 )]
 pub async fn one_value(cx: &Context) -> Outcome {
@@ -164,7 +167,8 @@ pub async fn empty(cx: &Context) -> Outcome {
     symptom = "large files do not load",
     features = [LoadFile],
     rare,
-    requires = [value, framing::large_request],
+    requires = [framing::large_request],
+    requires_pass = [value],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::CURSIVE_680],
 )]
 pub async fn large(cx: &Context) -> Outcome {
@@ -185,7 +189,8 @@ pub async fn large(cx: &Context) -> Outcome {
     symptom = "some files do not load",
     features = [LoadFile],
     rare,
-    requires = [value, text::value],
+    requires = [text::value],
+    requires_pass = [value],
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
 )]
 pub async fn odd_text(cx: &Context) -> Outcome {
@@ -203,7 +208,7 @@ pub async fn odd_text(cx: &Context) -> Outcome {
 /// `file-path` and `file-name` are optional
 ///
 /// A buffer that was never saved has neither.
-#[check(severity = Warn, requires = [value], refs = [spec::LOAD_FILE])]
+#[check(severity = Warn, requires_pass = [value], refs = [spec::LOAD_FILE])]
 pub async fn no_path(cx: &Context) -> Outcome {
     let request = load(&cx.snippet("value").code).without("file-path").without("file-name");
     expect_loaded_value(cx, request, "a file without a path").await
@@ -220,12 +225,7 @@ pub async fn no_path(cx: &Context) -> Outcome {
 )]
 pub async fn printed(cx: &Context) -> Outcome {
     let Snippet { code, out, .. } = cx.snippet("stdout");
-    expect_eq!(
-        cx.session().await?.request(load(code)).await?.out(),
-        *out,
-        "loading {code:?} printed"
-    );
-    Ok(())
+    expect_output(cx, &cx.session().await?, load(code), ("out", out)).await
 }
 
 /// A load stops at the first error, and the session goes on
@@ -241,8 +241,11 @@ pub async fn printed(cx: &Context) -> Outcome {
 pub async fn stops_at_error(cx: &Context) -> Outcome {
     let (session, name) = (cx.session().await?, fresh_name());
     let (before, after) = (assignment(cx, &name, 1), assignment(cx, &name, 2));
-    let contents =
-        [&before.code, &cx.snippet("throw").code, &after.code].map(String::as_str).join("\n");
+    let contents = cx.join(&[&before.code, &cx.snippet("throw").code, &after.code]);
+    // A language that reads the file as one block may undo what came before the error.
+    if cx.gives_one_value() {
+        session.eval(&before.code).await.set_up()?;
+    }
     session.request(load(&contents)).await?;
     expect_working(cx, &session, "after a failed load, ").await?;
     expect_effect(&session, &before, &format!("after loading {contents:?}, ")).await
@@ -261,8 +264,7 @@ pub async fn stops_at_error(cx: &Context) -> Outcome {
 )]
 pub async fn keeps_ns(cx: &Context) -> Outcome {
     visiting(cx, async |namespaces| {
-        let contents =
-            format!("{}\n{}", switch(cx, &namespaces.away).code, cx.snippet("value").code);
+        let contents = cx.join(&[&switch(cx, &namespaces.away).code, &cx.snippet("value").code]);
         let reply = namespaces.session.request(load(&contents)).await?;
         let has_run = reply.values().last() == Some(&cx.snippet("value").value);
         skip_unless(has_run, "a file that switches namespace didn't load to its end")?;
@@ -287,15 +289,10 @@ pub async fn keeps_ns(cx: &Context) -> Outcome {
     .await
 }
 
-fn load_with_lines_before(code: &str, lines: usize) -> Message {
-    load(&format!("{}{code}\n", "\n".repeat(lines)))
-        .with("file-path", format!("/home/user/project/{FILE}"))
-        .with("file-name", FILE)
-}
-
 /// A loaded definition knows its file and line
 ///
-/// They are what "go to definition" goes by. A wrong line is a warning.
+/// They are what "go to definition" goes by. A wrong line is a warning, and so is a wrong file on a
+/// server with no op to ask.
 #[check(
     symptom = "definitions cannot be found",
     cause = "the `file` and `line` of code are ignored",
@@ -305,14 +302,10 @@ fn load_with_lines_before(code: &str, lines: usize) -> Message {
     refs = [cider::JUMP, conjure::DEFINITION, calva::DEFINITION, reports::BABASHKA_NREPL_67],
 )]
 pub async fn location(cx: &Context) -> Outcome {
-    let place = place_of_function(cx, |code| load_with_lines_before(code, LINE - 1)).await?;
-    let shown = Value::from(&place);
-    let problem = format!(
-        "a function on line {LINE} of the file {FILE} is at {shown}, want that file and line"
-    );
-    expect!(place.contains(FILE), "{problem}");
-    if !has_number(&place, LINE) {
-        cx.warn(problem);
+    let file = SourceFile::new()?;
+    for place in Place::all(cx, |code| file.load(code, LINE)).await? {
+        place.grade_file(cx, "a function loaded from");
+        place.grade_line(cx, "a function loaded from");
     }
     Ok(())
 }
@@ -329,8 +322,9 @@ pub async fn location(cx: &Context) -> Outcome {
 )]
 pub async fn error_line(cx: &Context) -> Outcome {
     let (session, code) = (cx.session().await?, &cx.snippet("undefined").code);
+    let file = SourceFile::new()?;
     for line in [LINE, LINE + 111] {
-        expect_line_in(&session.request(load_with_lines_before(code, line - 1)).await?, line)?;
+        expect_line_in(&session.request(file.load(code, line)?).await?, line)?;
     }
     Ok(())
 }

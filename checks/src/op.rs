@@ -111,11 +111,12 @@ pub(crate) fn offered(
 ///
 /// Editors send what is listed, and some block until it is done.
 #[check(
-    symptom = "some commands hang",
+    symptom = "some commands hang or fail",
+    features = [Evaluate, Documentation],
     rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
-    refs = [reports::SQUINT_832, cider::SYNC_REQUEST],
+    refs = [reports::SQUINT_832, cider::SYNC_REQUEST, calva::NS_LIST],
 )]
 pub async fn advertised(cx: &Context) -> Outcome {
     let request = |(op, fields): (_, &[(&str, &str)])| {
@@ -125,11 +126,13 @@ pub async fn advertised(cx: &Context) -> Outcome {
         offered(cx, READ_ONLY.map(request).into_iter().chain([Message::request("ls-sessions")]))?;
     let tooling = Tooling::open(cx).await?;
     for request in requests {
-        let reply = tooling.ask(request.clone()).await?;
-        expect!(
-            !reply.has_status("unknown-op"),
-            "{request} got `unknown-op`, though `describe` lists it"
-        );
+        if tooling.ask(request.clone()).await?.has_status("unknown-op") {
+            let problem = format!("{request} got `unknown-op`, though `describe` lists it");
+            cx.warn(&problem);
+            if request.is_op("ns-list") {
+                cx.breaks_only(Feature::Documentation, [calva::CLIENT], problem);
+            }
+        }
     }
     Ok(())
 }

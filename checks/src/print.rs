@@ -1,17 +1,19 @@
 //! The options of nREPL's print middleware, which editors send to every server.
 
+use proof::Client;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::expect::{expect_status, expect_value};
+use crate::expect::{expect_status, expect_value, fault_for};
 use crate::setup::{skip_unless, unknown_namespace};
 use crate::{eval, text};
 
-const EDITORS_PRINTERS: [&str; 4] = [
-    "cider.nrepl.pprint/pprint",
-    "cider.nrepl.pprint/clojure-pprint",
-    "cider.nrepl.pprint/fipp-pprint",
-    "cider.nrepl.pprint/pr",
+/// Each with the editors that name it by default.
+const EDITORS_PRINTERS: [(&str, &[Client]); 4] = [
+    ("cider.nrepl.pprint/pprint", &[calva::CLIENT, conjure::CLIENT]),
+    ("cider.nrepl.pprint/clojure-pprint", &[cider::CLIENT]),
+    ("cider.nrepl.pprint/fipp-pprint", &[fireplace::CLIENT]),
+    ("cider.nrepl.pprint/pr", &[cider::CLIENT]),
 ];
 const NREPLS_PRINTER: &str = "nrepl.util.print/pprint";
 const NO_PRINTER: &str = "nrepl.middleware.print/error";
@@ -79,8 +81,15 @@ impl Wide {
 )]
 pub async fn editors_printers(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
-    for printer in EDITORS_PRINTERS {
-        wide.expect_whole_with(printer).await?;
+    for (printer, senders) in EDITORS_PRINTERS {
+        // fireplace names its printer only to a server with `info`.
+        let is_sent = senders != [fireplace::CLIENT] || cx.offers("info");
+        match wide.expect_whole_with(printer).await {
+            Err(Stop::Violation(problem)) => {
+                fault_for(cx, if is_sent { senders } else { &[] }, problem)
+            }
+            other => other?,
+        }
     }
     Ok(())
 }
@@ -112,8 +121,10 @@ pub async fn unknown_printer(cx: &Context) -> Outcome {
 )]
 pub async fn pretty(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
+    skip_unless(wide.plain.contains(' '), "`wide-value` has no place for a line break")?;
     let mut narrowest = None;
-    for printer in EDITORS_PRINTERS.into_iter().chain([NREPLS_PRINTER]) {
+    for printer in EDITORS_PRINTERS.map(|(printer, _)| printer).into_iter().chain([NREPLS_PRINTER])
+    {
         let reply = wide.with_printer(printer).await?;
         if !reply.has_status(NO_PRINTER) {
             let width = reply.values().concat().lines().map(str::len).max();
@@ -139,15 +150,20 @@ pub async fn pretty(cx: &Context) -> Outcome {
     cause = "print options are ignored",
     requires = [eval::value],
     snippets = [wide_value],
-    refs = [cider::STREAMED_VALUE, fireplace::PRINT_OPTIONS, nrepl::STREAMED_VALUE],
+    refs = [cider::STREAMED_VALUE, fireplace::PRINT_OPTIONS, fireplace::SPLIT_VALUES, nrepl::STREAMED_VALUE],
 )]
 pub async fn stream(cx: &Context) -> Outcome {
     let wide = Wide::open(cx).await?;
-    let chunks = wide
-        .with([("stream?", "1".into()), ("buffer-size", i64::from(CHUNK).into())])
-        .await?
-        .values();
+    let reply =
+        wide.with([("stream?", "1".into()), ("buffer-size", i64::from(CHUNK).into())]).await?;
+    let chunks = reply.values();
     expect_eq!(chunks.concat(), wide.plain, "streamed, the value is");
+    if reply.messages.iter().filter(|it| it.has("value")).rev().skip(1).any(|it| it.has("ns")) {
+        cx.breaks(
+            [fireplace::CLIENT],
+            "a chunk before the last has `ns`, which ends a value; want it after them",
+        );
+    }
     if chunks.len() == 1 {
         cx.warn(format!(
             "with a `buffer-size` of {CHUNK}, the value came in one piece, want chunks"
@@ -161,6 +177,7 @@ pub async fn stream(cx: &Context) -> Outcome {
 /// Clients decode each chunk by itself.
 #[check(
     symptom = "non-ASCII results are garbled",
+    cause = "characters are torn or not UTF-8",
     rare,
     requires = [stream, text::value],
     refs = [cider::STREAMED_VALUE, fireplace::UTF8, reports::NREPL_432],

@@ -5,7 +5,7 @@ use std::time::Duration;
 use proof::prelude::*;
 use tokio::time::Instant;
 
-use crate::evidence::{calva, cider, nrepl, reports, spec};
+use crate::evidence::{calva, cider, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_connection, expect_still_serving, expect_working};
 use crate::interrupt::{self, Sleeper, skip_unless_reached};
 use crate::setup::{
@@ -181,7 +181,7 @@ pub async fn other_protocol(cx: &Context) -> Outcome {
     requires = [eval::value],
     snippets = [value],
     capabilities = [namespaces],
-    refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS],
+    refs = [reports::NBB_190, cider::EVAL_NS, calva::EVAL_NS, fireplace::EVAL_NS],
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;

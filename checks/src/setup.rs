@@ -53,6 +53,39 @@ impl Tooling {
     }
 }
 
+/// A file of the user's project. It exists, since some servers read the file that a request names.
+pub(crate) struct SourceFile(tempfile::TempDir);
+
+impl SourceFile {
+    pub const NAME: &str = "proof_located";
+
+    pub fn new() -> Outcome<Self> {
+        let folder = tempfile::Builder::new().prefix("proof-").tempdir();
+        Ok(Self(folder.map_err(|error| Stop::Error(format!("could not make a folder: {error}")))?))
+    }
+
+    /// Saves the file with `code` on this line, and gives its path and its contents.
+    fn save(&self, code: &str, line: usize) -> Outcome<(String, String)> {
+        let (path, contents) =
+            (self.0.path().join(Self::NAME), format!("{}{code}\n", "\n".repeat(line - 1)));
+        std::fs::write(&path, &contents)
+            .map_err(|error| Stop::Error(format!("could not write {}: {error}", path.display())))?;
+        Ok((path.display().to_string(), contents))
+    }
+
+    /// Puts `code` on this line, and gives the request that evaluates it there.
+    pub fn eval(&self, code: &str, line: usize) -> Outcome<Message> {
+        let (path, _) = self.save(code, line)?;
+        Ok(Message::eval(code).with("file", path).with("line", line as i64).with("column", 1))
+    }
+
+    /// Puts `code` on this line, and gives the request that loads the file.
+    pub fn load(&self, code: &str, line: usize) -> Outcome<Message> {
+        let (path, contents) = self.save(code, line)?;
+        Ok(crate::load_file::load(&contents).with("file-path", path).with("file-name", Self::NAME))
+    }
+}
+
 /// The op that CIDER would send: `cider/NAME`, or else `NAME`. Skips if the server lists neither.
 pub fn cider_op(cx: &Context, name: &str) -> Outcome<String> {
     let offered = [format!("cider/{name}"), name.to_owned()].into_iter().find(|op| cx.offers(op));
@@ -99,6 +132,14 @@ pub fn require_field(field: &str, snippet: &str, key: &str) -> Outcome {
     if field.is_empty() {
         let explanation = format!("the `{snippet}` snippet has no `{key}`");
         return Err(Skip::missing_snippet(explanation).into());
+    }
+    Ok(())
+}
+
+/// Skips in a language whose requests have one value.
+pub(crate) fn require_several_values(cx: &Context) -> Outcome {
+    if cx.gives_one_value() {
+        return Err(Skip::not_offered("the profile says that a request has one value").into());
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use proof::prelude::*;
 
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reports};
 use crate::expect::{
-    expect_effect, expect_no_error, expect_printed, expect_snippet, expect_working,
+    expect_effect, expect_no_error, expect_output, expect_printed, expect_snippet, expect_working,
 };
 use crate::setup::{assignment, controlled_session, fresh_name, plain_eval};
 use crate::{eval, output, stdin};
@@ -13,6 +13,16 @@ use crate::{eval, output, stdin};
 pub(crate) const NON_ASCII: &str = "é € 😀 日本語 e\u{301}";
 /// What means something to bencode, to `format`, or to a regular expression's replacement.
 const LOOK_ALIKES: &str = "4:spam i42e le de 100% %s %d $1 ;x";
+
+/// Skips if a euro sign came back as its code point, which is the language's way and no loss.
+fn skip_if_escaped(text: &str) -> Outcome {
+    if !text.contains('€') && (text.to_lowercase().contains("20ac") || text.contains(",8364,")) {
+        return Err(
+            Skip::not_offered("the language prints such characters as numbers or escapes").into()
+        );
+    }
+    Ok(())
+}
 
 /// A value keeps its non-ASCII characters
 ///
@@ -23,7 +33,11 @@ const LOOK_ALIKES: &str = "4:spam i42e le de 100% %s %d $1 ;x";
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE, cmdline::VALUE, nrepl::UTF8],
 )]
 pub async fn value(cx: &Context) -> Outcome {
-    expect_snippet(&cx.session().await?, &cx.snippet("string").with_text(NON_ASCII), "").await
+    let Snippet { code, value, .. } = cx.snippet("string").with_text(NON_ASCII);
+    let values = cx.session().await?.eval(&code).await?.values();
+    skip_if_escaped(&values.concat())?;
+    expect_eq!(values, [value], "evaluating {} gave", Value::from(&code));
+    Ok(())
 }
 
 /// Text that looks like bencode or a format string is just text
@@ -45,7 +59,7 @@ pub async fn look_alikes(cx: &Context) -> Outcome {
 #[check(
     symptom = "non-ASCII output is garbled",
     features = [Output],
-    requires = [value, output::lines],
+    requires = [eval::stdout],
     snippets = [print],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, cmdline::OUTPUT],
 )]
@@ -62,6 +76,7 @@ pub async fn printed(cx: &Context) -> Outcome {
 /// Clients decode each message by itself, so half a character is lost for good.
 #[check(
     symptom = "long non-ASCII output is garbled",
+    cause = "characters are torn or not UTF-8",
     features = [Output],
     rare,
     requires = [printed, output::large],
@@ -90,10 +105,15 @@ pub async fn output_boundary(cx: &Context) -> Outcome {
 )]
 pub async fn control_chars(cx: &Context) -> Outcome {
     let session = cx.session().await?;
-    for text in
-        ["10%\r20%\r", "a\r\nb\tc", "\x1b[31mred\x1b[0m", "back\\slash \\n \"quoted\"", LOOK_ALIKES]
-    {
+    for text in ["a\tb", "\x1b[31mred\x1b[0m", "back\\slash \\n \"quoted\"", LOOK_ALIKES] {
         expect_printed(cx, &session, text).await?;
+    }
+    for text in ["10%\r20%\r", "a\r\nb"] {
+        match expect_printed(cx, &session, text).await {
+            // CIDER itself turns returns into newlines.
+            Err(Stop::Violation(problem)) => cx.breaks([calva::CLIENT, conjure::CLIENT], problem),
+            other => other?,
+        }
     }
     Ok(())
 }
@@ -110,13 +130,8 @@ pub async fn control_chars(cx: &Context) -> Outcome {
 )]
 pub async fn stderr(cx: &Context) -> Outcome {
     let text = format!("one\n\n{NON_ASCII}\ntwo");
-    let code = cx.snippet("print-err").with_text(&text).code;
-    expect_eq!(
-        cx.session().await?.eval(&code).await?.err(),
-        text,
-        "evaluating {code:?} gave the `err`"
-    );
-    Ok(())
+    let Snippet { code, err, .. } = cx.snippet("print-err").with_text(&text);
+    expect_output(cx, &cx.session().await?, Message::eval(code), ("err", &err)).await
 }
 
 /// The report of an exception keeps its non-ASCII characters
@@ -126,12 +141,15 @@ pub async fn stderr(cx: &Context) -> Outcome {
     symptom = "error messages are garbled",
     features = [Errors],
     rare,
-    requires = [value, eval::error_message],
+    requires = [eval::error_message],
     snippets = [raise],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR],
 )]
 pub async fn exception(cx: &Context) -> Outcome {
-    eval::expect_message(cx, "é € 😀 100%s").await
+    let message = "é € 😀 100%s";
+    let reply = eval::raise(cx, message).await?;
+    skip_if_escaped(&reply.err())?;
+    eval::expect_message(cx, &reply, message)
 }
 
 /// Input keeps its non-ASCII characters
@@ -161,7 +179,9 @@ pub async fn input(cx: &Context) -> Outcome {
 pub async fn name(cx: &Context) -> Outcome {
     let (session, snippet) =
         (cx.session().await?, assignment(cx, &format!("{}é", fresh_name()), 7));
-    session.eval(&snippet.code).await?;
+    if session.eval(&snippet.code).await?.is_error() {
+        return Err(Skip::not_offered("the language has no such names").into());
+    }
     expect_effect(&session, &snippet, &format!("after {:?}, ", snippet.code)).await
 }
 
@@ -171,7 +191,7 @@ pub async fn name(cx: &Context) -> Outcome {
 #[check(
     symptom = "evals fail in some folders",
     rare,
-    requires = [value],
+    requires = [eval::value],
     refs = [cider::EVAL_LOCATION, calva::EVAL_LOCATION, conjure::EVAL_LOCATION, fireplace::EVAL_LOCATION],
 )]
 pub async fn file_path(cx: &Context) -> Outcome {

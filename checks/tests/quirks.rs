@@ -22,6 +22,7 @@ mod quirks {
     mod interrupt;
     pub mod launch;
     mod layers;
+    mod legal;
     mod load_file;
     mod lookup;
     mod ns;
@@ -44,6 +45,7 @@ mod quirks {
         eval::QUIRKS,
         framing::QUIRKS,
         interrupt::QUIRKS,
+        legal::QUIRKS,
         load_file::QUIRKS,
         lookup::QUIRKS,
         ns::QUIRKS,
@@ -71,7 +73,8 @@ use support::program::CLEAN;
 
 /// A fault that exists to test a check.
 pub struct Quirk {
-    /// The ID of that check. A second quirk for it adds a slash and a word.
+    /// The ID of that check. A second quirk for it adds a slash and a word. `legal` in the place
+    /// of the ID marks one that must trip nothing.
     pub name: &'static str,
     pub layer: fn() -> Box<dyn Layer>,
 }
@@ -98,6 +101,10 @@ fn main() -> ExitCode {
                 return Err(format!("this fault kills the server, want {id} `disruptive`").into());
             }
             match aim.filter(|id| !is_tripped(*id)) {
+                Some("legal") if !results.iter().any(|it| it.has_fault()) => {
+                    table.compare(name, &results)
+                }
+                Some("legal") => Err(table::explain(&results).into()),
                 Some(id) => {
                     Err(format!("{id} was not tripped\n{}", table::explain(&results)).into())
                 }

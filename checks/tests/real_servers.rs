@@ -6,6 +6,7 @@
 
 mod support;
 mod real_servers {
+    mod languages;
     mod live;
 }
 

@@ -47,6 +47,7 @@ mod script;
 mod launch;
 mod profile;
 mod proxy;
+mod snippets;
 
 pub use check::{
     Audit, CheckResult, Client, Context, Feature, Outcome, Reference, Repository, Scene, SetUp,

@@ -5,7 +5,7 @@ use proof::prelude::*;
 use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
-use crate::expect::{expect_status, expect_working, shown};
+use crate::expect::{expect_output, expect_status, expect_working, has_ex, shown};
 use crate::setup::{
     controlled_session, plain_eval, require_error, require_field, skip_unless, unknown_namespace,
 };
@@ -28,7 +28,7 @@ pub async fn value(cx: &Context) -> Outcome {
 ///
 /// Otherwise it goes to a terminal that the user isn't looking at, or sits in a buffer.
 #[check(
-    symptom = "printed output is lost",
+    symptom = "printed output is lost or changed",
     features = [Output],
     requires = [value],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT, reply::OUTPUT, rebel::OUTPUT, cmdline::OUTPUT, reports::BABASHKA_NREPL_8],
@@ -36,9 +36,8 @@ pub async fn value(cx: &Context) -> Outcome {
 pub async fn stdout(cx: &Context) -> Outcome {
     let snippet = cx.snippet("stdout");
     require_field(&snippet.out, "stdout", "out")?;
-    let reply = cx.session().await?.eval(&snippet.code).await?;
-    expect_eq!(reply.out(), snippet.out, "evaluating {:?} printed", snippet.code);
-    Ok(())
+    expect_output(cx, &cx.session().await?, Message::eval(&snippet.code), ("out", &snippet.out))
+        .await
 }
 
 /// Output comes before the value
@@ -68,9 +67,8 @@ pub async fn stdout_order(cx: &Context) -> Outcome {
 pub async fn stderr(cx: &Context) -> Outcome {
     let snippet = cx.snippet("stderr");
     require_field(&snippet.err, "stderr", "err")?;
-    let reply = cx.session().await?.eval(&snippet.code).await?;
-    expect_eq!(reply.err(), snippet.err, "evaluating {:?} gave the `err`", snippet.code);
-    Ok(())
+    expect_output(cx, &cx.session().await?, Message::eval(&snippet.code), ("err", &snippet.err))
+        .await
 }
 
 async fn throw(cx: &Context) -> Outcome<Reply> {
@@ -135,7 +133,7 @@ pub async fn error_report(cx: &Context) -> Outcome {
         let report = Value::from(err);
         cx.warn(format!("the report is {report}, want it without terminal escape codes"));
     }
-    if reply.get("ex").is_none() {
+    if !has_ex(&reply) {
         let problem = "an eval that throws sent no `ex`, want the kind of exception";
         cx.breaks([calva::CLIENT, fireplace::CLIENT], problem);
     }
@@ -160,7 +158,8 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 
 /// Each of several forms gives its value
 ///
-/// Users send regions and whole buffers, and fireplace reads several values from one eval as it connects.
+/// Users send regions and whole buffers, and fireplace reads several values from one eval as it
+/// connects. In a language whose requests have one value, the last is enough.
 #[check(
     symptom = "results are missing",
     cause = "only a part of the code is evaluated or answered",
@@ -170,8 +169,18 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 pub async fn multiple_forms(cx: &Context) -> Outcome {
     let snippet = cx.snippet("multiple");
     require_field(&snippet.values.concat(), "multiple", "values")?;
-    let reply = cx.session().await?.eval(&snippet.code).await?;
-    expect_eq!(reply.values(), snippet.values, "evaluating {:?} gave", snippet.code);
+    let (Snippet { code, values: wanted, .. }, last) =
+        (snippet, &snippet.values[snippet.values.len() - 1..]);
+    let values = cx.session().await?.eval(code).await?.values();
+    if values == *wanted || values == last && cx.gives_one_value() {
+        return Ok(());
+    }
+    let wanted = if cx.gives_one_value() { last } else { wanted };
+    let problem = format!("evaluating {code:?} gave {values:?}, want {wanted:?}");
+    cx.breaks([cider::CLIENT, conjure::CLIENT], &problem);
+    if !cx.offers("classpath") {
+        cx.breaks([fireplace::CLIENT], problem);
+    }
     Ok(())
 }
 
@@ -215,7 +224,7 @@ pub async fn ns(cx: &Context) -> Outcome {
     requires = [robust::unknown_ns],
     snippets = [value],
     capabilities = [namespaces],
-    refs = [cider::NAMESPACE_NOT_FOUND, conjure::NAMESPACE_NOT_FOUND, fireplace::NAMESPACE_NOT_FOUND, reports::BABASHKA_NREPL_45, reports::NBB_190],
+    refs = [cider::NAMESPACE_NOT_FOUND, conjure::NAMESPACE_NOT_FOUND, reports::BABASHKA_NREPL_45, reports::NBB_190],
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     let session = controlled_session(cx).await?;

@@ -5,9 +5,11 @@ use std::time::Duration;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, reply, reports};
-use crate::expect::{expect_effect, expect_no_error, expect_snippet, expect_value, expect_working};
+use crate::expect::{
+    expect_effect, expect_no_error, expect_snippet, expect_value, expect_working, skip_if_abridged,
+};
 use crate::output::{LONGEST_LITERAL, numbered};
-use crate::setup::{assignment, controlled_session, fresh_name};
+use crate::setup::{assignment, controlled_session, fresh_name, require_several_values};
 use crate::{eval, framing, session};
 
 const TIME_TO_FINISH: Duration = Duration::from_millis(200);
@@ -76,7 +78,13 @@ async fn expect_each_line(cx: &Context, snippet: &Snippet) -> Outcome {
     }
     let session = cx.session().await?;
     for (code, value) in snippet.code.lines().zip(&snippet.values) {
-        expect_value(&session, code, value, "").await?;
+        let values = session.eval(code).await?.values();
+        let problem = format!("evaluating {} gave {values:?}, want [{value:?}]", Value::from(code));
+        expect!(values.last() == Some(value), "{problem}");
+        if values.len() > 1 {
+            // Calva shows only the last.
+            cx.breaks([cider::CLIENT, conjure::CLIENT, fireplace::CLIENT], problem);
+        }
     }
     Ok(())
 }
@@ -108,7 +116,7 @@ pub async fn compound(cx: &Context) -> Outcome {
 
 /// A value of 48 KB arrives whole
 ///
-/// Only a client's quota may cut a value.
+/// Only a client's quota may cut a value, or the language's printer if it says so.
 #[check(
     symptom = "long results are cut",
     rare,
@@ -116,12 +124,11 @@ pub async fn compound(cx: &Context) -> Outcome {
     refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
 )]
 pub async fn large_value(cx: &Context) -> Outcome {
-    expect_snippet(
-        &cx.session().await?,
-        &cx.snippet("string").with_text(&numbered(LONGEST_LITERAL)),
-        "",
-    )
-    .await
+    let Snippet { code, value, .. } = cx.snippet("string").with_text(&numbered(LONGEST_LITERAL));
+    let values = cx.session().await?.eval(&code).await?.values();
+    skip_if_abridged(&values.concat(), &value)?;
+    expect_eq!(values, [value], "evaluating {} gave", Value::from(&code));
+    Ok(())
 }
 
 /// Defining a name again replaces it
@@ -158,9 +165,8 @@ pub async fn redefine(cx: &Context) -> Outcome {
 pub async fn side_effects(cx: &Context) -> Outcome {
     let (session, name) = (cx.session().await?, fresh_name());
     let (first, last) = (assignment(cx, &name, 1), assignment(cx, &name, 2));
-    let between = cx.optional_snippet("empty-values").unwrap_or(cx.snippet("value"));
-    let code =
-        [&first.code, between.code.lines().next().unwrap_or_default(), &last.code].join("\n");
+    let between = cx.optional_snippet("empty-values").and_then(|empty| empty.code.lines().next());
+    let code = cx.join(&[&[&*first.code], between.as_slice(), &[&last.code]].concat());
     session.eval(&code).await?;
     // A server that says `done` too early gets the time to run the rest.
     if session.eval(&last.usage).await?.values() != [last.value.as_str()] {
@@ -177,11 +183,12 @@ pub async fn side_effects(cx: &Context) -> Outcome {
     cause = "only a part of the code is evaluated or answered",
     rare,
     requires = [eval::multiple_forms, empty_values],
-    refs = [fireplace::HANDSHAKE, cider::VALUE, conjure::VALUE],
+    refs = [fireplace::VALUE, cider::VALUE, conjure::VALUE],
 )]
 pub async fn every_value(cx: &Context) -> Outcome {
     let (empty, plain) = (cx.snippet("empty-values"), cx.snippet("value"));
-    let code = [empty.code.trim_end(), &plain.code, &plain.code].join("\n");
+    require_several_values(cx)?;
+    let code = cx.join(&Vec::from_iter(empty.code.lines().chain([&*plain.code; 2])));
     let wanted = [empty.values.clone(), vec![plain.value.clone(); 2]].concat();
     expect_eq!(cx.session().await?.eval(&code).await?.values(), wanted, "evaluating {code:?} gave");
     Ok(())

@@ -4,32 +4,45 @@ use proof::prelude::*;
 
 use crate::eval;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::expect::{expect_effect, expect_no_error, expect_working};
+use crate::expect::{
+    expect_effect, expect_working, fault_for, grade_error, has_ex, or_warn, shown,
+};
 use crate::setup::{assignment, fresh_name, reports_error, require_error};
 
-pub(crate) async fn expect_message(cx: &Context, message: &str) -> Outcome {
-    let code = cx.snippet("raise").with_text(message).code;
-    let err = cx.session().await?.eval(&code).await?.err();
-    expect!(
-        err.contains(message),
-        "evaluating {code:?} gave the `err` {}, want {message:?} in it",
-        Value::from(&err)
-    );
+pub(crate) async fn raise(cx: &Context, message: &str) -> Outcome<Reply> {
+    Ok(cx.session().await?.eval(cx.snippet("raise").with_text(message).code).await?)
+}
+
+pub(crate) fn expect_message(cx: &Context, reply: &Reply, message: &str) -> Outcome {
+    let code = reply.request.text("code").unwrap_or_default();
+    let err = reply.err();
+    if !err.contains(message) {
+        let problem = format!(
+            "evaluating {code:?} gave the `err` {}, want {message:?} in it",
+            Value::from(&err)
+        );
+        expect!(reply.text("ex").is_some_and(|ex| ex.contains(message)), "{problem}");
+        // fireplace throws `ex`, and Calva shows it if there is no `err`.
+        let calva = (!err.is_empty()).then_some(calva::CLIENT);
+        fault_for(cx, &[&[cider::CLIENT, conjure::CLIENT], calva.as_slice()].concat(), problem);
+    }
     Ok(())
 }
 
 /// The report of an exception has its message
 ///
-/// `err` is all that a user sees of it.
+/// In CIDER and Conjure, `err` is all that a user sees of it.
 #[check(
     symptom = "errors say nothing",
+    cause = "errors are not reported as clients expect",
     features = [Errors],
     requires = [eval::error_finishes],
     snippets = [raise],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR],
 )]
 pub async fn error_message(cx: &Context) -> Outcome {
-    expect_message(cx, "out of cheese").await
+    let message = "out of cheese";
+    expect_message(cx, &raise(cx, message).await?, message)
 }
 
 /// An eval that throws gives no value
@@ -60,14 +73,23 @@ pub async fn error_forgotten(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     session.eval(&cx.snippet("throw").code).await.set_up()?;
     let reply = session.eval(&cx.snippet("value").code).await?;
-    expect_no_error(&reply, "the eval after an error")?;
-    expect_eq!(reply.err(), "", "the eval after an error had the `err`");
+    if reports_error(&reply) {
+        let cider = reply.has_status("eval-error").then_some(cider::CLIENT);
+        let others = if has_ex(&reply) { &[calva::CLIENT, fireplace::CLIENT][..] } else { &[] };
+        let (status, ex, err) =
+            (reply.statuses(), shown(reply.get("ex")), Value::from(reply.err()));
+        let problem = format!(
+            "the eval after an error had the status {status:?}, the `ex` {ex} and the `err` {err}; want no error"
+        );
+        fault_for(cx, &[cider.as_slice(), others].concat(), problem);
+    }
     Ok(())
 }
 
-/// An error amid several forms is reported, and the forms before it have run
+/// An error amid several forms is reported
 ///
-/// The server may stop there or go on, but a later value must not hide the error.
+/// The server may stop there or go on, but a later value must not hide the error. Losing what the
+/// earlier forms did is a warning, unless the language reads them all as one.
 #[check(
     symptom = "an error in a region goes unseen",
     features = [Errors],
@@ -78,17 +100,19 @@ pub async fn error_forgotten(cx: &Context) -> Outcome {
 )]
 pub async fn error_amid_forms(cx: &Context) -> Outcome {
     let (session, before) = (cx.session().await?, assignment(cx, &fresh_name(), 1));
-    let code = [&before.code, &cx.snippet("throw").code, &cx.snippet("value").code]
-        .map(String::as_str)
-        .join("\n");
+    let code = cx.join(&[&before.code, &cx.snippet("throw").code, &cx.snippet("value").code]);
     let reply = session.eval(&code).await?;
     expect!(reports_error(&reply), "evaluating {code:?} reported no error, want one");
-    expect_effect(&session, &before, &format!("after {code:?}, ")).await
+    if cx.gives_one_value() {
+        return Ok(());
+    }
+    or_warn(cx, expect_effect(&session, &before, &format!("after {code:?}, ")).await)
 }
 
 /// Each line of the snippet is reported as an error, and the session goes on.
 async fn expect_each_fails(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply>> {
     let (session, mut replies) = (cx.session().await?, Vec::new());
+    let usual = session.eval(&cx.snippet("throw").code).await.set_up()?;
     for code in snippet.code.lines() {
         let reply = session.eval(code).await?;
         expect!(
@@ -96,6 +120,7 @@ async fn expect_each_fails(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply
             "evaluating {code:?} gave {:?} and no error, want one",
             reply.values()
         );
+        grade_error(cx, &reply, Some(&usual), &format!("evaluating {code:?}"));
         expect_working(cx, &session, &format!("after {code:?}, ")).await?;
         replies.push(reply);
     }
@@ -110,14 +135,21 @@ async fn expect_each_fails(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply
     features = [Errors],
     requires = [eval::survives_error],
     snippets = [value],
-    refs = [reports::NREPL_107, cider::DONE, calva::DONE, conjure::DONE],
+    refs = [reports::NREPL_107, cider::DONE, cider::EVAL_ERROR, calva::DONE, calva::EX, conjure::DONE, conjure::STDERR, fireplace::EX],
 )]
 pub async fn reader_error(cx: &Context) -> Outcome {
     for reply in expect_each_fails(cx, cx.snippet("unreadable")).await? {
         let code = reply.request.text("code").unwrap_or_default();
         let errors = reply.messages.iter().filter(|message| message.has("ex")).count();
-        expect!(errors <= 1, "evaluating {code:?} reported {errors} errors, want one");
-        expect_eq!(reply.out(), "", "evaluating {code:?} printed");
+        if errors > 1 {
+            cx.warn(format!("evaluating {code:?} reported {errors} errors, want one"));
+        }
+        // The report may be printed, and may quote the code.
+        let out = reply.out();
+        expect!(
+            out.lines().all(|line| line != "proof"),
+            "evaluating {code:?} printed {out:?}, want nothing run"
+        );
     }
     Ok(())
 }
@@ -130,7 +162,7 @@ pub async fn reader_error(cx: &Context) -> Outcome {
     features = [Errors],
     requires = [eval::survives_error],
     snippets = [value],
-    refs = [cider::DONE, calva::DONE, conjure::DONE],
+    refs = [cider::DONE, cider::EVAL_ERROR, calva::DONE, calva::EX, conjure::DONE, conjure::STDERR, fireplace::EX],
 )]
 pub async fn unclosed(cx: &Context) -> Outcome {
     expect_each_fails(cx, cx.snippet("unclosed")).await?;
@@ -141,14 +173,14 @@ pub async fn unclosed(cx: &Context) -> Outcome {
 ///
 /// Failed assertions and stack overflows slip past a handler that catches too little.
 #[check(
-    symptom = "some errors hang the REPL",
+    symptom = "some errors hang or go unreported",
     cause = "errors are not reported as clients expect",
     features = [Errors],
     rare,
     disruptive,
     requires = [eval::survives_error],
     snippets = [value],
-    refs = [reports::BABASHKA_NREPL_48, cider::DONE, calva::DONE, conjure::DONE],
+    refs = [reports::BABASHKA_NREPL_48, cider::DONE, cider::EVAL_ERROR, calva::DONE, calva::EX, conjure::DONE, conjure::STDERR, fireplace::EX],
 )]
 pub async fn hard_error(cx: &Context) -> Outcome {
     expect_each_fails(cx, cx.snippet("hard-errors")).await?;
@@ -157,7 +189,7 @@ pub async fn hard_error(cx: &Context) -> Outcome {
 
 /// Code that closes its output doesn't end the session
 ///
-/// Libraries close the writer that they are handed.
+/// Libraries close the writer that they are handed. If later output is lost, that is a warning.
 #[check(
     symptom = "closing a writer kills the REPL",
     rare,
@@ -171,11 +203,12 @@ pub async fn closes_stream(cx: &Context) -> Outcome {
     let (session, print) = (cx.session().await?, cx.snippet("stdout"));
     session.eval(&cx.snippet("close-out").code).await?;
     expect_working(cx, &session, "after its output was closed, ").await?;
-    expect_eq!(
-        session.eval(&print.code).await?.out(),
-        print.out,
-        "after its output was closed, {:?} printed",
-        print.code
-    );
+    let out = session.eval(&print.code).await?.out();
+    if out != print.out {
+        cx.warn(format!(
+            "after its output was closed, {:?} printed {out:?}, want {:?}",
+            print.code, print.out
+        ));
+    }
     Ok(())
 }

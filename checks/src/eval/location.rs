@@ -1,54 +1,99 @@
 //! Where code came from: for "go to definition", and for the place of an error.
 
+use proof::Client;
 use proof::prelude::*;
 
-use crate::evidence::{cider, conjure, fireplace, nrepl, reports, spec};
-use crate::setup::{fresh_name, require_field};
-use crate::{eval, session};
+use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports, spec};
+use crate::expect::{expect_no_error, fault_for};
+use crate::setup::{SourceFile, Tooling, fresh_name, given, require_field};
+use crate::{eval, lookup, session};
 
 pub(crate) const LINE: usize = 440;
-pub(crate) const FILE: &str = "proof_located";
 
-fn eval_from_file(code: &str) -> Message {
-    Message::eval(code)
-        .with("file", format!("/home/user/project/{FILE}"))
-        .with("line", LINE as i64)
-        .with("column", 3)
-}
-
-pub(crate) fn has_number(text: &str, number: usize) -> bool {
+fn has_number(text: &str, number: usize) -> bool {
     text.split(|c: char| !c.is_ascii_digit()).any(|digits| digits == number.to_string())
 }
 
-/// What the `function` snippet says of its place, after `request` has defined it.
-pub(crate) async fn place_of_function(
-    cx: &Context,
-    request: impl Fn(&str) -> Message,
-) -> Outcome<String> {
-    let (session, function) =
-        (cx.session().await?, cx.snippet("function").with("name", &fresh_name()));
-    require_field(&function.usage, "function", "use")?;
-    session.request(request(&function.code)).await?;
-    Ok(session.eval(&function.usage).await?.values().concat())
+/// Where the server says that a function is.
+pub(crate) struct Place {
+    text: String,
+    /// The op or the code that said so.
+    source: String,
+    /// The clients that ask in this way.
+    clients: Vec<Client>,
+}
+
+impl Place {
+    /// Defines a function with `request`, and asks each op of documentation for its place. If none
+    /// knows the function, the language is asked, which no client does.
+    pub async fn all(
+        cx: &Context,
+        request: impl Fn(&str) -> Outcome<Message>,
+    ) -> Outcome<Vec<Self>> {
+        let (tooling, name) = (Tooling::open(cx).await?, fresh_name());
+        let function = cx.snippet("function").with("name", &name);
+        let definition = tooling.session.request(request(&function.code)?).await?;
+        given(expect_no_error(&definition, "defining a function"))?;
+        let mut places = Vec::new();
+        for (request, mut clients) in lookup::requests_by_client(cx, &name) {
+            let Some(info) = lookup::description(&given(tooling.ask(request.clone()).await)?)
+            else {
+                continue;
+            };
+            let text = info.iter().filter(|(key, _)| [&b"file"[..], b"line"].contains(&&key[..]));
+            clients.retain(|it| {
+                lookup::JUMPERS.contains(it)
+                    && (*it != fireplace::CLIENT || definition.request.is_op("eval"))
+            });
+            let source = format!("`{}`", request.text("op").unwrap_or_default());
+            places.push(Self { text: text.collect::<Dict>().to_string(), source, clients });
+        }
+        if places.is_empty() {
+            require_field(&function.usage, "function", "use")?;
+            let reply = tooling.session.eval(&function.usage).await?;
+            given(expect_no_error(&reply, "asking for a function's place"))?;
+            let text = Value::from(reply.values().concat()).to_string();
+            places.push(Self { text, source: "the language".to_owned(), clients: Vec::new() });
+        }
+        Ok(places)
+    }
+
+    pub fn grade_file(&self, cx: &Context, subject: &str) {
+        let Self { text, source, clients } = self;
+        if !text.contains(SourceFile::NAME) {
+            let problem = format!(
+                "for {subject} the file {}, {source} gave {text}, want that file",
+                SourceFile::NAME
+            );
+            fault_for(cx, clients, problem);
+        }
+    }
+
+    pub fn grade_line(&self, cx: &Context, subject: &str) {
+        let Self { text, source, .. } = self;
+        if !has_number(text, LINE) {
+            cx.warn(format!("for {subject} line {LINE}, {source} gave {text}, want that line"));
+        }
+    }
 }
 
 /// A definition knows the `file` of its eval
 ///
-/// Otherwise "go to definition" fails for everything that was evaluated form by form.
+/// Otherwise "go to definition" fails for everything that was evaluated form by form. On a server
+/// with no op to ask, it is a warning.
 #[check(
     symptom = "definitions cannot be found",
     cause = "the `file` and `line` of code are ignored",
     features = [Definition],
     requires = [session::persistent],
     snippets = [function],
-    refs = [cider::EVAL_LOCATION, cider::JUMP, conjure::EVAL_LOCATION, conjure::DEFINITION, reports::NBB_184, spec::EVAL_LOCATION],
+    refs = [cider::EVAL_LOCATION, cider::JUMP, conjure::EVAL_LOCATION, conjure::DEFINITION, calva::DEFINITION, fireplace::EVAL_LOCATION, reports::NBB_184, spec::EVAL_LOCATION],
 )]
 pub async fn location_file(cx: &Context) -> Outcome {
-    let place = place_of_function(cx, eval_from_file).await?;
-    expect!(
-        place.contains(FILE),
-        "a function evaluated from the file {FILE} is at {place}, want that file"
-    );
+    let file = SourceFile::new()?;
+    for place in Place::all(cx, |code| file.eval(code, LINE)).await? {
+        place.grade_file(cx, "a function evaluated from");
+    }
     Ok(())
 }
 
@@ -64,20 +109,19 @@ pub async fn location_file(cx: &Context) -> Outcome {
     refs = [nrepl::LINE_COLUMN, fireplace::EVAL_LOCATION, reports::BABASHKA_NREPL_67],
 )]
 pub async fn location_line(cx: &Context) -> Outcome {
-    let place = place_of_function(cx, eval_from_file).await?;
-    expect!(
-        has_number(&place, LINE),
-        "a function evaluated from line {LINE} is at {place}, want that line"
-    );
+    let file = SourceFile::new()?;
+    for place in Place::all(cx, |code| file.eval(code, LINE)).await? {
+        place.grade_line(cx, "a function evaluated from");
+    }
     Ok(())
 }
 
 pub(crate) fn expect_line_in(reply: &Reply, line: usize) -> Outcome {
     let err = reply.err();
+    let report = Value::from(&err);
     expect!(
         has_number(&err, line),
-        "the report of an error on line {line} is {}, want that line in it",
-        Value::from(&err)
+        "the report of an error on line {line} is {report}, want that line in it"
     );
     Ok(())
 }
@@ -93,8 +137,7 @@ pub(crate) fn expect_line_in(reply: &Reply, line: usize) -> Outcome {
     refs = [nrepl::LINE_COLUMN, cider::EVAL_LOCATION],
 )]
 pub async fn error_location(cx: &Context) -> Outcome {
-    expect_line_in(
-        &cx.session().await?.request(eval_from_file(&cx.snippet("undefined").code)).await?,
-        LINE,
-    )
+    let file = SourceFile::new()?;
+    let request = file.eval(&cx.snippet("undefined").code, LINE)?;
+    expect_line_in(&cx.session().await?.request(request).await?, LINE)
 }

@@ -56,6 +56,7 @@ lines! {
         "sends `info` with a `symbol` and reads only the first reply";
     HOVER = "src/providers/hover.ts", 24..=35,
         "shows the reply to `info` unless its `status` has `error` or `no-info`";
+    NS_LIST = "src/namespace.ts", 53..=68, "awaits `ns-list` to learn whether a file's namespace exists";
     DEFINITION = "src/providers/definition.ts", 27..=33,
         "jumps to a definition only if its `file` is a URI with a scheme";
     BANNER = "src/nrepl/jack-in-terminal.ts", 98..=108,

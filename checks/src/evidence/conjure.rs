@@ -61,7 +61,7 @@ lines! {
     COMPLETIONS = "fnl/conjure/client/clojure/nrepl/action.fnl", 707..=717,
         "reads the candidates for `completions` from the `done` message";
     INFO = "fnl/conjure/client/clojure/nrepl/action.fnl", 112..=132,
-        "takes the first reply to `info` or `lookup` as a match unless the status is `no-info`";
+        "takes any reply to `info` or `lookup` as a match unless the status is `no-info`";
     DEFINITION = "fnl/conjure/client/clojure/nrepl/action.fnl", 220..=223,
         "jumps to a definition by its `file`, `line` and `column`";
     COLUMN = "fnl/conjure/editor.fnl", 31..=35, "counts a definition's `column` from one";

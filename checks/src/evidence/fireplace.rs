@@ -42,8 +42,6 @@ lines! {
         "sends keys typed during an eval as `stdin`, without waiting for `need-input`";
     INTERRUPT = "autoload/fireplace.vim", 1365..=1369,
         "interrupts an eval when the user stops waiting, and keeps the session";
-    NAMESPACE_NOT_FOUND = "autoload/fireplace.vim", 485..=489,
-        "reports a missing namespace on `namespace-not-found`";
     EVAL_NS = "autoload/fireplace.vim", 1325..=1327,
         "evaluates in the buffer's namespace by default";
     EVAL_LOCATION = "autoload/fireplace.vim", 1638..=1640,

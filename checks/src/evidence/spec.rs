@@ -15,7 +15,7 @@ lines! {
     SERVER_ERROR = "spec.md", 52..=55,
         "has a server report its own failures with `server-error` and `done`";
     DESCRIBE = "spec.md", 78..=92,
-        "has `describe` return `ops`, preferably as a list, and optionally `versions`";
+        "has `describe` return `ops` as a list, and optionally `versions`";
     VALUE = "spec.md", 106..=108, "has a successful eval return a string `value`";
     OUTPUT = "spec.md", 117..=123, "has `out` and `err` sent before the value or with it";
     LATE_OUTPUT = "spec.md", 138..=142, "allows output with no `id`, or after `done`";

@@ -35,7 +35,7 @@ pub fn sleep(w: &mut Writer) -> Option<()> {
 
 /// The move's session, if what it will read is known.
 fn enter_reader(w: &mut Writer) -> Option<usize> {
-    w.require(&["stdin.repeated"])?;
+    w.require(&["stdin.repeated", "stdin.answered"])?;
     let is_unfit = |repl: usize| {
         let session = &w.repls[repl];
         let lost_its_connection = session.home.is_none() && !w.passes(&["stdin.reconnect"]);
@@ -200,6 +200,12 @@ pub fn close(w: &mut Writer) -> Option<()> {
     // A client that closes a session has given up on its requests, so none is owed a `done`.
     w.repls[repl].blocker = None;
     w.repls[repl].queue.clear();
+    // A server may close the socket with its last session.
+    let connection = w.repls[repl].connection;
+    let is_neighbour = |other: &usize| *other != repl && w.repls[*other].home == Some(connection);
+    if !w.slots.iter().flatten().any(is_neighbour) {
+        w.push(connection, Step::send(Message::request("clone")));
+    }
     w.send(w.repls[repl].connection, Step::send(w.address(repl, Message::request("close"))));
     w.slots[w.current_move.session] = None;
     w.record("close");

@@ -61,17 +61,15 @@ fn a_value(w: &Writer) -> Option<Task> {
 
 fn some_output(w: &Writer) -> Option<Task> {
     w.require(&["eval.stdout"])?;
-    let (code, out) = match w.survey.snippet("print") {
-        Some(print) => (print.with_text(&w.token()).code, w.token()),
-        None => w.survey.snippet("stdout").map(|fixed| (fixed.code.clone(), fixed.out.clone()))?,
-    };
+    let print = w.survey.snippet("print").or(w.survey.snippet("stdout"))?;
+    let Snippet { code, out, .. } = print.with_text(&w.token());
     Some((code, Expect { out: Some(out), ..Expect::default() }))
 }
 
 fn some_error_output(w: &Writer) -> Option<Task> {
     w.require(&["eval.stderr"])?;
-    let code = w.survey.snippet("print-err")?.with_text(&w.token()).code;
-    Some((code, Expect { err: Some(w.token()), out: Some(String::new()), ..Expect::default() }))
+    let Snippet { code, err, .. } = w.survey.snippet("print-err")?.with_text(&w.token());
+    Some((code, Expect { err: Some(err), out: Some(String::new()), ..Expect::default() }))
 }
 
 fn an_exception(w: &Writer) -> Option<Task> {
@@ -98,7 +96,7 @@ fn eval(w: &mut Writer, feature: &'static str, task: fn(&Writer) -> Option<Task>
 }
 
 pub fn value(w: &mut Writer) -> Option<()> {
-    if w.current_move.variant % 4 == 3 && w.passes(&["eval.multiple-forms"]) {
+    if w.current_move.variant % 4 == 3 && w.passes(&["eval.every-value"]) {
         return eval(w, "several forms", |w| {
             let Snippet { code, values, .. } = w.survey.snippet("multiple")?.clone();
             Some((code, Expect { values: Some(values), ..Expect::default() }))

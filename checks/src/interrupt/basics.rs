@@ -97,7 +97,8 @@ pub async fn survives(cx: &Context) -> Outcome {
 
 /// An eval that was waiting its turn runs after the interrupt
 ///
-/// If it is dropped, it never gets `done`, and CIDER shows it as running for ever.
+/// If it is dropped, it never gets `done`, and CIDER shows it as running for ever. Cancelling it
+/// with `done` is a warning.
 #[check(
     symptom = "a queued eval never finishes",
     features = [Interrupt],
@@ -119,11 +120,12 @@ pub async fn queued(cx: &Context) -> Outcome {
             reply.is_done(),
             "the eval queued before the interrupt has no `done`, though a later one has; want it run first"
         );
-        expect_eq!(
-            reply.values(),
-            [cx.snippet("value").value.as_str()],
-            "the eval queued before the interrupt gave"
-        );
+        if reply.values() != [cx.snippet("value").value.as_str()] {
+            cx.warn(format!(
+                "the eval queued before the interrupt gave {:?}, want it run",
+                reply.values()
+            ));
+        }
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use tokio::time::timeout;
 use crate::evidence::{calva, cider, nrepl, reports};
 use crate::expect::{expect_effect, expect_status, expect_working};
 use crate::interrupt::{self, Sleeper};
+use crate::output::HEAD_START;
 use crate::setup::{given, plain_eval, skip_unless, unknown_session_id};
 use crate::{load_file, robust, session};
 
@@ -142,8 +143,10 @@ pub async fn busy_loop(cx: &Context) -> Outcome {
 }
 
 async fn expect_stopped(cx: &Context, spinner: &Sleeper) -> Outcome {
+    // A value that comes at once is that of a statement before the loop.
     let has_value = |reply: &Reply| {
-        reply.messages.iter().chain(&reply.late).any(|message| message.has("value"))
+        let is_after_loop = |it: &&Seen| it.event().at > reply.messages[0].event().at + HEAD_START;
+        reply.messages.iter().filter(is_after_loop).chain(&reply.late).any(|it| it.has("value"))
     };
     let _ = timeout(WAIT_FOR_SPIN, spinner.eval.until("its value", has_value)).await;
     expect!(

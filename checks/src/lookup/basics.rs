@@ -10,35 +10,124 @@ use crate::setup::{Tooling, cider_op};
 use crate::{describe, eval};
 
 pub(crate) const NO_SUCH_SYMBOL: &str = "proof-no-such-thing";
-const TEXT_FIELDS: [&str; 7] = ["name", "ns", "doc", "arglists-str", "file", "added", "deprecated"];
 
-/// What would keep an editor from showing this description of a symbol.
-pub(crate) fn flaw_in(info: &Dict) -> Option<String> {
-    if !info.has("name") && !info.has("ns") {
-        return Some(format!("the symbol is described as {info}, want its `name` or `ns`"));
-    }
-    let typed = TEXT_FIELDS.map(|key| (key, "a string")).into_iter();
-    let mut typed =
-        typed.chain([("line", "an integer"), ("column", "an integer"), ("see-also", "a list")]);
-    typed.find_map(|(key, kind)| {
-        let found = info.get(key).filter(|found| found.kind() != kind)?;
-        Some(format!("`{key}` is {found}, want {kind} or no such key"))
-    })
+/// The clients that go to a definition by its `file`.
+pub(crate) const JUMPERS: [Client; 4] =
+    [cider::CLIENT, calva::CLIENT, conjure::CLIENT, fireplace::CLIENT];
+const EDITORS: &[Client] = &[cider::CLIENT, calva::CLIENT, conjure::CLIENT];
+
+/// Each field of a description, its kind, what it is for, and the clients that need that kind.
+const FIELDS: [(&str, &str, Feature, &[Client]); 11] = [
+    ("name", "a string", Feature::Documentation, EDITORS),
+    ("ns", "a string", Feature::Documentation, EDITORS),
+    ("doc", "a string", Feature::Documentation, &JUMPERS),
+    ("arglists-str", "a string", Feature::Documentation, EDITORS),
+    ("arglists", "a string", Feature::Documentation, &[rebel::CLIENT]),
+    ("added", "a string", Feature::Documentation, &[cider::CLIENT]),
+    ("deprecated", "a string", Feature::Documentation, &[cider::CLIENT]),
+    ("see-also", "a list", Feature::Documentation, &[cider::CLIENT]),
+    ("file", "a string", Feature::Definition, &JUMPERS),
+    ("line", "an integer", Feature::Definition, &[cider::CLIENT, conjure::CLIENT]),
+    ("column", "an integer", Feature::Definition, &[conjure::CLIENT]),
+];
+
+/// Something in a symbol's description that keeps these clients from using it.
+pub(crate) struct Flaw {
+    pub key: &'static str,
+    pub problem: String,
+    feature: Feature,
+    clients: &'static [Client],
 }
 
-/// `senders` are the clients that send this request.
-fn grade_info(cx: &Context, info: &Dict, senders: &[Client]) {
-    if let Some(flaw) = flaw_in(info) {
-        fault_for(cx, senders, flaw);
+impl Flaw {
+    /// Clients read a nil as a field that is left out.
+    pub fn all_in(info: &Dict) -> Vec<Self> {
+        let field = |key| info.get(key).filter(|found| **found != Value::NIL);
+        let mistyped = FIELDS.into_iter().filter_map(|(key, kind, feature, clients)| {
+            let found = field(key).filter(|found| found.kind() != kind)?;
+            Some(Self {
+                key,
+                problem: format!("`{key}` is {found}, want {kind} or no such key"),
+                feature,
+                clients,
+            })
+        });
+        let mut flaws: Vec<_> = mistyped.collect();
+        if field("name").is_none() {
+            let problem = format!("the symbol is described as {info}, want its `name`");
+            // CIDER makes do with `ns`.
+            let clients = if field("ns").is_some() {
+                &[calva::CLIENT][..]
+            } else {
+                &[calva::CLIENT, cider::CLIENT]
+            };
+            flaws.push(Self { key: "name", problem, feature: Feature::Documentation, clients });
+        }
+        if let Some(column @ ..1) = field("column").and_then(Value::as_int) {
+            let problem = format!("`column` is {column}, want it counted from 1");
+            flaws.push(Self {
+                key: "column",
+                problem,
+                feature: Feature::Definition,
+                clients: &[conjure::CLIENT],
+            });
+        }
+        flaws
     }
-    if let Some(column @ ..1) = info.get("column").and_then(Value::as_int) {
-        let problem = format!("`column` is {column}, want it counted from 1");
-        if senders.contains(&conjure::CLIENT) {
-            cx.breaks_only(Feature::Definition, [conjure::CLIENT], problem);
-        } else {
-            cx.warn(problem);
+
+    /// `senders` are the clients that send the request. If it harms none of them, it is a warning.
+    pub fn record(&self, cx: &Context, senders: &[Client], when: &str) {
+        let problem = format!("{when}{}", self.problem);
+        // No client reads the `arglists` of `info`.
+        if self.key != "arglists" || senders.contains(&rebel::CLIENT) {
+            cx.warn(&problem);
+        }
+        for client in self.clients.iter().filter(|client| senders.contains(client)) {
+            cx.breaks_only(self.feature, [*client], &problem);
         }
     }
+}
+
+fn grade_info(cx: &Context, reply: &Reply, senders: &[Client]) {
+    match description(reply) {
+        Some(info) => Flaw::all_in(&info).iter().for_each(|flaw| flaw.record(cx, senders, "")),
+        None => {
+            let symbol = shown(reply.request.get("sym").or(reply.request.get("symbol")));
+            let whole = merged(reply);
+            fault_for(
+                cx,
+                senders,
+                format!("looking up {symbol} gave {whole}, want its description"),
+            );
+        }
+    }
+}
+
+/// The description in a reply to `lookup` or `info`, without its nils, if it has one.
+pub(crate) fn description(reply: &Reply) -> Option<Dict> {
+    let whole = merged(reply);
+    let fields = if reply.request.is_op("lookup") { whole.dict("info")? } else { &whole };
+    let info: Dict = fields.iter().filter(|(_, value)| **value != Value::NIL).collect();
+    ["name", "ns", "doc", "file"]
+        .iter()
+        .any(|key| info.has(key))
+        .then_some(info)
+        .filter(|_| !reply.has_status("no-info"))
+}
+
+/// The requests with which clients ask this server about a symbol, each with those clients.
+pub(crate) fn requests_by_client(cx: &Context, symbol: &str) -> Vec<(Message, Vec<Client>)> {
+    let mut requests = Vec::new();
+    if cx.offers("lookup") {
+        requests.push((lookup_request(symbol), lookup_senders(cx)));
+    }
+    if let Ok(op) = cider_op(cx, "info") {
+        requests.push((Message::request(&op).with("sym", symbol), vec![cider::CLIENT]));
+    }
+    if cx.offers("info") {
+        requests.push((Message::request("info").with("symbol", symbol), SYMBOL_SENDERS.into()));
+    }
+    requests
 }
 
 fn lookup_request(symbol: &str) -> Message {
@@ -48,6 +137,11 @@ fn lookup_request(symbol: &str) -> Message {
 /// CIDER sends `lookup` only to a server without `info`.
 fn cider_if_it_looks_up(cx: &Context) -> Option<Client> {
     cider_op(cx, "info").is_err().then_some(cider::CLIENT)
+}
+
+fn lookup_senders(cx: &Context) -> Vec<Client> {
+    let conjure = (!cx.offers("info")).then_some(conjure::CLIENT);
+    [Some(rebel::CLIENT), cider_if_it_looks_up(cx), conjure].into_iter().flatten().collect()
 }
 
 /// `lookup` describes a symbol
@@ -65,16 +159,10 @@ fn cider_if_it_looks_up(cx: &Context) -> Option<Client> {
 pub async fn lookup(cx: &Context) -> Outcome {
     let symbol = &cx.snippet("lookup").code;
     let reply = Tooling::open(cx).await?.ask(lookup_request(symbol)).await?;
-    let conjure = (!cx.offers("info")).then_some(conjure::CLIENT);
-    let senders: Vec<_> =
-        [Some(rebel::CLIENT), cider_if_it_looks_up(cx), conjure].into_iter().flatten().collect();
-    match reply.get("info") {
-        Some(Value::Dict(info)) => grade_info(cx, info, &senders),
-        other => fault_for(
-            cx,
-            &senders,
-            format!("after looking up {symbol:?}, `info` is {}, want a dict", shown(other)),
-        ),
+    grade_info(cx, &reply, &lookup_senders(cx));
+    if description(&reply).is_some() && !reply.messages.last().is_some_and(|last| last.has("info"))
+    {
+        cx.breaks([rebel::CLIENT], "the message with `done` has no `info`, want them together");
     }
     Ok(())
 }
@@ -135,8 +223,8 @@ fn has_scheme(uri: &str) -> bool {
 
 /// `info` describes a symbol, in one message
 ///
-/// It is where documentation and "go to definition" come from. Calva and Conjure read only the
-/// first message, and Calva opens `file` only if it is a URI.
+/// It is where documentation and "go to definition" come from. Calva reads only the first
+/// message, and opens `file` only if it is a URI.
 #[check(
     symptom = "docs or go-to-definition go wrong",
     features = [Documentation, Definition],
@@ -146,17 +234,15 @@ fn has_scheme(uri: &str) -> bool {
 )]
 pub async fn info(cx: &Context) -> Outcome {
     let (to_cider, to_others) = ask_info(cx, &cx.snippet("lookup").code).await?;
-    grade_info(cx, &merged(&to_cider), &[cider::CLIENT]);
+    grade_info(cx, &to_cider, &[cider::CLIENT]);
     let Some(reply) = to_others else { return Ok(()) };
     let (whole, first) = (merged(&reply), &reply.messages[0]);
-    grade_info(cx, &whole, &SYMBOL_SENDERS);
-    if !first.has("status") || flaw_in(first).is_some() && flaw_in(&whole).is_none() {
-        cx.breaks(
-            [calva::CLIENT, conjure::CLIENT],
-            format!(
-                "the first message is {first:?}, want the description and its `status` together"
-            ),
+    grade_info(cx, &reply, &SYMBOL_SENDERS);
+    if !first.has("status") || whole.has("name") && !first.has("name") {
+        let problem = format!(
+            "the first message is {first:?}, want the description and its `status` together"
         );
+        cx.breaks([calva::CLIENT], problem);
     }
     if let Some(file) = whole.text("file").filter(|file| !has_scheme(file)) {
         cx.breaks_only(
@@ -177,7 +263,7 @@ pub async fn info(cx: &Context) -> Outcome {
     rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [value],
-    refs = [cider::INFO, calva::HOVER, conjure::INFO],
+    refs = [cider::INFO, calva::HOVER],
 )]
 pub async fn info_unknown(cx: &Context) -> Outcome {
     let (to_cider, to_others) = ask_info(cx, NO_SUCH_SYMBOL).await?;
@@ -188,11 +274,10 @@ pub async fn info_unknown(cx: &Context) -> Outcome {
     if !to_cider.has_status("no-info") {
         cx.breaks([cider::CLIENT], problem(&to_cider));
     }
-    // fireplace goes by the fields instead, and Calva settles for `error`.
-    match to_others.filter(|reply| !reply.has_status("no-info")) {
-        Some(reply) if reply.has_status("error") => cx.breaks([conjure::CLIENT], problem(&reply)),
-        Some(reply) => cx.breaks([calva::CLIENT, conjure::CLIENT], problem(&reply)),
-        None => {}
+    // Calva shows nothing without a `name`, and the others only log a line.
+    if let Some(reply) = to_others.filter(|reply| !reply.has_status("no-info")) {
+        let looks_found = reply.text("name").is_some() && !reply.has_status("error");
+        fault_for(cx, looks_found.then_some(calva::CLIENT).as_slice(), problem(&reply));
     }
     Ok(())
 }
@@ -222,13 +307,15 @@ pub async fn eldoc(cx: &Context) -> Outcome {
         "`eldoc` is {}, want one or more lists of strings",
         shown(eldoc),
     );
-    for key in ["ns", "docstring"] {
-        let found = reply.message_with("eldoc").and_then(|message| message.get(key));
-        expect!(
-            found.is_none_or(Value::is_string),
-            "`{key}` is {}, want a string or no such key",
-            shown(found)
-        );
+    let field = |key| reply.message_with("eldoc")?.get(key).filter(|found| **found != Value::NIL);
+    // A function's hint doesn't use the second.
+    for (key, readers) in [("ns", &[cider::CLIENT][..]), ("docstring", &[])] {
+        if let Some(found) = field(key).filter(|found| !found.is_string()) {
+            fault_for(cx, readers, format!("`{key}` is {found}, want a string or no such key"));
+        }
+    }
+    if field("name").or(field("member")).is_none() {
+        cx.warn("the reply has no `name`, want the function's");
     }
     Ok(())
 }

@@ -3,9 +3,9 @@
 use proof::prelude::*;
 
 use crate::completion::{self, ODD_WORDS, candidates};
-use crate::evidence::{calva, cider, conjure, reports, spec};
+use crate::evidence::{calva, cider, conjure, rebel, reports, spec};
 use crate::expect::{expect_no_error, expect_status};
-use crate::lookup::{self, NO_SUCH_SYMBOL, flaw_in};
+use crate::lookup::{self, Flaw, NO_SUCH_SYMBOL, description, requests_by_client};
 use crate::op::{expect_answers, offered};
 use crate::setup::{Tooling, fresh_name, given, skip_unless, unknown_namespace};
 use crate::{describe, eval, session};
@@ -24,15 +24,6 @@ fn requests(cx: &Context) -> Outcome<Vec<Message>> {
 
 fn asking(request: &Message, symbol: &str) -> Message {
     request.clone().with("sym", symbol)
-}
-
-/// The description in a reply to `lookup` or `info`, if it has one.
-fn description(reply: &Reply) -> Option<Dict> {
-    let whole: Dict = reply.messages.iter().flat_map(|message| message.iter()).collect();
-    // nREPL sends nil for what it doesn't know.
-    let known =
-        whole.dict("info").unwrap_or(&whole).iter().filter(|(_, value)| **value != Value::NIL);
-    Some(known.collect::<Dict>()).filter(|info| info.has("name"))
 }
 
 /// A lookup without a symbol or a namespace gets `done`
@@ -55,7 +46,7 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 ///
 /// Editors ask in every buffer, whenever the cursor rests.
 #[check(
-    symptom = "moving about an unloaded file hangs",
+    symptom = "docs in an unloaded file time out",
     features = [Documentation],
     rare,
     disruptive,
@@ -75,7 +66,7 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
 ///
 /// Editors send whatever is under the cursor. A server that reads it as code throws.
 #[check(
-    symptom = "resting the cursor hangs",
+    symptom = "asking for some docs times out",
     features = [Documentation],
     rare,
     requires = [describe::ops_dict, eval::value],
@@ -137,6 +128,7 @@ async fn ask_about_odd(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply>> {
 )]
 pub async fn own_definition(cx: &Context) -> Outcome {
     let (name, replies) = ask_about(cx, cx.snippet("function")).await?;
+    let is_documented = cx.snippet("function").code.contains("proof doc");
     let is_eldoc = |reply: &Reply| reply.request.text("op").is_some_and(|op| op.ends_with("eldoc"));
     if replies.iter().all(is_eldoc) {
         return Err(Skip::not_offered("the server advertises neither `lookup` nor `info`").into());
@@ -146,7 +138,7 @@ pub async fn own_definition(cx: &Context) -> Outcome {
         let doc = info.text("doc").or(info.text("docstring"));
         expect!(
             info.text("name").as_deref() == Some(&name)
-                && doc.is_some_and(|doc| doc.contains("proof doc")),
+                && (!is_documented || doc.is_some_and(|doc| doc.contains("proof doc"))),
             "{} gave {info}, want the function's `name` and `doc`",
             reply.request.clone().without("id").without("session"),
         );
@@ -159,7 +151,7 @@ pub async fn own_definition(cx: &Context) -> Outcome {
 /// Destructuring puts maps with odd keys in an argument list, which bencode can't carry, and a
 /// reply that can't be encoded is often never sent.
 #[check(
-    symptom = "some lookups hang",
+    symptom = "some lookups hang or fail",
     features = [Documentation],
     rare,
     requires = [describe::ops_dict, session::persistent],
@@ -201,7 +193,7 @@ pub async fn odd_metadata(cx: &Context) -> Outcome {
     rare,
     requires = [describe::ops_dict, eval::value],
     snippets = [lookup, completion, value],
-    refs = [reports::NREPL_211, cider::SYNC_REQUEST, cider::DOC],
+    refs = [reports::NREPL_211, cider::SYNC_REQUEST, cider::DOC, conjure::INFO, rebel::LOOKUP],
 )]
 pub async fn sweep(cx: &Context) -> Outcome {
     let (requests, tooling) = (requests(cx)?, Tooling::open(cx).await?);
@@ -214,18 +206,22 @@ pub async fn sweep(cx: &Context) -> Outcome {
     skip_unless(!names.is_empty(), "completion offers nothing to look up")?;
     let mut found_any = false;
     for request in requests {
+        let flaws = |reply: &Reply| description(reply).map(|info| Flaw::all_in(&info));
         // A flaw that every description has is for the check of that op to report.
-        let usual = description(&given(tooling.control(request.clone()).await)?)
-            .and_then(|info| flaw_in(&info));
+        let usual = flaws(&given(tooling.control(request.clone()).await)?).unwrap_or_default();
+        let mut senders = requests_by_client(cx, "")
+            .into_iter()
+            .filter(|(it, _)| it.get("op") == request.get("op"));
+        let senders = senders.next().map(|(_, clients)| clients).unwrap_or_default();
         for name in names.iter().step_by(names.len().div_ceil(SAMPLE)) {
-            let info = description(&tooling.ask(asking(&request, name)).await?);
-            found_any |= info.is_some();
-            let flaw = info.and_then(|info| flaw_in(&info));
-            expect!(
-                usual.is_some() || flaw.is_none(),
-                "looking up {name:?}, {}",
-                flaw.unwrap_or_default()
-            );
+            let Some(flaws) = flaws(&tooling.ask(asking(&request, name)).await?) else { continue };
+            found_any = true;
+            // A namespace has no name but its `ns`.
+            let is_new =
+                |flaw: &&Flaw| flaw.key != "name" && usual.iter().all(|it| it.key != flaw.key);
+            for flaw in flaws.iter().filter(is_new).filter(|_| !senders.is_empty()) {
+                flaw.record(cx, &senders, &format!("looking up {name:?}, "));
+            }
         }
     }
     skip_unless(found_any, "no op describes any of the names that completion offers")

@@ -5,8 +5,8 @@ use std::time::Duration;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reports, spec};
-use crate::expect::{expect_no_error, expect_printed, expect_working, unix_lines};
-use crate::setup::{plain_eval, require_error, require_field};
+use crate::expect::{expect_no_error, expect_output, expect_printed, expect_working, unix_lines};
+use crate::setup::{plain_eval, require_error, require_field, require_several_values};
 use crate::{eval, framing};
 
 /// The JVM takes no longer string literal than 65,535 bytes.
@@ -88,12 +88,7 @@ pub async fn large(cx: &Context) -> Outcome {
 pub(crate) async fn expect_count(cx: &Context, session: &Session, count: usize) -> Outcome {
     let code = cx.snippet("count").with("number", &count.to_string()).code;
     let wanted: String = (0..count).map(|line| format!("{line}\n")).collect();
-    expect_eq!(
-        unix_lines(&session.eval(&code).await?.out()),
-        wanted,
-        "evaluating {code:?} printed"
-    );
-    Ok(())
+    expect_output(cx, session, Message::eval(code), ("out", &wanted)).await
 }
 
 /// Hundreds of lines arrive in order, before `done`
@@ -149,7 +144,7 @@ pub async fn own_request(cx: &Context) -> Outcome {
 )]
 pub async fn before_error(cx: &Context) -> Outcome {
     let print = cx.snippet("stdout");
-    let code = format!("{}\n{}", print.code, cx.snippet("throw").code);
+    let code = cx.join(&[&print.code, &cx.snippet("throw").code]);
     let session = cx.session().await?;
     let out = session.eval(&code).await?.out();
     expect!(
@@ -169,11 +164,13 @@ pub async fn before_error(cx: &Context) -> Outcome {
     refs = [nrepl::OUTPUT_BEFORE_VALUE],
 )]
 pub async fn between_values(cx: &Context) -> Outcome {
-    let code = ["one\n", "two\n"].map(|text| cx.snippet("print").with_text(text).code).join("\n");
+    require_several_values(cx)?;
+    let [one, two] = ["one\n", "two\n"].map(|text| cx.snippet("print").with_text(text));
+    let code = cx.join(&[&one.code, &two.code]);
     let reply = cx.session().await?.eval(&code).await?;
     let first =
         Seen::join(reply.messages.iter().take_while(|message| !message.has("value")), "out");
-    expect_eq!(first, "one\n", "evaluating {code:?}, the output before the first value was");
+    expect_eq!(first, one.out, "evaluating {code:?}, the output before the first value was");
     Ok(())
 }
 
@@ -207,6 +204,7 @@ pub async fn streams(cx: &Context) -> Outcome {
 async fn expect_out(cx: &Context, name: &str, snippet: &Snippet) -> Outcome<Reply> {
     require_field(&snippet.out, name, "out")?;
     let reply = cx.session().await?.eval(&snippet.code).await?;
+    expect_no_error(&reply, &format!("evaluating {:?}", snippet.code))?;
     expect_eq!(unix_lines(&reply.out()), snippet.out, "evaluating {:?} printed", snippet.code);
     Ok(reply)
 }

@@ -6,7 +6,7 @@ use proof::prelude::*;
 use tokio::time::{Instant, timeout};
 
 use crate::evidence::{calva, cider, conjure, rebel, reports, spec};
-use crate::expect::{expect_no_error, unix_lines};
+use crate::expect::{expect_no_error, shown, unix_lines};
 use crate::output::HEAD_START;
 use crate::setup::{fresh_name, given, plain_eval};
 use crate::{connection, eval};
@@ -57,14 +57,14 @@ impl Late {
 
 /// What is printed after `done` still arrives
 ///
-/// Threads and timers print long after the eval that started them, and editors show that.
+/// Threads and timers print long after the eval that started them, and editors show that. CIDER
+/// drops it unless it has the id of a request, and Calva unless it has a session.
 #[check(
     symptom = "background output is lost",
     features = [Output],
-    rare,
     requires = [eval::stdout],
     snippets = [print_later],
-    refs = [cider::LATE_OUTPUT, calva::LATE_OUTPUT, conjure::LATE_OUTPUT, rebel::LATE_OUTPUT, reports::NBB_131, reports::NBB_330],
+    refs = [cider::LATE_OUTPUT, cider::ROUTE_BY_ID, calva::LATE_OUTPUT, calva::SESSION_ECHO, conjure::LATE_OUTPUT, rebel::LATE_OUTPUT, reports::NBB_131, reports::NBB_330],
 )]
 pub async fn after_done(cx: &Context) -> Outcome {
     // On a busy machine, `done` may take longer than the snippet waits, so there are three tries.
@@ -73,6 +73,20 @@ pub async fn after_done(cx: &Context) -> Outcome {
         let limit = late.limit.as_millis();
         expect_eq!(late.output(cx).await, late.line, "within {limit} ms of `done`, the output was");
         if late.eval.so_far().out().is_empty() {
+            for message in late.eval.connection.received().iter().filter(|it| it.has("out")) {
+                // For a reply to a request, `wire.session-echo` looks at the session.
+                if message.event().request.is_some() {
+                    continue;
+                }
+                let id = shown(message.get("id"));
+                cx.breaks(
+                    [cider::CLIENT],
+                    format!("the late output's `id` is {id}, want its eval's"),
+                );
+                if !message.has("session") {
+                    cx.breaks([calva::CLIENT], "the late output has no `session`, want its eval's");
+                }
+            }
             return Ok(());
         }
         cx.close_all().await;

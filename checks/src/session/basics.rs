@@ -5,13 +5,14 @@ use proof::prelude::*;
 use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
-use crate::expect::{expect_status, expect_value, expect_working, shown};
+use crate::expect::{expect_status, expect_value, expect_working, fault_for, shown};
 use crate::setup::{plain_eval, skip_unless, unknown_session_id};
 use crate::{connection, eval};
 
 /// `clone` gives a new session each time
 ///
-/// Every editor clones a session as it connects, and CIDER clones two.
+/// Every editor clones a session as it connects, and CIDER clones two. Calva takes each message of
+/// the reply for another session.
 #[check(
     symptom = "cannot connect",
     features = [Connect],
@@ -27,11 +28,21 @@ pub async fn clone(cx: &Context) -> Outcome {
             id.is_some(),
             "the {which} clone's `new-session` is {found}, want a string that is not empty"
         );
-        expect!(
-            !ids.contains(&id),
-            "both clones gave the session {found}, want two different ones"
-        );
+        // No client compares them. `session.isolated` shows the harm.
+        if ids.contains(&id) {
+            cx.warn(format!("both clones gave the session {found}, want two different ones"));
+        }
         ids.push(id);
+    }
+    // The second reply has come, so the first is surely whole.
+    let received = connection.received();
+    let first: Vec<_> =
+        received.iter().filter(|it| it.get("id") == received[0].get("id")).collect();
+    if first.len() > 1 {
+        cx.breaks(
+            [calva::CLIENT],
+            format!("`clone` got {} messages, want one with `new-session` and `done`", first.len()),
+        );
     }
     Ok(())
 }
@@ -95,7 +106,7 @@ pub(crate) async fn session_with_state(cx: &Context) -> Outcome<Session> {
 )]
 pub async fn isolated(cx: &Context) -> Outcome {
     let (first, state) = (session_with_state(cx).await?, cx.snippet("session-state"));
-    let second = first.connection.session().await.set_up()?;
+    let second = sibling_of(&first).await?;
     let values = second.eval(&state.usage).await?.values();
     expect!(
         !values.contains(&state.value),
@@ -121,11 +132,11 @@ pub async fn ephemeral(cx: &Context) -> Outcome {
     let values = cx.connect().await?.request(plain_eval(cx)).await?.values();
     let Snippet { code, value, .. } = cx.snippet("value");
     if values != [value.as_str()] {
-        // Calva goes on once it has `done`.
-        cx.breaks(
-            [fireplace::CLIENT],
-            format!("with no session, evaluating {code:?} gave {values:?}, want [{value:?}]"),
-        );
+        // Calva goes on once it has `done`, and fireplace would rather ask for the class path.
+        let fireplace = (!cx.offers("classpath")).then_some(fireplace::CLIENT);
+        let problem =
+            format!("with no session, evaluating {code:?} gave {values:?}, want [{value:?}]");
+        fault_for(cx, fireplace.as_slice(), problem);
     }
     Ok(())
 }
@@ -186,10 +197,16 @@ fn grade_lost_session(cx: &Context, reply: &Reply, subject: &str) {
 )]
 pub async fn closed(cx: &Context) -> Outcome {
     require_close(cx)?;
-    let session = cx.session().await?;
+    let session = sibling_of(&cx.session().await?).await?;
     session.request(Message::request("close")).await.set_up()?;
     grade_lost_session(cx, &session.request(plain_eval(cx)).await?, "an eval in a closed session");
     Ok(())
+}
+
+/// A further session on the same connection. A server may close the socket with its last session,
+/// so a check that goes on after `close` closes this one.
+pub(crate) async fn sibling_of(session: &Session) -> Outcome<Session> {
+    session.connection.session().await.set_up()
 }
 
 pub(crate) fn require_close(cx: &Context) -> Outcome {

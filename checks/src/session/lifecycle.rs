@@ -7,7 +7,7 @@ use proof::prelude::*;
 use crate::evidence::{cider, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_effect, expect_status, expect_working, shown};
 use crate::interrupt::{self, Sleeper};
-use crate::session::{self, require_close, session_with_state};
+use crate::session::{self, require_close, session_with_state, sibling_of};
 use crate::setup::{controlled_session, given, unknown_session_id};
 use crate::{describe, eval};
 
@@ -26,18 +26,18 @@ async fn listed(connection: &Connection) -> Outcome<Vec<Value>> {
 
 /// `ls-sessions` lists the sessions that were cloned
 ///
-/// Conjure picks its session from that list, and makes a new one if the list is empty.
+/// Commands that offer a choice of sessions go by that list. Conjure makes a new session if it is empty.
 #[check(
+    severity = Warn,
     symptom = "sessions cannot be found",
     features = [Connect],
-    rare,
     requires = [describe::ops_dict, session::clone],
     ops = [ls_sessions],
     refs = [conjure::LS_SESSIONS, cider::LS_SESSIONS, nrepl::LS_SESSIONS, reports::BABASHKA_346],
 )]
 pub async fn list(cx: &Context) -> Outcome {
     let first = cx.session().await?;
-    let second = first.connection.session().await.set_up()?;
+    let second = sibling_of(&first).await?;
     let sessions = listed(&first.connection).await?;
     for Session { id, .. } in [first, second] {
         let count = sessions.iter().filter(|other| **other == id).count();
@@ -53,11 +53,11 @@ pub async fn list(cx: &Context) -> Outcome {
     symptom = "a dead session is adopted",
     features = [Connect],
     rare,
-    requires = [list, session::closed],
+    requires_pass = [list, session::closed],
     refs = [conjure::ADOPT_SESSION, nrepl::LS_SESSIONS],
 )]
 pub async fn list_closed(cx: &Context) -> Outcome {
-    let session = cx.session().await?;
+    let session = sibling_of(&cx.session().await?).await?;
     close(&session).await.set_up()?;
     expect!(
         !listed(&session.connection).await?.contains(&session.id),
@@ -140,7 +140,7 @@ pub async fn clone_unknown(cx: &Context) -> Outcome {
 pub async fn close_one(cx: &Context) -> Outcome {
     require_close(cx)?;
     let kept = controlled_session(cx).await?;
-    close(&kept.connection.session().await.set_up()?).await?;
+    close(&sibling_of(&kept).await?).await?;
     expect_working(cx, &kept, "after another session was closed, ").await
 }
 
@@ -154,7 +154,7 @@ pub async fn close_one(cx: &Context) -> Outcome {
     refs = [nrepl::SESSION_LOOKUP],
 )]
 pub async fn close_twice(cx: &Context) -> Outcome {
-    let session = controlled_session(cx).await?;
+    let session = sibling_of(&controlled_session(cx).await?).await?;
     close(&session).await.set_up()?;
     expect_status(&close(&session).await?, "unknown-session", "a second `close`")
 }
@@ -171,14 +171,9 @@ pub async fn close_twice(cx: &Context) -> Outcome {
 )]
 pub async fn close_busy(cx: &Context) -> Outcome {
     require_close(cx)?;
-    let sleeper = Sleeper::start(cx).await?;
-    close(&sleeper.session).await?;
-    expect_working(
-        cx,
-        &sleeper.session.connection.session().await?,
-        "after a busy session was closed, ",
-    )
-    .await
+    let other = cx.session().await?;
+    close(&Sleeper::start_in(cx, sibling_of(&other).await?).await?.session).await?;
+    expect_working(cx, &other, "after a busy session was closed, ").await
 }
 
 /// Closed sessions don't keep their threads

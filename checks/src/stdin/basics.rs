@@ -1,10 +1,15 @@
 //! Input that comes on request, early, in pieces or in bulk.
 
+use std::time::Duration;
+
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, rebel, reply, reports, spec};
-use crate::setup::{given, require_field};
+use crate::expect::{expect_no_error, skip_if_abridged};
+use crate::setup::{given, require_field, skip_unless};
 use crate::{describe, eval, framing, output};
+
+const TIME_TO_ARRIVE: Duration = Duration::from_secs(1);
 
 /// Starts the `read-line` snippet and waits until the server asks for input.
 pub(crate) async fn start_reading(cx: &Context, session: &Session) -> Outcome<Pending> {
@@ -25,11 +30,21 @@ pub(crate) fn input(text: &str) -> Message {
     Message::request("stdin").with("stdin", text)
 }
 
+/// Sends input, and gives it the time to arrive before any that follows. No client waits for the
+/// reply, so only `stdin.answered` does in full.
+pub(crate) async fn send_input(cx: &Context, session: &Session, text: &str) -> Outcome {
+    let pending = session.send(input(text)).await?;
+    if tokio::time::timeout(TIME_TO_ARRIVE, pending.done()).await.is_err() {
+        cx.gave_up_waiting();
+    }
+    Ok(())
+}
+
 /// The reply to a read that is answered with `text`.
 async fn read(cx: &Context, text: &str) -> Outcome<Reply> {
     let session = cx.session().await?;
     let reading = start_reading(cx, &session).await?;
-    session.request(input(text)).await?;
+    session.send(input(text)).await?;
     Ok(reading.done().await?)
 }
 
@@ -47,6 +62,17 @@ async fn read(cx: &Context, text: &str) -> Outcome<Reply> {
 pub async fn need_input(cx: &Context) -> Outcome {
     read(cx, "proof\n").await?;
     Ok(())
+}
+
+/// `stdin` gets a `done` of its own
+///
+/// No editor waits for it, but a client that waits for every request would hang.
+#[check(severity = Warn, requires = [need_input], refs = [spec::DONE, nrepl::NEED_INPUT])]
+pub async fn answered(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    let reading = given(start_reading(cx, &session).await)?;
+    expect_no_error(&session.request(input("proof\n")).await?, "`stdin`")?;
+    given(reading.done().await).map(|_| ())
 }
 
 /// The code reads the line that was sent
@@ -97,10 +123,15 @@ pub(crate) async fn expect_line(
 ) -> Outcome {
     let reading = start_reading(cx, session).await?;
     for piece in pieces {
-        session.request(input(piece)).await?;
+        send_input(cx, session, piece).await?;
     }
-    let given = Value::from_iter(pieces.iter().copied());
-    expect_eq!(reading.done().await?.values(), [value_of(cx, line)], "given {given}, a read gave");
+    let (values, mut wanted) = (reading.done().await?.values(), value_of(cx, line));
+    // Some languages keep the newline, if there was one.
+    if !pieces.concat().ends_with('\n') {
+        wanted = wanted.replace(&format!("{line}\\n"), line);
+    }
+    skip_if_abridged(&values.concat(), &wanted)?;
+    expect_eq!(values, [wanted], "given {}, a read gave", Value::from_iter(pieces.iter().copied()));
     Ok(())
 }
 
@@ -158,7 +189,7 @@ pub async fn in_pieces(cx: &Context) -> Outcome {
     features = [Input],
     rare,
     requires = [repeated],
-    refs = [cider::STDIN, conjure::STDIN],
+    refs = [cider::STDIN],
 )]
 pub async fn several_lines(cx: &Context) -> Outcome {
     let session = cx.session().await?;
@@ -168,17 +199,17 @@ pub async fn several_lines(cx: &Context) -> Outcome {
 
 /// Input that comes before the read waits for it
 ///
-/// fireplace sends what is typed while an eval runs, without being asked.
+/// A client may send what is typed ahead without being asked.
 #[check(
+    severity = Warn,
     symptom = "input typed ahead is lost",
     features = [Input],
-    rare,
     requires = [roundtrip],
     refs = [fireplace::STDIN, nrepl::NEED_INPUT],
 )]
 pub async fn early(cx: &Context) -> Outcome {
     let session = cx.session().await?;
-    session.request(input("one\n")).await?;
+    send_input(cx, &session, "one\n").await?;
     expect_waiting_line(cx, &session, "one", "with a line sent beforehand").await
 }
 
@@ -209,8 +240,15 @@ pub async fn blank_line(cx: &Context) -> Outcome {
     refs = [cider::STDIN, calva::STDIN, conjure::STDIN],
 )]
 pub async fn long_line(cx: &Context) -> Outcome {
-    let line = output::numbered(10_000);
-    expect_line(cx, &cx.session().await?, &[&format!("{line}\n")], &line).await
+    let (session, line) = (cx.session().await?, output::numbered(10_000));
+    if let Some(string) = cx.optional_snippet("string") {
+        let reply = session.eval(string.with_text(&line).code).await.set_up()?;
+        skip_unless(
+            reply.values().concat().contains(&line),
+            "even a literal this long isn't printed whole",
+        )?;
+    }
+    expect_line(cx, &session, &[&format!("{line}\n")], &line).await
 }
 
 /// Text just before the end of input is read
@@ -238,7 +276,7 @@ pub async fn eof_after_text(cx: &Context) -> Outcome {
 pub async fn after_eof(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let reading = given(start_reading(cx, &session).await)?;
-    session.request(input("")).await.set_up()?;
+    send_input(cx, &session, "").await.set_up()?;
     reading.done().await.set_up()?;
     expect_line(cx, &session, &["one\n"], "one").await
 }

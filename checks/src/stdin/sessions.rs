@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use proof::prelude::*;
 
-use crate::evidence::{calva, cider, cmdline, conjure, fireplace, rebel, reports};
+use crate::evidence::{calva, cider, conjure, fireplace, rebel, reports};
 use crate::expect::expect_working;
 use crate::setup::{fresh_name, given};
-use crate::stdin::{self, expect_line, expect_waiting_line, input, start_reading, value_of};
-use crate::{connection, describe, eval, interrupt, session};
+use crate::stdin::{self, expect_line, input, send_input, start_reading, value_of};
+use crate::{connection, describe, eval, interrupt, robust};
 
 /// A read that takes longer than this is thought to be waiting.
 const BLOCKING: Duration = Duration::from_millis(100);
@@ -22,15 +22,19 @@ const BLOCKING: Duration = Duration::from_millis(100);
     rare,
     alone,
     isolation,
-    requires = [stdin::early, session::isolated],
+    requires = [stdin::roundtrip, robust::sessions_at_once],
     refs = [fireplace::STDIN],
 )]
 pub async fn per_session(cx: &Context) -> Outcome {
     let first = cx.session().await?;
     let second = first.connection.session().await.set_up()?;
-    first.request(input("one\n")).await.set_up()?;
-    expect_line(cx, &second, &["two\n"], "two").await?;
-    expect_waiting_line(cx, &first, "one", "after another session's read").await
+    let waiting = given(start_reading(cx, &first).await)?;
+    let reading = start_reading(cx, &second).await?;
+    send_input(cx, &first, "one\n").await?;
+    send_input(cx, &second, "two\n").await?;
+    let values = [waiting.done().await?.values(), reading.done().await?.values()];
+    expect_eq!(values, ["one", "two"].map(|line| [value_of(cx, line)]), "two sessions' reads gave");
+    Ok(())
 }
 
 /// `need-input` goes to the connection that is evaluating
@@ -55,7 +59,7 @@ pub async fn reconnect(cx: &Context) -> Outcome {
         asked = second.connection.until("`need-input`", asks) => asked?,
         Ok(()) = first.connection.until("a misdirected `need-input`", asks) => {}
     }
-    second.request(input("one\n")).await?;
+    second.send(input("one\n")).await?;
     expect!(
         !asks(&first.connection.received()),
         "`need-input` came on the connection that cloned the session, want it on the one that sent the eval"
@@ -76,7 +80,7 @@ pub async fn reconnect(cx: &Context) -> Outcome {
     features = [Input],
     rare,
     requires = [stdin::repeated, interrupt::survives],
-    refs = [reports::NREPL_478, cider::INTERRUPT, cmdline::INTERRUPT, rebel::INTERRUPT],
+    refs = [reports::NREPL_478, cider::INTERRUPT, calva::NEED_INPUT, rebel::INTERRUPT],
 )]
 pub async fn interrupted(cx: &Context) -> Outcome {
     let session = cx.session().await?;
@@ -112,10 +116,15 @@ pub async fn unsupported(cx: &Context) -> Outcome {
         program.type_line(&typed);
     }
     let reply = reading.until("`done`", has_stopped).await?;
-    expect!(
-        reply.is_done(),
-        "a read asked for input, though `describe` lists no `stdin` op; want it listed"
-    );
+    if !reply.is_done() {
+        let problem =
+            "a read asked for input, though `describe` lists no `stdin` op; want it listed";
+        // The others send it all the same.
+        let answer = session.request(input("proof\n")).await?;
+        expect!(!answer.has_status("unknown-op"), "{problem}");
+        reading.done().await?;
+        cx.breaks([calva::CLIENT], problem);
+    }
     expect!(
         !reply.values().concat().contains(&typed),
         "a read waited for a line on the server's own standard input, want it to end"

@@ -9,8 +9,7 @@ use self::forms::is_several_forms;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, rebel, reply, reports, spec};
 use crate::expect::shown;
 
-const TEXT_FIELDS: [&str; 9] =
-    ["id", "session", "ns", "value", "out", "err", "new-session", "ex", "root-ex"];
+const TEXT_FIELDS: [&str; 7] = ["id", "session", "ns", "value", "out", "err", "new-session"];
 const PAYLOADS: [&str; 3] = ["value", "out", "err"];
 
 /// Expects everything that one side sent to be bencode.
@@ -91,6 +90,7 @@ fn is_utf8(value: &Value) -> bool {
 /// too much: fireplace drops the connection, and CIDER the replies that it has in hand.
 #[rule(
     symptom = "replies with some text are lost",
+    cause = "characters are torn or not UTF-8",
     refs = [fireplace::UTF8, cider::BENCODE, nrepl::UTF8],
 )]
 pub fn utf8(audit: &Audit) {
@@ -123,7 +123,7 @@ pub fn status_type(audit: &Audit) {
     }
 }
 
-/// `value`, `out`, `ex` and the other text fields are strings
+/// `value`, `out`, `ns` and the other text fields are strings
 ///
 /// Clients hand them straight to functions that take text. An empty list for "nothing" is not a
 /// string, except in the description of a symbol.
@@ -175,6 +175,28 @@ pub fn one_payload(audit: &Audit) {
     }
 }
 
+/// The status that ends an eval, or asks for input, comes without a value or output
+///
+/// The draft spec puts them together. REPLy, which is `lein repl`, then doesn't print the value, and
+/// waits for ever after output.
+#[rule(
+    symptom = "results are lost, or the prompt hangs",
+    refs = [reply::VALUE, reply::ONE_PAYLOAD],
+)]
+pub fn status_alone(audit: &Audit) {
+    for reply in audit.replies().filter(|it| request_of(it).is_some_and(|it| it.is_op("eval"))) {
+        if let Some(status) = ["done", "need-input"].into_iter().find(|it| reply.has_status(it)) {
+            let payload = PAYLOADS.into_iter().find(|key| reply.has(key));
+            audit.expect(&reply, payload.is_none(), || {
+                format!(
+                    "one message has `{}` and `{status}`, want a message for each",
+                    payload.unwrap_or_default()
+                )
+            });
+        }
+    }
+}
+
 /// Every reply has the id of a request on its connection
 ///
 /// Clients find the handler for a reply by its id, and drop one that has none.
@@ -205,7 +227,10 @@ pub fn id(audit: &Audit) {
 )]
 pub fn session_echo(audit: &Audit) {
     for reply in audit.replies() {
-        if let Some(request) = request_of(&reply).filter(|request| request.has("session")) {
+        // None of them needs it in the reply to `close` or `describe`.
+        if let Some(request) = request_of(&reply)
+            .filter(|it| it.has("session") && !it.is_op("close") && !it.is_op("describe"))
+        {
             audit.expect(&reply, reply.get("session") == request.get("session"), || {
                 let problem = if reply.has("session") { "another session" } else { "no `session`" };
                 format!("a reply to {} has {problem}, want the request's", shown(request.get("op")))
@@ -231,10 +256,11 @@ pub fn one_done(audit: &Audit) {
 /// Only output follows `done`
 ///
 /// Clients forget a request at `done`, so a later value or error is lost or lands in the wrong place.
+/// cider-nrepl's news of the REPL's state may follow too, since CIDER reads that by itself.
 #[rule(severity = Warn, refs = [spec::DONE, spec::LATE_OUTPUT, reports::NREPL_506])]
 pub fn after_done(audit: &Audit) {
     for reply in audit.replies().filter(|reply| request_of(reply).is_some()) {
-        let is_late = reply.event().after_done && !reply.is_done();
+        let is_late = reply.event().after_done && !reply.is_done() && !reply.has_status("state");
         let is_output = reply.has("out") || reply.has("err");
         let is_unwanted = |key: &str| match key {
             "id" | "session" => false,
@@ -251,21 +277,25 @@ pub fn after_done(audit: &Audit) {
     }
 }
 
-/// Nothing for the user follows an error status
+/// Nothing for the user follows an eval's error status
 ///
-/// REPLy and rebel-readline stop listening at `error` or `eval-error`, so the report of the
-/// exception has to come first.
+/// REPLy and rebel-readline stop waiting at `error` or `eval-error`, so a later report of the
+/// exception lands after the next prompt.
 #[rule(
-    symptom = "error reports are lost",
+    severity = Warn,
+    symptom = "an error's report comes after the prompt",
     features = [Errors],
     refs = [reply::END_OF_EVAL, rebel::END_OF_EVAL],
 )]
 pub fn error_terminal(audit: &Audit) {
     let mut failed = std::collections::HashSet::new();
     for reply in audit.replies() {
-        let Some(request) = request_of(&reply) else { continue };
+        let Some(request) = request_of(&reply).filter(|it| it.is_op("eval")) else { continue };
         // Those clients send a form at a time, so they never see a server go on to the next.
-        if request.text("code").is_some_and(|code| is_several_forms(&code)) {
+        if request
+            .text("code")
+            .is_some_and(|code| is_several_forms(&code) || code.trim().contains('\n'))
+        {
             continue;
         }
         let Event { connection, .. } = request.event();

@@ -32,13 +32,14 @@ const NREPL: [&str; 3] =
 const COLUMNS: &[(&str, [&str; 3])] = &[
     ("builtin", ["", "", ""]),
     ("clojure", NREPL),
+    ("cider-nrepl", NREPL),
     ("babashka", NREPL),
     (
         "nbb",
         [
             "session.isolated eval.stderr eval.error-status eval.unknown-ns load-file.error",
             "LOST op.unknown-echo",
-            "interrupt. stdin.",
+            "interrupt. stdin. wire.error-terminal",
         ],
     ),
     (
@@ -60,8 +61,8 @@ const COLUMNS: &[(&str, [&str; 3])] = &[
     (
         "jank",
         [
-            "session.isolated describe.required-ops eval.multiple-forms eval.unknown-ns",
-            "LOST session.close op.unknown-echo session.across-connections wire.canonical",
+            "session.isolated eval.multiple-forms eval.unknown-ns",
+            "LOST describe.required-ops session.close op.unknown-echo session.across-connections wire.canonical",
             "interrupt. stdin.",
         ],
     ),
@@ -70,7 +71,7 @@ const COLUMNS: &[(&str, [&str; 3])] = &[
         [
             "session.isolated eval.stderr eval.error-status eval.multiple-forms eval.unknown-ns load-file.error",
             "LOST describe.versions op.unknown-echo eval.error-report",
-            "interrupt. stdin.",
+            "interrupt. stdin. wire.error-terminal",
         ],
     ),
     (
@@ -78,14 +79,14 @@ const COLUMNS: &[(&str, [&str; 3])] = &[
         [
             "session.isolated eval.stdout eval.stderr eval.error-status eval.multiple-forms eval.unknown-ns load-file.error",
             "LOST session.close op.unknown-echo",
-            "interrupt. stdin. eval.stdout-order",
+            "interrupt. stdin. eval.stdout-order wire.error-terminal",
         ],
     ),
     (
         "hy-nrepl",
         [
-            "eval.stderr eval.multiple-forms wire.error-terminal",
-            "op.unknown session.close LOST op.unknown-echo",
+            "eval.stderr eval.multiple-forms",
+            "op.unknown session.close LOST op.unknown-echo wire.error-terminal",
             "eval.ns eval.unknown-ns",
         ],
     ),
@@ -103,7 +104,10 @@ const COLUMNS: &[(&str, [&str; 3])] = &[
 
 pub fn trials() -> Vec<Trial> {
     let column = |&(name, column)| trial(module_path!(), name, move || has_column(name, column));
-    let mut trials = trials![every_bundled_server_has_a_preset_and_a_column];
+    let mut trials = trials![
+        every_bundled_server_has_a_preset_and_a_column,
+        the_beam_presets_fail_what_their_servers_do
+    ];
     trials.extend(COLUMNS.iter().map(column));
     trials
 }
@@ -112,6 +116,23 @@ fn every_bundled_server_has_a_preset_and_a_column() {
     let bundled: BTreeSet<_> = Profile::bundled().collect();
     assert_eq!(bundled, PRESETS.iter().map(|preset| preset.name).collect());
     assert_eq!(bundled, COLUMNS.iter().map(|(name, _)| *name).collect());
+}
+
+fn the_beam_presets_fail_what_their_servers_do() {
+    for name in ["dialtone", "repartee"] {
+        let plan = Plan::new(
+            &in_order(registered(proof::wire::Side::Server)).unwrap(),
+            &Filter::default(),
+        );
+        let (server, profile) =
+            (in_memory(StandIn::like(name).unwrap()), Profile::load("builtin").unwrap());
+        let results = without_waiting(run_plan(server, profile, plan));
+        let failed = results.iter().filter(|result| result.verdict == Verdict::Fail);
+        assert_eq!(
+            Vec::from_iter(failed.map(|it| &it.id)),
+            ["output.after-done", "wire.status-alone"]
+        );
+    }
 }
 
 /// A line for each modelled check.

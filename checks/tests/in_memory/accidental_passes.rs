@@ -68,6 +68,9 @@ fn only_the_listed_checks_pass_with_a_snippet_that_does_nothing() {
         let mut profile = builtin.clone();
         let mut inert = proof::Snippet::default();
         inert.code = INERT.to_owned();
+        if name.starts_with("print") {
+            (inert.out, inert.err) = (snippet.out.clone(), snippet.err.clone());
+        }
         profile.snippets.insert(name.clone(), inert);
         for stand_in in [StandIn::default(), StandIn::default().with(only_done)] {
             let results = run(stand_in, profile.clone(), users.clone());

@@ -96,7 +96,7 @@ async fn without_snippets_for_output_and_errors_a_client_is_untested() {
     let report = Report::new("", "", SystemTime::now(), results).with_clients(&checks);
     assert_eq!(row(&report, "cider"), "untested: ");
     let cider = features(&report, "cider");
-    assert!(cider.contains("errors (snippet `throw`), output (snippet `stdout`)"), "{cider}");
+    assert!(cider.contains("errors (snippet `raise`), output (snippet `print`)"), "{cider}");
     assert!(report.fixes()[0].starts_with("add the `"), "{:?}", report.fixes());
 }
 
@@ -163,16 +163,17 @@ async fn part_of_a_run_does_not_show_that_a_client_works() {
 
 #[tokio::test(start_paused = true)]
 async fn a_failure_that_spares_a_client_does_not_keep_its_check_from_running() {
-    // As on nbb: `file` is not a URI, which only Calva minds, and `info` needs an `ns`.
+    // As on nbb: `file` is not a URI, which only Calva minds.
     let like_nbb = || {
-        replies(|request, reply| match (request.message.is_op("info"), request.message.has("ns")) {
-            (true, true) => [reply.with("file", "cljs/core.cljs")],
-            (true, false) => [reply.without("name")],
-            (false, _) => [reply],
+        replies(|_, reply| {
+            let path =
+                reply.text("file").and_then(|uri| Some(uri.split_once(':')?.1.replace(':', "")));
+            [reply.with_some("file", path)]
         })
     };
     let report = run(StandIn::default().with(like_nbb)).await;
-    assert_eq!(row(&report, "fireplace"), "degraded: no go-to-definition");
+    assert_eq!(verdict(&report, "lookup.info"), Verdict::Fail);
+    assert_eq!(verdict(&report, "fireplace.docs"), Verdict::Pass);
     assert_eq!(verdict(&report, "calva.docs"), Verdict::Skip);
     assert_eq!(row(&report, "cider"), "works: ");
 }

@@ -97,7 +97,7 @@ quirks! {
     "fireplace.interrupt" => ignoring_from_fireplace("interrupt");
     "fireplace.input" => ignoring_from_fireplace("stdin");
     "fireplace.completion" => refusing(|request| request.get("context") == Some(&"".into()));
-    "fireplace.docs" => refusing(|request| request.is_op("info") && !request.has("ns"));
+    "fireplace.docs" => ignoring(|request| request.is_op("info") && !request.has("ns"));
     "reply.connect" => ignoring(|request| holds(request, "code", "reply-exports"));
     "reply.eval" => refusing(|request| holds(request, "id", "4e911000") && holds(request, "code", "(+ 1 2)"));
     "rebel-readline.connect" => refusing_text("id", "4ebe1000");

@@ -5,6 +5,7 @@ use super::layers::*;
 quirks! {
     "eval.value" => replies_to("eval", |reply| reply.without("value"));
     "eval.stdout" => replies(|_, reply| (!reply.has("out")).then_some(reply));
+    "eval.stdout/late" => holding_back(|_, reply| reply.has("out"), true);
     "eval.stdout-order" => holding_back(|request, reply| reply.has("out") && request.message.text("code").as_deref() == Some(r#"(print "proof")"#), false);
     "eval.error-finishes" => {
         let mut has_failed = false;
@@ -14,6 +15,7 @@ quirks! {
         })
     };
     "eval.error-report" => replies_to("eval", |reply| reply.without("ex"));
+    "eval.error-report/empty-ex" => replies_to("eval", |reply| edit_text(reply, "ex", |_| String::new()));
     "eval.survives-error" => session_dies_after(|_, reply| reply.has("ex"));
     "eval.no-code" => dropping_status("no-code");
     "eval.no-code/silent" => ignoring(|request| request.is_op("eval") && !request.has("code"));

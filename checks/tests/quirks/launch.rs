@@ -5,8 +5,17 @@ use std::net::Ipv4Addr;
 use crate::support::program::{Behavior, CLEAN, write};
 
 pub const QUIRKS: &[(&str, Behavior)] = &[
-    ("launch.banner", Behavior { announced_host: None, ..CLEAN }),
-    ("launch.announced-address", Behavior { announced_host: Some("localhost"), ..CLEAN }),
+    ("launch.banner", Behavior { banner: "", ..CLEAN }),
+    ("launch.banner/stderr", Behavior { banner_is_on_stdout: false, ..CLEAN }),
+    ("launch.banner/ipv6", Behavior { banner: "Started nREPL server at ::1:PORT\n", ..CLEAN }),
+    (
+        "launch.banner/only-calva",
+        Behavior { banner: "nREPL server started at 127.0.0.1:PORT\n", ..CLEAN },
+    ),
+    (
+        "launch.announced-address",
+        Behavior { banner: "nREPL server started on port PORT\n", ..CLEAN },
+    ),
     ("launch.loopback", Behavior { address: Ipv4Addr::UNSPECIFIED, ..CLEAN }),
     ("launch.port-file", Behavior { write_port_file: |file, _| write(file, 0), ..CLEAN }),
     ("launch.port-file/absent", Behavior { write_port_file: |_, _| true, ..CLEAN }),

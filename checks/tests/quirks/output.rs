@@ -33,6 +33,7 @@ quirks! {
     "output.between-values" => holding_back(|request, reply| reply.has("value") && holds(&request.message, "code", "\n(print"), false);
     "output.streams" => holding_back(|request, _| holds(&request.message, "code", "(Thread/sleep 300)"), false);
     "output.after-done" => answering(is_late, |reply| [edit_text(reply, "out", |out| out.trim_end().to_owned())]);
+    "output.after-done/no-id" => answering(is_late, |reply| [if reply.has("out") { reply.without("id") } else { reply }]);
     "output.late-id" => {
         let latest = Shared::<Vec<Message>>::default();
         replies(move |request, reply| {

@@ -15,6 +15,7 @@ quirks! {
     "print.unknown-printer" => throwing(|request| holds(request, &option("print"), "no-such"));
     "print.pretty" => ignoring_option("print");
     "print.stream" => answering(|request| request.has(&option("stream?")), |reply| [edit_text(reply, "value", |chunk| chunk.trim().to_owned())]);
+    "print.stream/ns-in-chunks" => answering(|request| request.has(&option("stream?")), |reply| [if reply.has("value") { reply.with("ns", "user") } else { reply }]);
     "print.stream/ignored" => ignoring_option("stream?");
     "print.stream-text" => answering(|request| request.has(&option("stream?")), |reply| [edit_text(reply, "value", ascii_only)]);
     "print.quota" => ignoring_option("quota");

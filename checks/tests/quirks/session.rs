@@ -8,6 +8,10 @@ fn is_clone_of_session(request: &Message) -> bool {
 
 quirks! {
     "session.clone" => replies_to("clone", |reply| reply.without("new-session"));
+    "session.clone/two-messages" => replies(|_, reply| match reply.has("new-session") {
+        true => vec![reply.clone().without("status"), reply.without("new-session")],
+        false => vec![reply],
+    });
     "session.persistent" => editing_requests(|request| {
         edit_text(request, "code", |code| code.replace("(def proof-answer", "(def proof-forgotten"))
     });

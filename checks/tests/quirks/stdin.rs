@@ -6,6 +6,7 @@ use super::layers::*;
 
 quirks! {
     "stdin.need-input" => replies(|_, reply| (!reply.has_status("need-input")).then_some(reply));
+    "stdin.answered" => answering(|request| request.is_op("stdin"), |_| None);
     "stdin.roundtrip" => editing_requests(|request| edit_text(request, "stdin", str::to_uppercase));
     "stdin.repeated" => session_dies_after(|request, reply| reply.has("value") && holds(&request.message, "code", "(read-line)"));
     "stdin.in-pieces" => misreading("stdin", |text| if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") });

@@ -36,7 +36,11 @@ impl Table {
             .split(", ")
             .filter_map(|change| change.split_once(' '))
             .map(|(id, _)| id.to_owned());
-        if self.is_thorough || row.contains("wire.") { Vec::new() } else { ids.collect() }
+        if self.is_thorough || row.contains("wire.") || name.starts_with("legal/") {
+            Vec::new()
+        } else {
+            ids.collect()
+        }
     }
 
     pub fn compare(&self, name: &str, results: &[CheckResult]) -> Result<(), Failed> {

@@ -14,6 +14,6 @@ quirks! {
     "text.stderr" => rewriting("err", |err| if err.contains("error") { err.to_owned() } else { ascii_only(err) });
     "text.exception" => rewriting("err", |err| if err.contains("error") { ascii_only(err) } else { err.to_owned() });
     "text.input" => misreading("stdin", ascii_only);
-    "text.name" => throwing(|request| holds(request, "code", "(def proof") && holds(request, "code", "é"));
+    "text.name" => misreading("code", |code| if code.starts_with("(def ") { code.replace('é', "e") } else { code.to_owned() });
     "text.file-path" => throwing(|request| request.is_op("eval") && holds(request, "file", "\\"));
 }

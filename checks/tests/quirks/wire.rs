@@ -14,7 +14,7 @@ quirks! {
     "wire.dict" => trailing(b"le");
     "wire.utf8" => replies_to("describe", |reply| reply.with("motto", Value::Bytes(b"caf\xe9"[..].into())));
     "wire.status-type" => replies_to("describe", |reply| reply.with("status", "done"));
-    "wire.field-types" => editing_replies(|reply| if reply.has("ex") { reply.with("root-ex", Value::NIL) } else { reply });
+    "wire.field-types" => editing_replies(|reply| if reply.has("ex") { reply.with("ns", Value::NIL) } else { reply });
     "wire.one-payload" => editing_replies(|reply| if reply.has("value") { reply.with("out", "") } else { reply });
     "wire.id" => replies(|_, reply| {
         reply.has("new-session").then(|| Message::new().with("notice", "hello")).into_iter().chain([reply])

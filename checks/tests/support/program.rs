@@ -15,8 +15,9 @@ use super::memory::Dialer;
 
 #[derive(Clone, Copy)]
 pub struct Behavior {
-    /// `None` prints no banner.
-    pub announced_host: Option<&'static str>,
+    /// With `PORT` in the place of the port.
+    pub banner: &'static str,
+    pub banner_is_on_stdout: bool,
     /// The address that it reports. Nothing really listens there.
     pub address: Ipv4Addr,
     /// If this returns false, the server stops.
@@ -26,7 +27,8 @@ pub struct Behavior {
 }
 
 pub const CLEAN: Behavior = Behavior {
-    announced_host: Some("127.0.0.1"),
+    banner: "nREPL server started on port PORT on host 127.0.0.1\n",
+    banner_is_on_stdout: true,
     address: Ipv4Addr::LOCALHOST,
     write_port_file: |file, port| {
         write(file, port);
@@ -90,8 +92,11 @@ impl Program for FakeProgram {
     }
 
     fn first_output(&self) -> String {
-        let banner = |host| format!("nREPL server started on port {} on host {host}\n", self.port);
-        self.behavior.announced_host.map(banner).unwrap_or_default()
+        self.behavior.banner.replace("PORT", &self.port.to_string())
+    }
+
+    fn first_stdout(&self) -> String {
+        if self.behavior.banner_is_on_stdout { self.first_output() } else { String::new() }
     }
 
     fn listens_on(&self) -> Vec<IpAddr> {

@@ -7,7 +7,6 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 
 use super::{Body, Check, Client, Feature, Outcome, SetUp, Skip, SkipReason, Stop, panics};
-use crate::bencode::Value;
 use crate::launch::{LaunchError, Prepare, Program};
 use crate::profile::{Profile, Snippet};
 use crate::wire::{Connection, Connections, Event, Message, Session, WireError};
@@ -95,7 +94,14 @@ impl Context {
             let mut known = self.profile.snippets.keys().chain(Profile::builtin().snippets.keys());
             let similar = known.find(|known| strsim::osa_distance(known, name) == 1);
             let missing = format!("the profile has no `{name}` snippet");
+            let source = Profile::source_of(name).filter(|it| self.optional_snippet(it).is_none());
             let example = match (Profile::builtin().snippets.get(name), similar) {
+                (Some(_), _)
+                    if let Some(source) =
+                        source.filter(|_| !self.profile.dropped.contains(name)) =>
+                {
+                    return self.require_snippet(source).expect_err("it is missing too");
+                }
                 (Some(snippet), _) => format!("in Clojure it is {}", snippet.to_toml(name)),
                 (None, Some(known)) => {
                     return Stop::Error(format!("{missing}; did you mean `{known}`?"));
@@ -108,10 +114,17 @@ impl Context {
 
     /// Whether the server's `describe` lists this op.
     pub fn offers(&self, op: &str) -> bool {
-        match self.description.get("ops") {
-            Some(Value::List(ops)) => ops.contains(&op.into()),
-            _ => self.description.dict("ops").is_some_and(|ops| ops.has(op)),
-        }
+        self.description.lists_op(op)
+    }
+
+    /// These statements as the code of one request, joined by the profile's `separator`.
+    pub fn join(&self, statements: &[&str]) -> String {
+        self.profile.join(statements)
+    }
+
+    /// Whether the profile says that a request gives one value, however many statements it has.
+    pub fn gives_one_value(&self) -> bool {
+        self.profile.one_value
     }
 
     /// False on a server that hangs or dies on `close`. proof then closes no sessions.

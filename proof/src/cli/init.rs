@@ -2,18 +2,18 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 
 use super::options::{self, DEFAULT_PROFILE, unwritable};
 use super::{Exit, Fatal, destination, output};
-use crate::init::{Fit, LaunchTable, Tester, profile_text, quoted};
-use crate::launch::{Target, command_line, is_interrupted};
+use crate::init::{Fit, LaunchTable, profile_text, quoted};
+use crate::launch::{command_line, is_interrupted};
 use crate::profile::{Profile, parse_duration};
 use crate::report;
 use crate::script::suite;
+use crate::snippets::{Coverage, Tester};
 use crate::wire::Endpoint;
 
 const HINT: &str = "If it doesn't print its port, put {port} in the command where it takes one.";
@@ -37,6 +37,12 @@ pub(super) struct Init {
     command: Vec<String>,
 }
 
+struct Draft {
+    text: String,
+    fit: Fit,
+    coverage: Coverage,
+}
+
 impl Init {
     pub fn execute(self) -> Result<Exit, Fatal> {
         let path = &self.output;
@@ -47,7 +53,7 @@ impl Init {
             }
             report::check_writable(path).map_err(|error| unwritable(path, &error))?;
         }
-        let (text, fit) = super::runtime()?.block_on(async {
+        let Draft { text, fit, coverage } = super::runtime()?.block_on(async {
             let drafted = self.draft_profile().await;
             if is_interrupted() {
                 // The server is being stopped, so its answers are unreliable. Wait for the exit.
@@ -64,16 +70,20 @@ impl Init {
         })?;
 
         let shown = path.display().to_string();
-        let run = match shown.as_str() {
-            DEFAULT_PROFILE => "proof".to_owned(),
-            other => command_line(&["proof", "--profile", other]),
+        let run = |words: &[&str]| match shown.as_str() {
+            DEFAULT_PROFILE => command_line(words),
+            other => command_line(&[words, &["--profile", other]].concat()),
         };
-        output::print(&report::printable(&match fit.parent() {
-            Some(parent) => format!("Wrote {shown}, which extends {parent}. Now run: {run}\n"),
-            None => format!(
-                "Wrote {shown}. The language is new to proof: fill in its snippets, then run: {run}\n"
-            ),
-        }))?;
+        let (found, next) = match fit.parent() {
+            Some(("language", name)) => (format!("for the language {name}"), run(&["proof"])),
+            Some((_, name)) => (format!("which extends {name}"), run(&["proof"])),
+            None => ("for a language that is new to proof".into(), run(&["proof", "snippets"])),
+        };
+        let first = if fit.is_language() { "Now" } else { "Write its first eight snippets, then" };
+        let advice = coverage.advice();
+        output::print(&report::printable(&format!(
+            "Wrote {shown}, {found}.\n{advice}{first} run: {next}\n"
+        )))?;
         Ok(Exit::Fine)
     }
 
@@ -82,7 +92,7 @@ impl Init {
         format!("{path} exists already; remove it, or name another with --output").into()
     }
 
-    async fn draft_profile(&self) -> Result<(String, Fit), Fatal> {
+    async fn draft_profile(&self) -> Result<Draft, Fatal> {
         let timeout = self.timeout.filter(|timeout| !timeout.is_zero());
         let folder = self.output.parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
@@ -101,18 +111,22 @@ impl Init {
             None => format!("address = {}\n", quoted(&address)),
         };
 
-        let draft = format!("name = \"the server\"\n{}", server(&launch, timeout));
-        let target = options::target(&Profile::parse("the command", &draft, folder)?)?;
-        let launcher = match &target {
-            Target::Launched(launcher) => Some(Arc::clone(launcher)),
-            Target::Running(_) => None,
+        let start = async |launch: &Option<LaunchTable>| {
+            let draft = format!("name = \"the server\"\n{}", server(launch, timeout));
+            let target = options::target(&Profile::parse("the command", &draft, folder)?)?;
+            match Tester::start(target.clone(), timeout).await {
+                Ok(tester) => Ok::<_, Fatal>((target, tester)),
+                Err(error) if launch.is_none() => Err(error.into()),
+                Err(error) => Err(format!("{}\n{HINT}", target.scrub(&error.0)).into()),
+            }
         };
-        let scrub = |text: &str| launcher.as_ref().map_or(text.to_owned(), |it| it.scrub(text));
         output::remark("trying snippets on the server");
-        let mut tester = Tester::start(target, timeout).await.map_err(|error| match launch {
-            Some(_) => format!("{}\n{HINT}", scrub(&error.0)),
-            None => error.to_string(),
-        })?;
+        let mut started = start(&launch).await;
+        if started.is_err() && launch.as_mut().is_some_and(LaunchTable::fall_back_to_cwd) {
+            started = start(&launch).await;
+        }
+        let (target, mut tester) = started?;
+        let scrub = |text: &str| target.scrub(text);
         if let (Some(launch), Some(program)) = (&mut launch, tester.program()) {
             launch.learn_from(program, scrub);
         }
@@ -120,11 +134,14 @@ impl Init {
         let fit = Fit::best(&mut tester, same_program, launch.is_some() || self.disruptive).await;
         super::warn_of(&tester.leave().await);
 
-        let (fit, checks) = (fit.map_err(|error| scrub(&error.0))?, suite(&Profile::default())?);
+        let fit = fit.map_err(|error| scrub(&error.0))?;
         let name = launch.as_ref().map_or("server".to_owned(), LaunchTable::name);
-        let text = profile_text(&name, &server(&launch, None), &fit, &checks);
+        let text = profile_text(&name, &server(&launch, None), &fit);
         // Comments quote the server.
         let scrubbed = |line: &str| if line.starts_with('#') { scrub(line) } else { line.into() };
-        Ok((text.lines().map(|line| scrubbed(line) + "\n").collect(), fit))
+        let text: String = text.lines().map(|line| scrubbed(line) + "\n").collect();
+        let profile = Profile::parse("the new profile", &text, folder)?;
+        let coverage = Coverage::of(&profile, &tester.description, &suite(&profile)?);
+        Ok(Draft { text, fit, coverage })
     }
 }

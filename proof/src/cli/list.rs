@@ -38,6 +38,7 @@ pub(super) fn execute() -> Result<Exit, Fatal> {
         writeln!(text)?;
     }
     writeln!(text, "Bundled profiles:\n  {}", Profile::bundled().collect::<Vec<_>>().join(", "))?;
+    writeln!(text, "\nLanguages:\n  {}", Profile::languages().collect::<Vec<_>>().join(", "))?;
     output::print(&text)?;
     Ok(Exit::Fine)
 }

@@ -22,6 +22,7 @@ mod repro;
 mod round;
 mod run;
 mod serve;
+mod snippets;
 mod stand_in;
 mod used_files;
 mod watch;
@@ -52,6 +53,8 @@ enum Command {
     Run(Box<run::Run>),
     /// Start a server, work out its language, and write a profile for it
     Init(init::Init),
+    /// Try each of the profile's snippets once, and say which to write next
+    Snippets(snippets::Snippets),
     /// Put reports side by side, as Markdown or as a page
     Matrix(matrix::Matrix),
     /// Say what was fixed, lost and changed between two reports; exits 1 if something got worse
@@ -66,7 +69,7 @@ enum Command {
     Client(Box<client::Client>),
     #[command(flatten)]
     Exploring(explore::Command),
-    /// List the checks, the scenarios and the bundled profiles
+    /// List the checks, the scenarios, and the bundled profiles and languages
     List,
     /// Say what a check or an op wants, who depends on it, and what a passing exchange looks like
     Explain(explain::Explain),
@@ -83,6 +86,7 @@ pub fn main() -> ExitCode {
         None => cli.run.execute(),
         Some(Command::Run(run)) => run.with_positional_profile().execute(),
         Some(Command::Init(init)) => init.execute(),
+        Some(Command::Snippets(snippets)) => snippets.execute(),
         Some(Command::Matrix(matrix)) => matrix.execute(),
         Some(Command::Diff(diff)) => diff.execute(),
         Some(Command::Repro(repro)) => repro.execute(),

@@ -14,9 +14,10 @@ use crate::check::Check;
 use crate::launch::{Target, command_line};
 use crate::profile::{Profile, nearest, parse_duration};
 use crate::report::{self, Libtest, Matrix, Report, TextOptions};
-use crate::runner::server::{PROBE_SNIPPETS, Settings, WORKSPACE_SNIPPETS};
+use crate::runner::server::Settings;
 use crate::runner::{Filter, Plan};
 use crate::serve::StandIn;
+use crate::snippets::CONTRACTS;
 use crate::wire::Endpoint;
 
 pub(super) const DEFAULT_PROFILE: &str = "proof.toml";
@@ -97,7 +98,7 @@ pub(super) fn target(profile: &Profile) -> Result<Target, Fatal> {
 pub(super) fn warn_of_unused_names(profile: &Profile, checks: &[&Check]) {
     let snippets =
         checks.iter().flat_map(|check| [check.snippets, check.optional_snippets].concat());
-    let snippets: Vec<_> = snippets.chain(PROBE_SNIPPETS).chain(WORKSPACE_SNIPPETS).collect();
+    let snippets: Vec<_> = snippets.chain(CONTRACTS.iter().map(|it| it.name)).collect();
     let capabilities: Vec<_> =
         checks.iter().flat_map(|check| check.capabilities).copied().collect();
     let named = profile.snippets.keys().map(|name| ("snippet", name, &snippets));

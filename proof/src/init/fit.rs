@@ -1,60 +1,28 @@
-//! Finding the bundled profile whose language a server speaks.
+//! Finding the language that a server speaks, and how it differs from the bundled one.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
-
-use super::trial::{Tester, Tried};
 use crate::launch::LaunchError;
 use crate::profile::{Profile, Snippet};
+use crate::snippets::{CONTRACTS, Contract, Kind, Tester, Tried};
 
-/// An error from these says nothing of the language: they are meant to raise one, are not code, or
-/// use what a server has to provide, such as `*1`.
-const NEVER_TRIED: [&str; 18] = [
-    "throw",
-    "raise",
-    "undefined",
-    "unreadable",
-    "unclosed",
-    "hard-errors",
-    "completion",
-    "lookup",
-    "comment",
-    "session-state",
-    "history",
-    "last-error",
-    "set-var",
-    "switch-ns",
-    "version",
-    "own-ns",
-    "list-names",
-    "remove-name",
-];
-/// These block or do harm, so they are tried last, and only for the best fit.
-const TRIED_LAST: [&str; 3] = ["read-line", "sleep", "close-out"];
-/// Long enough for the server to report an unknown name.
-const BLOCKING_WAIT: Duration = Duration::from_secs(1);
-const PLAIN_WAIT: Duration = Duration::from_secs(4);
+/// Foreign code may hang a server, so it is not given the full timeout.
+const WAIT: Duration = Duration::from_secs(4);
 /// Fewer snippets than this may work in another language by chance, as `1 + 2` does.
 const ENOUGH_CONFIRMED: usize = 5;
 
-/// How languages say that a name doesn't exist. Any other error may be the server's fault.
-static UNKNOWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let wordings = "(unable to|could not|can't|cannot) (resolve|find|locate)|unresolved|\
-        no such (namespace|var)|is not defined|undefined (function|symbol|variable)|unknown symbol|\
-        ClassNotFound|No module named";
-    Regex::new(&format!("(?i).*({wordings}).*")).expect("a valid pattern")
-});
-
-/// How well a bundled profile's snippets work on the server.
+/// How well the snippets of a language, or of a bundled server, work on the server.
 #[derive(Default)]
 pub(crate) struct Fit {
+    /// A language's has no name.
     pub(super) profile: Profile,
-    pub(super) results: BTreeMap<String, Tried>,
+    pub(super) results: BTreeMap<&'static str, Tried>,
     /// It is the very server that the profile was written for.
     pub(super) is_same_server: bool,
+    /// A `session-state` snippet, for a server that lacks the language's.
+    pub(super) session_state: Option<Snippet>,
 }
 
 impl Fit {
@@ -64,111 +32,162 @@ impl Fit {
         same_program: Option<&str>,
         may_disrupt: bool,
     ) -> Result<Self, LaunchError> {
-        let bundled = Profile::bundled().map(|name| Profile::load(name).expect("it is bundled"));
-        let bundled: Vec<_> = bundled.collect();
-        let mut languages = Vec::new();
-        for profile in bundled.iter().filter(|it| same_program.is_none_or(|name| name == it.name)) {
+        let load = |name: &str| Profile::load(name).expect("it is bundled");
+        if let Some(profile) = same_program.map(load) {
+            return Ok(Self { profile, is_same_server: true, ..Self::default() });
+        }
+        let languages =
+            Profile::languages().map(|it| Profile::of_language(it).with_derived_snippets());
+        let all: Vec<_> = languages.chain(Profile::bundled().map(load)).collect();
+        let mut candidates = Vec::new();
+        for profile in &all {
             // The first eval may be slow, if it loads a compiler.
-            let sum = tester.try_snippet(&profile.snippets["value"], tester.timeout()).await?;
-            if matches!(sum, Tried::Confirmed | Tried::Ran(None)) || same_program.is_some() {
-                languages.push(profile);
+            let sum = tester.try_snippet(profile, contract("value"), tester.timeout()).await?;
+            if matches!(sum, Tried::Confirmed | Tried::Restyled(_)) {
+                candidates.push(profile);
             }
         }
-        if !languages.is_empty() {
-            tester.protect(&languages).await;
-        }
-        let mut candidates = Vec::new();
-        for profile in languages {
-            let is_known =
-                same_program.is_some() || tells_own_version(profile, &bundled, tester).await?;
-            candidates.insert(if is_known { 0 } else { candidates.len() }, (profile, is_known));
+        if !candidates.is_empty() {
+            tester.protect(&candidates).await;
         }
         let mut best = Self::default();
-        for (profile, is_known) in candidates {
+        // A later server may be an earlier one with something added.
+        for profile in candidates.iter().rev() {
+            if tells_own_version(profile, &all, tester).await? {
+                let fit = Self::of(profile, tester).await?;
+                if fit.is_language() {
+                    return Ok(Self { is_same_server: true, ..fit });
+                }
+            }
+        }
+        for profile in candidates {
             let fit = Self::of(profile, tester).await?;
-            if is_known && fit.is_language() || same_program.is_some() {
-                return Ok(Self { is_same_server: true, ..fit });
-            } else if fit.rank() > best.rank() {
+            // A dialect's profile must do better than its language, which comes first.
+            if fit.rank() > best.rank() {
                 best = fit;
             }
         }
-        if best.is_language() && may_disrupt {
-            for name in TRIED_LAST {
-                let Some(snippet) = best.profile.snippets.get(name) else { continue };
-                best.results.insert(name.into(), tester.try_snippet(snippet, BLOCKING_WAIT).await?);
-            }
+        if best.is_language() {
+            best.finish(tester, may_disrupt).await?;
         }
         Ok(best)
     }
 
     async fn of(profile: &Profile, tester: &mut Tester) -> Result<Self, LaunchError> {
         let mut fit = Self { profile: profile.clone(), ..Self::default() };
-        for (name, snippet) in &profile.snippets {
-            if !NEVER_TRIED.contains(&name.as_str()) && !TRIED_LAST.contains(&name.as_str()) {
-                let result = tester.try_snippet(snippet, PLAIN_WAIT.min(tester.timeout())).await?;
-                // A server that hangs at foreign code would hang at most of the rest.
-                if result == Tried::NoAnswer
-                    && fit.count(|it| *it == Tried::NoAnswer) > fit.confirmed()
-                {
-                    break;
-                }
-                fit.results.insert(name.clone(), result);
+        // These would work in most languages, or tell of the server instead.
+        let is_telling = |it: &&Contract| {
+            matches!(it.kind, Kind::Runs | Kind::EachLine)
+                && !it.needs_the_server()
+                && it.name != "version"
+        };
+        for contract in CONTRACTS.iter().filter(is_telling) {
+            fit.try_one(tester, contract).await?;
+            // A server that hangs at foreign code would hang at most of the rest.
+            if fit.count(|it| *it == Tried::NoAnswer) > fit.confirmed().max(1) {
+                break;
             }
         }
         Ok(fit)
+    }
+
+    /// Tries what is worth trying only in the right language.
+    async fn finish(&mut self, tester: &mut Tester, may_disrupt: bool) -> Result<(), LaunchError> {
+        self.try_one(tester, contract("raise")).await?;
+        // Where `*1` is a part of the language, a server that lacks it is at fault.
+        if !self.profile.has_capability("clojure") {
+            self.try_one(tester, contract("session-state")).await?;
+            let variable = self.profile.snippets.get("define").cloned();
+            if let Some(variable) = variable.filter(|_| !self.confirms("session-state"))
+                && tester.is_per_session(&variable).await?
+            {
+                self.session_state = Some(variable);
+            }
+        }
+        for name in ["read-line", "sleep", "close-out"].into_iter().filter(|_| may_disrupt) {
+            self.try_one(tester, contract(name)).await?;
+        }
+        Ok(())
+    }
+
+    async fn try_one(
+        &mut self,
+        tester: &mut Tester,
+        contract: &Contract,
+    ) -> Result<(), LaunchError> {
+        if self.profile.snippets.contains_key(contract.name) {
+            let result = tester.try_snippet(&self.profile, contract, WAIT.min(tester.timeout()));
+            self.results.insert(contract.name, result.await?);
+        }
+        Ok(())
     }
 
     fn count(&self, is_of_kind: fn(&Tried) -> bool) -> usize {
         self.results.values().filter(|result| is_of_kind(result)).count()
     }
 
+    fn confirms(&self, name: &str) -> bool {
+        self.results.get(name).is_some_and(is_confirmed)
+    }
+
     fn confirmed(&self) -> usize {
-        self.count(|result| *result == Tried::Confirmed)
+        self.count(is_confirmed)
     }
 
-    fn raised(&self) -> usize {
-        self.count(|result| matches!(result, Tried::Raised(_)))
+    fn threw(&self) -> usize {
+        self.count(|result| matches!(result, Tried::Threw { .. }))
     }
 
-    fn rank(&self) -> (bool, usize, std::cmp::Reverse<usize>) {
-        let worked = self.confirmed() + self.count(|it| matches!(it, Tried::Ran(_)));
-        let score = if self.is_language() {
-            worked.saturating_sub(self.raised())
-        } else {
-            self.confirmed()
+    fn rank(&self) -> (bool, usize, Reverse<usize>) {
+        let score = match self.is_language() {
+            true => self.results.len().saturating_sub(2 * self.threw()),
+            false => self.confirmed(),
         };
-        (self.is_language(), score, std::cmp::Reverse(self.raised()))
+        (self.is_language(), score, Reverse(self.threw()))
     }
 
-    fn is_language(&self) -> bool {
-        self.confirmed() >= ENOUGH_CONFIRMED.max(self.raised())
+    /// Whether the server speaks this language at all.
+    pub fn is_language(&self) -> bool {
+        self.is_same_server || self.confirmed() >= ENOUGH_CONFIRMED.max(self.threw())
     }
 
-    /// The bundled profile to extend, unless the language is unknown.
-    pub fn parent(&self) -> Option<&str> {
-        (self.is_same_server || self.is_language()).then_some(&self.profile.name)
+    /// The key and the value by which a profile takes these snippets.
+    pub fn parent(&self) -> Option<(&'static str, &str)> {
+        match &self.profile.language {
+            _ if !self.is_language() => None,
+            Some(language) if self.profile.name.is_empty() => Some(("language", language)),
+            _ => Some(("extends", &self.profile.name)),
+        }
     }
 
-    /// The snippets that use a name which the language lacks, each with the server's words.
-    pub(super) fn lacking(&self) -> impl Iterator<Item = (&str, &str)> {
-        let doubted = self.results.iter().filter(|_| !self.is_same_server);
-        doubted.filter_map(|(name, result)| match result {
-            Tried::Raised(words) => Some((name.as_str(), UNKNOWN_NAME.find(words)?.as_str())),
-            _ => None,
-        })
+    /// What came of the snippets that the language spells out, for a server that isn't bundled.
+    pub(super) fn written(&self) -> impl Iterator<Item = (&'static str, &Tried)> {
+        let is_written = |name| !self.is_same_server && self.profile.origins[name].name == name;
+        self.results.iter().map(|(name, it)| (*name, it)).filter(move |(name, _)| is_written(*name))
     }
+}
+
+fn contract(name: &str) -> &'static Contract {
+    Contract::of(name).expect("it is bundled")
+}
+
+fn is_confirmed(tried: &Tried) -> bool {
+    matches!(tried, Tried::Confirmed | Tried::Restyled(_))
 }
 
 /// Whether the server answers a `version` snippet that only this profile has.
 async fn tells_own_version(
     profile: &Profile,
-    bundled: &[Profile],
+    all: &[Profile],
     tester: &mut Tester,
 ) -> Result<bool, LaunchError> {
     let is_own = |version: &&Snippet| {
-        bundled.iter().filter(|it| it.snippets.get("version") == Some(version)).count() == 1
+        all.iter().filter(|it| it.snippets.get("version") == Some(version)).count() == 1
     };
-    let Some(version) = profile.snippets.get("version").filter(is_own) else { return Ok(false) };
-    let result = tester.try_snippet(version, PLAIN_WAIT.min(tester.timeout())).await?;
+    if profile.snippets.get("version").filter(is_own).is_none() {
+        return Ok(false);
+    }
+    let result =
+        tester.try_snippet(profile, contract("version"), WAIT.min(tester.timeout())).await?;
     Ok(matches!(result, Tried::Ran(Some(text)) if text.contains(|c: char| c.is_ascii_digit())))
 }

@@ -30,6 +30,8 @@ pub(crate) struct LaunchTable {
     /// The folder that the command was typed in, as seen from the profile.
     here: String,
     needs_its_folder: bool,
+    /// The command without `{dir}`, if it has that.
+    relative: Option<Vec<String>>,
     /// The bundled profile that runs the same program, and how it does.
     bundled: Option<(String, Launch)>,
 }
@@ -54,9 +56,30 @@ impl LaunchTable {
             }
         }
 
-        let mut parts = typed[1..].iter().flat_map(|word| word.split([':', '=']));
-        let names_a_file =
-            parts.any(|part| Path::new(part).is_relative() && Path::new(part).exists());
+        let parts = typed[1..].iter().flat_map(|word| word.split([':', '=']));
+        let named: Vec<_> = parts
+            .filter(|part| Path::new(part).is_relative() && Path::new(part).exists())
+            .collect();
+        // A word that names a folder may as well be a module or a subcommand.
+        let names_only_files = !named.is_empty() && named.iter().all(|it| Path::new(it).is_file());
+        let relative = names_only_files.then(|| command.clone());
+        if names_only_files {
+            let dir = if here == Path::new(".") {
+                "{dir}".into()
+            } else {
+                Path::new("{dir}").join(&here)
+            };
+            let dir = dir.display().to_string().replace('$', "$$");
+            for word in &mut command[1..] {
+                let place = |part: &str| match named
+                    .contains(&&*part.trim_end_matches([':', '=']).replace("$$", "$"))
+                {
+                    true => format!("{dir}/{}", part.trim_start_matches("./")),
+                    false => part.to_owned(),
+                };
+                *word = word.split_inclusive([':', '=']).map(place).collect();
+            }
+        }
         // A build tool such as cargo or lein finds its project through the working directory.
         let is_visible =
             |entry: std::fs::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
@@ -65,10 +88,18 @@ impl LaunchTable {
         Ok(Self {
             pattern: (!has_placeholder(&command)).then(|| ANY_PORT_LINE.to_owned()),
             here: here.display().to_string(),
-            needs_its_folder: names_a_file || may_be_a_build_tool,
+            needs_its_folder: !names_only_files && (!named.is_empty() || may_be_a_build_tool),
+            relative,
             command,
             bundled,
         })
+    }
+
+    /// Runs the command as it was typed, where it was typed. False if it does that already.
+    pub fn fall_back_to_cwd(&mut self) -> bool {
+        let Some(relative) = self.relative.take() else { return false };
+        (self.command, self.needs_its_folder) = (relative, true);
+        true
     }
 
     /// The bundled profile that runs this very program.
@@ -78,7 +109,9 @@ impl LaunchTable {
 
     /// A name for a server that is none of the bundled ones.
     pub fn name(&self) -> String {
-        let project = std::env::current_dir().ok().filter(|_| self.needs_its_folder);
+        let project = std::env::current_dir()
+            .ok()
+            .filter(|_| self.needs_its_folder || self.relative.is_some());
         let path = project.unwrap_or_else(|| self.command[0].clone().into());
         path.file_stem().map_or("server".into(), |name| name.to_string_lossy().into_owned())
     }

@@ -2,10 +2,8 @@
 
 mod fit;
 mod launch;
-mod trial;
 mod write;
 
 pub(crate) use fit::Fit;
 pub(crate) use launch::LaunchTable;
-pub(crate) use trial::Tester;
 pub(crate) use write::{profile_text, quoted};

@@ -1,32 +1,33 @@
 //! The text of a first profile.
 
+use std::fmt::Write;
+
 use super::Fit;
-use super::trial::Tried;
-use crate::check::Check;
 use crate::profile::Profile;
 use crate::report::printable;
+use crate::snippets::{CONTRACTS, Contract, ESSENTIAL, Tried, lack};
 
 const LONGEST_REMARK: usize = 90;
+/// One with brackets, and one without.
+const EXAMPLE_LANGUAGES: [&str; 2] = ["clojure", "python"];
 
-const SKELETON: &str = "\
-# This is none of the languages that proof knows. Uncomment a snippet and translate it from
-# Clojure, and the checks that use it will run. Start at the top.
+const SYNTAX: &str = "
+# What goes between two statements. Without it, no check sends several values at once.
+# separator = \"\\n\"
+# True if a request gives only its last value, as in JavaScript.
+one-value = false
+";
+
+const SKELETON: &str = "
+# This is none of the languages that proof knows, so write each snippet after its examples.
+# The first eight run most checks. `proof snippets` tries them, and says which to write next.
 #
 #   code      what is evaluated; proof fills in {text}, {name} and {number}
 #   use       evaluated afterwards, to show what `code` did
 #   value     the result, as the server prints it; `values` for several
 #   out, err  exactly what it prints
 #   eof       the result at the end of input
-";
-
-const CAPABILITIES: &str = "
-[capabilities]
-# A request's `ns` chooses the namespace to evaluate in.
-namespaces = false
-# Ordinary Clojure runs.
-clojure = false
-# Java interop works.
-java = false
+[snippets]
 ";
 
 /// A TOML string.
@@ -35,7 +36,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// `server` is the TOML that says how to reach it, and `name` is for a server that isn't bundled.
-pub(crate) fn profile_text(name: &str, server: &str, fit: &Fit, checks: &[&Check]) -> String {
+pub(crate) fn profile_text(name: &str, server: &str, fit: &Fit) -> String {
     let name = if fit.is_same_server { &fit.profile.name } else { name };
     let mut text = format!(
         "# `proof` checks this server, and `proof --bless` lists its failures here as expected.\n\
@@ -46,21 +47,31 @@ pub(crate) fn profile_text(name: &str, server: &str, fit: &Fit, checks: &[&Check
         text += &format!("homepage = {}\n", quoted(homepage));
     }
     match fit.parent() {
-        Some(parent) => format!(
-            "{text}# The snippets of code that the checks evaluate come from this bundled profile.\n\
-             extends = {}\n\n{server}{}",
+        Some((key, parent)) => format!(
+            "{text}# The snippets of code that the checks evaluate come from here.\n\
+             {key} = {}\n\n{server}{}",
             quoted(parent),
             differences(fit)
         ),
-        None => format!("{text}\n{server}{CAPABILITIES}\n{}", skeleton(fit, checks)),
+        None => format!("{text}{SYNTAX}\n{server}{SKELETON}{}", skeleton(fit)),
     }
 }
 
 fn differences(fit: &Fit) -> String {
     let mut lines = String::new();
-    for (name, words) in fit.lacking() {
-        let words: String = printable(words.trim()).chars().take(LONGEST_REMARK).collect();
-        lines += &format!("# The language lacks something: {words}\n{name} = false\n");
+    for (name, tried) in fit.written() {
+        if let Tried::Restyled(snippet) = tried {
+            lines += &format!("# As this server prints it.\n{}\n", snippet.to_toml(name));
+        } else if let Some(words) = lack(tried) {
+            let words: String = printable(words.trim()).chars().take(LONGEST_REMARK).collect();
+            lines += &format!("# The language lacks something: {words}\n{name} = false\n");
+        }
+    }
+    if let Some(snippet) = &fit.session_state {
+        lines += &format!(
+            "# Each session has its own variables.\n{}\n",
+            snippet.to_toml("session-state")
+        );
     }
     if !fit.is_same_server && fit.profile.snippets.contains_key("version") {
         lines +=
@@ -69,37 +80,36 @@ fn differences(fit: &Fit) -> String {
     if lines.is_empty() { lines } else { format!("\n[snippets]\n{lines}") }
 }
 
-fn skeleton(fit: &Fit, checks: &[&Check]) -> String {
-    let examples = &Profile::builtin().snippets;
-    let entries = examples.iter().map(|(name, example)| {
-        let uses = |check: &&&Check| {
-            check.snippets.contains(&name.as_str())
-                || check.optional_snippets.contains(&name.as_str())
+fn skeleton(fit: &Fit) -> String {
+    let languages = EXAMPLE_LANGUAGES.map(|name| (name, Profile::of_language(name)));
+    let mut text = String::new();
+    for (index, Contract { name, duty, .. }) in CONTRACTS.iter().enumerate() {
+        if Profile::source_of(name).is_some() {
+            continue;
+        }
+        if index == ESSENTIAL {
+            text += "\n# Each of the rest adds a few checks.\n";
+        }
+        let _ = writeln!(text, "\n# {duty}");
+        let confirmed = match fit.results.get(name) {
+            Some(Tried::Confirmed) => fit.profile.snippets.get(*name),
+            Some(Tried::Restyled(snippet)) => Some(&**snippet),
+            _ => None,
         };
-        let mut users: Vec<_> = checks.iter().filter(uses).collect();
-        // The most basic of them says best what the snippet is for.
-        users.sort_by_key(|check| {
-            let extra_snippets = check.snippets.len().abs_diff(1);
-            (check.client().is_some(), check.name != name, extra_snippets, check.depth())
-        });
-        let purpose = match users.as_slice() {
-            [] => String::new(),
-            [only] => format!("# For {}: {}\n", only.id(), only.title),
-            [first, rest @ ..] => {
-                format!("# For {} and {} more: {}\n", first.id(), rest.len(), first.title)
-            }
-        };
-        let entry = match fit.results.get(name) {
-            Some(Tried::Confirmed) => fit.profile.snippets[name].to_toml(name) + "\n",
-            _ => example.to_toml(name).lines().map(|line| format!("# {line}\n")).collect(),
-        };
-        (std::cmp::Reverse(users.len()), format!("\n{purpose}{entry}"))
-    });
-    let mut entries: Vec<_> = entries.collect();
-    entries.sort();
-    let entries: String = entries.into_iter().map(|(_, entry)| entry).collect();
-    format!(
-        "{SKELETON}[snippets]\n{entries}\n# Its value is the server's version, for reports.\n\
-         # version = {{ code = \"(clojure-version)\" }}\n"
-    )
+        if let Some(snippet) = confirmed {
+            let _ = writeln!(text, "{}", snippet.to_toml(name));
+            continue;
+        }
+        let examples =
+            languages.iter().filter_map(|(it, profile)| Some((it, profile.snippets.get(*name)?)));
+        let mut examples: Vec<_> =
+            examples.map(|(it, snippet)| format!("{}  # {it}", snippet.to_toml(name))).collect();
+        if examples.is_empty() {
+            examples.push(format!("{name} = {{ code = \"…\" }}"));
+        }
+        for line in examples.iter().flat_map(|example| example.lines()) {
+            let _ = writeln!(text, "# {line}");
+        }
+    }
+    text
 }

@@ -70,17 +70,20 @@ fn choice_in(requirement: &str) -> Option<&str> {
 /// Fails with the requirement that is not met.
 fn resolve(launch: &Launch) -> Result<Resolved, String> {
     let mut secrets = Secrets::default();
+    let folder = path::absolute(launch.folder.join(".")).map_err(|error| error.to_string())?;
+    let folder = folder.components().collect::<PathBuf>().display().to_string();
+    let mut expand = |text: &str| secrets.expand(&fill_in_folder(text, &folder));
     let env: Vec<_> =
-        launch.env.iter().map(|(name, value)| (name.clone(), secrets.expand(value))).collect();
-    let cwd = launch.cwd.as_ref().map(|cwd| secrets.expand(&cwd.to_string_lossy()));
+        launch.env.iter().map(|(name, value)| (name.clone(), expand(value))).collect();
+    let cwd = launch.cwd.as_ref().map(|cwd| expand(&cwd.to_string_lossy()));
     let cwd = cwd.map(|cwd| expanded(&launch.folder.join(cwd.expose())));
     let search = Search::new(&launch.folder, &env, cwd.as_ref());
 
     let mut found = Expanded::default();
     for requirement in &launch.requires {
-        found = search.requirement(requirement, secrets.expand(requirement).expose())?;
+        found = search.requirement(requirement, expand(requirement).expose())?;
     }
-    let words = launch.command.iter().map(|word| secrets.expand(word));
+    let words = launch.command.iter().map(|word| expand(word));
     let mut command: Vec<_> =
         words.map(|word| Expanded::new(word.expose().replace("{found}", found.expose()))).collect();
     if let Some(program) = command.first_mut() {
@@ -88,6 +91,12 @@ fn resolve(launch: &Launch) -> Result<Resolved, String> {
         *program = search.program(program.expose()).ok_or_else(absent)?;
     }
     Ok(Resolved { written: launch.clone(), command, env, cwd, secrets })
+}
+
+/// Replaces `{dir}` in text whose variables are yet to be expanded. `${dir}` is a variable.
+fn fill_in_folder(text: &str, folder: &str) -> String {
+    let parts = text.split("${dir}").map(|part| part.replace("{dir}", &folder.replace('$', "$$")));
+    parts.collect::<Vec<_>>().join("${dir}")
 }
 
 /// Where programs and files are looked for.

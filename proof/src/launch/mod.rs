@@ -102,6 +102,11 @@ pub trait Program: Send + Sync {
         String::new()
     }
 
+    /// The beginning of what it has printed to standard output.
+    fn first_stdout(&self) -> String {
+        String::new()
+    }
+
     /// The last lines that it printed, with secrets taken out.
     fn last_output(&self) -> String {
         String::new()
@@ -131,6 +136,14 @@ pub enum Target {
 }
 
 impl Target {
+    /// `text` without the values of the variables that the server is started with.
+    pub(crate) fn scrub(&self, text: &str) -> String {
+        match self {
+            Self::Running(_) => text.to_owned(),
+            Self::Launched(launcher) => launcher.scrub(text),
+        }
+    }
+
     /// The profile's address, or else the first of its launch alternatives that is installed.
     pub fn of(profile: &Profile, builtin: Arc<dyn Launcher>) -> Result<Self, LaunchError> {
         if let Some(address) = &profile.address {

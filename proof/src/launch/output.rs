@@ -16,6 +16,8 @@ const HEAD_KEPT: usize = 1 << 20;
 pub(super) struct Output {
     /// The first bytes, including an unfinished line.
     pub head: Vec<u8>,
+    /// The same, of standard output alone.
+    pub stdout_head: Vec<u8>,
     tail: VecDeque<String>,
     /// From the first line that matched the port pattern.
     pub port: Option<u16>,
@@ -30,12 +32,16 @@ impl Output {
 
 pub(super) async fn collect(
     stream: impl AsyncRead + Unpin,
+    is_stdout: bool,
     pattern: Regex,
     output: watch::Sender<Output>,
 ) {
     let keep = |bytes: &[u8]| {
         output.send_modify(|output| {
-            output.head.extend(bytes.iter().take(HEAD_KEPT - output.head.len()))
+            let heads = [Some(&mut output.head), is_stdout.then_some(&mut output.stdout_head)];
+            for head in heads.into_iter().flatten() {
+                head.extend(bytes.iter().take(HEAD_KEPT - head.len()));
+            }
         });
     };
     let mut stream = BufReader::new(InspectReader::new(stream, keep));

@@ -79,8 +79,8 @@ impl ProcessLauncher {
         };
         tell_watchdog();
         let (printed, mut output) = watch::channel(Output::default());
-        tokio::spawn(output::collect(stdout, self.pattern.clone(), printed.clone()));
-        tokio::spawn(output::collect(stderr, self.pattern.clone(), printed.clone()));
+        tokio::spawn(output::collect(stdout, true, self.pattern.clone(), printed.clone()));
+        tokio::spawn(output::collect(stderr, false, self.pattern.clone(), printed.clone()));
 
         let (pattern, tls) = (&self.pattern, self.tls.as_ref());
         let startup = Startup { launch: &launch, pattern, tls, child: &child, foreign };
@@ -165,6 +165,10 @@ impl Program for Process {
 
     fn first_output(&self) -> String {
         String::from_utf8_lossy(&self.output.borrow().head).into_owned()
+    }
+
+    fn first_stdout(&self) -> String {
+        String::from_utf8_lossy(&self.output.borrow().stdout_head).into_owned()
     }
 
     fn listens_on(&self) -> Vec<IpAddr> {

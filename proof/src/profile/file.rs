@@ -7,13 +7,15 @@ use std::time::Duration;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use super::{ExpectedFailures, Launch, Snippet, parse_duration};
+use super::{ExpectedFailures, Launch, Profile, Snippet, nearest, parse_duration};
 use crate::wire::Endpoint;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct File {
     pub extends: Option<String>,
+    #[serde(default, deserialize_with = "language")]
+    pub language: Option<String>,
     pub name: Option<String>,
     pub homepage: Option<String>,
     #[serde(default, deserialize_with = "address")]
@@ -24,10 +26,12 @@ pub(super) struct File {
     pub launch: Vec<Launch>,
     pub tls: Option<TlsTable>,
     pub install: Option<String>,
+    pub separator: Option<String>,
+    pub one_value: Option<bool>,
     #[serde(default)]
     pub capabilities: BTreeMap<String, bool>,
     #[serde(default)]
-    pub snippets: BTreeMap<String, SnippetEntry>,
+    pub snippets: BTreeMap<toml::Spanned<String>, SnippetEntry>,
     #[serde(default)]
     pub expected_failures: ExpectedFailures,
     #[serde(default)]
@@ -68,6 +72,19 @@ fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Launch>
         Shape::Tables(alternatives) => Ok(alternatives),
         _ => Err(D::Error::custom("want [launch] or [[launch]]")),
     }
+}
+
+fn language<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    if Profile::languages().all(|known| known != name) {
+        let (hint, all) =
+            (nearest(&name, Profile::languages()), Vec::from_iter(Profile::languages()));
+        let all = all.join(", ");
+        return Err(D::Error::custom(format!(
+            "there is no language {name:?}{hint}\nbundled: {all}"
+        )));
+    }
+    Ok(Some(name))
 }
 
 fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Endpoint>, D::Error> {

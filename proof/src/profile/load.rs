@@ -3,11 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use nrepl_proof_profiles::SERVERS;
+use nrepl_proof_profiles::{LANGUAGES, SERVERS};
 
-use super::Profile;
 use super::file::{File, TlsTable};
-use super::text::{holds_private_key, parse_toml, read_text};
+use super::text::{holds_private_key, lines_at, parse_toml, read_text};
+use super::{Origin, Profile};
 use crate::wire::{Endpoint, Tls};
 
 const MAX_EXTENDS: usize = 16;
@@ -22,10 +22,26 @@ pub enum ProfileError {
     Invalid { name: String, problem: String },
 }
 
+/// The text of a profile or a language.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    /// Labels errors.
+    name: &'a str,
+    text: &'a str,
+    folder: &'a Path,
+    is_bundled: bool,
+}
+
+impl<'a> Source<'a> {
+    fn bundled(name: &'a str, text: &'a str) -> Self {
+        Self { name, text, folder: Path::new(""), is_bundled: true }
+    }
+}
+
 impl Profile {
     /// Loads a bundled profile by its name, or else a file by its path.
     pub fn load(name: &str) -> Result<Self, ProfileError> {
-        load(name, Path::new(""), MAX_EXTENDS)
+        load(name, Path::new(""), MAX_EXTENDS).map(Self::with_derived_snippets)
     }
 
     /// The names of the bundled profiles.
@@ -33,39 +49,54 @@ impl Profile {
         SERVERS.iter().map(|(name, _)| *name)
     }
 
+    /// The names of the bundled languages.
+    pub fn languages() -> impl Iterator<Item = &'static str> {
+        LANGUAGES.iter().map(|(name, _)| *name)
+    }
+
+    /// A profile with nothing but the snippets that a bundled language spells out.
+    pub(crate) fn of_language(name: &str) -> Self {
+        let (_, text) = LANGUAGES.iter().find(|(it, _)| *it == name).expect("it is bundled");
+        let label = format!("profiles/languages/{name}.toml");
+        let file = parse_toml(text).expect("it is bundled");
+        let language = Self { language: Some(name.to_owned()), ..Self::default() };
+        merge(language, file, Source::bundled(&label, text))
+    }
+
     /// Parses the text of a profile that lies in `folder`. `name` labels errors.
     pub fn parse(name: &str, text: &str, folder: &Path) -> Result<Self, ProfileError> {
-        parse(name, text, folder, MAX_EXTENDS)
+        let source = Source { name, text, folder, is_bundled: false };
+        parse(source, MAX_EXTENDS).map(Self::with_derived_snippets)
     }
 }
 
 fn load(name: &str, from: &Path, extends_left: usize) -> Result<Profile, ProfileError> {
     if let Some((_, text)) = SERVERS.iter().find(|(bundled, _)| *bundled == name) {
-        return parse(name, text, Path::new(""), extends_left);
+        let label = format!("profiles/servers/{name}.toml");
+        return parse(Source::bundled(&label, text), extends_left);
     }
     let path = from.join(name);
     let text = read_text(&path).map_err(|source| match source.kind() {
         io::ErrorKind::NotFound => ProfileError::NotFound {
             name: path.display().to_string(),
-            hint: nearest(name, Profile::bundled()),
+            hint: match Profile::languages().any(|language| language == name) {
+                true => format!("; for that language, write `language = {name:?}` in a profile"),
+                false => nearest(name, Profile::bundled()),
+            },
         },
         _ => ProfileError::Unreadable { path: path.clone(), source },
     })?;
-    let folder = path.parent().unwrap_or(from);
-    let mut profile = parse(&path.display().to_string(), &text, folder, extends_left)?;
+    let (name, folder) = (&path.display().to_string(), path.parent().unwrap_or(from));
+    let mut profile = parse(Source { name, text: &text, folder, is_bundled: false }, extends_left)?;
     profile.sources.push(path);
     Ok(profile)
 }
 
-fn parse(
-    name: &str,
-    text: &str,
-    folder: &Path,
-    extends_left: usize,
-) -> Result<Profile, ProfileError> {
+fn parse(source: Source, extends_left: usize) -> Result<Profile, ProfileError> {
+    let Source { name, text, folder, .. } = source;
     let invalid = |problem: String| ProfileError::Invalid { name: name.to_owned(), problem };
     let file: File = parse_toml(text).map_err(invalid)?;
-    let parent = match (&file.extends, extends_left) {
+    let mut parent = match (&file.extends, extends_left) {
         (None, _) => Profile::default(),
         (Some(parent), 1..) => load(parent, folder, extends_left - 1)?,
         (Some(_), 0) => {
@@ -74,9 +105,32 @@ fn parse(
             )));
         }
     };
+    if let Some(name) = file.language.as_ref().filter(|_| file.language != parent.language) {
+        // The parent's code is of no use in another language.
+        let Profile {
+            language,
+            separator,
+            one_value,
+            capabilities,
+            snippets,
+            origins,
+            dropped,
+            ..
+        } = Profile::of_language(name);
+        parent = Profile {
+            language,
+            separator,
+            one_value,
+            capabilities,
+            snippets,
+            origins,
+            dropped,
+            ..parent
+        };
+    }
     let tls =
         file.tls.as_ref().map(|table| load_tls(table, folder)).transpose().map_err(invalid)?;
-    let mut profile = merge(parent, file, folder);
+    let mut profile = merge(parent, file, source);
     profile.tls = tls.or(profile.tls);
     if profile.name.is_empty() {
         return Err(invalid("the profile has no `name`, want a label for reports".to_owned()));
@@ -96,7 +150,8 @@ fn load_tls(table: &TlsTable, folder: &Path) -> Result<Tls, String> {
     Tls::new(&keys, table.server_name.as_deref()).map_err(unusable)
 }
 
-fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
+fn merge(mut profile: Profile, file: File, source: Source) -> Profile {
+    let Source { folder, is_bundled, .. } = source;
     if !file.launch.is_empty() || file.address.is_some() {
         // This is a different server, so it doesn't inherit these.
         profile = Profile {
@@ -116,11 +171,19 @@ fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
     }
     profile.sources.extend(file.tls.map(|table| folder.join(table.keys_file)));
     profile.capabilities.extend(file.capabilities);
-    for (name, entry) in file.snippets {
-        match entry.0 {
-            Some(snippet) => profile.snippets.insert(name, snippet),
-            None => profile.snippets.remove(&name),
+    let offsets = file.snippets.keys().map(|name| name.span().start);
+    let lines = lines_at(source.text, offsets);
+    for ((name, entry), line) in file.snippets.into_iter().zip(lines) {
+        let name = name.into_inner();
+        profile.dropped.remove(&name);
+        profile.snippets.remove(&name);
+        let Some(snippet) = entry.0 else {
+            profile.dropped.insert(name);
+            continue;
         };
+        let origin = Origin { name: name.clone(), file: source.name.to_owned(), line, is_bundled };
+        profile.origins.insert(name.clone(), origin);
+        profile.snippets.insert(name, snippet);
     }
     profile.client_profiles.extend(file.client_profiles.iter().map(|path| folder.join(path)));
     profile.scripts.extend(file.scripts.iter().map(|path| folder.join(path)));
@@ -129,6 +192,8 @@ fn merge(mut profile: Profile, file: File, folder: &Path) -> Profile {
         homepage: file.homepage.or(profile.homepage),
         timeout: file.timeout.or(profile.timeout),
         install: file.install.or(profile.install),
+        separator: file.separator.or(profile.separator),
+        one_value: file.one_value.unwrap_or(profile.one_value),
         expected_failures: file.expected_failures,
         ..profile
     }

@@ -1,6 +1,7 @@
 //! Server profiles: how to start a server, and snippets of its language.
 
 mod baseline;
+mod derive;
 mod expected;
 mod file;
 mod launch;
@@ -10,7 +11,7 @@ mod snippet;
 mod tests;
 mod text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -19,6 +20,7 @@ pub use baseline::{Baseline, Change, State};
 pub use expected::{ExpectedFailure, ExpectedFailures};
 pub use launch::Launch;
 pub(crate) use load::nearest;
+pub(crate) use snippet::Origin;
 pub use snippet::Snippet;
 pub(crate) use text::{parse_toml, read_text, without_defaults};
 
@@ -39,7 +41,17 @@ pub struct Profile {
     /// What to tell a user who has none of them.
     pub install: Option<String>,
     pub capabilities: BTreeMap<String, bool>,
+    /// The bundled language that its snippets began with.
+    pub language: Option<String>,
+    /// What goes between two statements.
+    pub separator: Option<String>,
+    /// A request gives one value, however many statements it has.
+    pub one_value: bool,
     pub snippets: BTreeMap<String, Snippet>,
+    /// By the name of the snippet.
+    pub origins: BTreeMap<String, Origin>,
+    /// The snippets that are set to `false`, and so are not derived either.
+    pub dropped: BTreeSet<String>,
     pub expected_failures: ExpectedFailures,
     /// Only `proof run` loads it.
     pub baseline: Option<Baseline>,
@@ -61,6 +73,11 @@ impl Profile {
     /// Every file that is read for it.
     pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.sources.iter().chain(&self.client_profiles).chain(&self.scripts)
+    }
+
+    /// The statements as the code of one request.
+    pub(crate) fn join(&self, statements: &[&str]) -> String {
+        statements.join(self.separator.as_deref().unwrap_or("\n"))
     }
 
     pub fn has_capability(&self, name: &str) -> bool {

@@ -24,6 +24,16 @@ pub struct Snippet {
     pub eof: String,
 }
 
+/// Where a snippet is written. For a derived one, that is the place of its source.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// The name that it has there.
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub is_bundled: bool,
+}
+
 impl Snippet {
     /// The snippet with `{placeholder}` replaced in every field.
     #[must_use]

@@ -8,11 +8,14 @@ fn parse(text: &str) -> Result<Profile, String> {
 }
 
 #[test]
-fn every_bundled_profile_loads_and_only_clojure_expects_failures() {
+fn every_bundled_profile_loads_and_only_nrepl_expects_failures() {
     for name in Profile::bundled() {
         let profile = Profile::load(name).unwrap();
         assert!(!profile.launch.is_empty() && profile.snippets.contains_key("value"), "{name}");
-        assert!(name == "clojure" || profile.expected_failures.is_empty(), "{name}");
+        assert!(
+            ["clojure", "cider-nrepl"].contains(&name) || profile.expected_failures.is_empty(),
+            "{name}"
+        );
     }
 }
 
@@ -68,6 +71,7 @@ fn mistakes_point_at_their_line() {
         ("[[launch]]\n[[launch]]\nport-pattern = 'port'", "line 4", "has no group"),
         ("[snippets.value]\ncode = '1'\nvalu = '1'", "line 4", "unknown field `valu`"),
         ("[snippets.value]\nvalue = '1'", "line 2", "needs `code`"),
+        ("language = 'pyton'", "line 2", "did you mean \"python\"?"),
         ("timeout = 'soon'", "line 2", "not a duration"),
         ("timeout = 10", "line 2", "write \"10s\""),
         ("timeout = '9999y'", "line 2", "at most 24h"),
@@ -102,4 +106,26 @@ fn expected_failures_apply_to_their_versions() {
     let applies = |version| profile.expected_failures["a"].applies_to(version);
     assert!(applies(Some("0.1.0b2")) && applies(Some("nREPL 1.4")) && applies(Some("1.3.0-beta1")));
     assert!(!applies(Some("0.1.0")) && !applies(Some("1.5.0")) && !applies(None));
+}
+
+#[test]
+fn a_language_replaces_the_snippets_of_another() {
+    let profile = parse("extends = 'nbb'\nlanguage = 'javascript'").unwrap();
+    assert_eq!(profile.launch[0].command[0], "nbb");
+    assert_eq!(profile.snippets["multiple"].code, "1 + 2;\n\"proof\"");
+    assert!(profile.one_value && !profile.has_capability("clojure"));
+    assert!(!profile.snippets.contains_key("version"));
+    assert!(parse("extends = 'lua'").unwrap_err().contains("`language = \"lua\"`"));
+}
+
+#[test]
+fn a_derived_snippet_follows_its_source_unless_it_is_dropped() {
+    let text = "name = 'x'\r\nlanguage = 'python'\r\n[snippets]\r\nthrow = false\r\n\
+        print = { code = 'say \"{text}\"', out = \"{text}\\n\" }";
+    let profile = parse(text).unwrap();
+    let (stdout, origin) = (&profile.snippets["stdout"], &profile.origins["stdout"]);
+    assert_eq!((&*stdout.code, &*stdout.out), ("say \"proof\"", "proof\n"));
+    assert_eq!((&*origin.name, &*origin.file, origin.line), ("print", "p.toml", 5));
+    assert_eq!(profile.snippets["completion"].code, "prin");
+    assert!(!profile.snippets.contains_key("throw"));
 }

@@ -23,12 +23,10 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 
 /// Parses TOML, whatever its line endings. An error never quotes a file that may be a secret.
 pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    // The parser would keep the carriage returns in a multi-line string.
-    let text = text.replace("\r\n", "\n");
-    toml::from_str(&text).map_err(|error| {
-        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
-        let line = 1 + before.iter().filter(|byte| **byte == b'\n').count();
-        if holds_private_key(&text) {
+    let parsed = unix_lines(text);
+    toml::from_str(&parsed).map_err(|error| {
+        let line = lines_at(text, [error.span().map_or(0, |span| span.start)])[0];
+        if holds_private_key(text) {
             format!(
                 "line {line} is wrong, and is not shown since the file holds a private key; \
                  want TOML here, and keys only in the `keys-file` of [tls]"
@@ -40,6 +38,17 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
             error.to_string().trim_end().to_owned()
         }
     })
+}
+
+/// The parser would keep the carriage returns in a multi-line string.
+fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
+/// The number of the line at each of the offsets that [`parse_toml`] gave for `text`.
+pub(super) fn lines_at(text: &str, offsets: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let ends = Vec::from_iter(unix_lines(text).match_indices('\n').map(|(at, _)| at));
+    offsets.into_iter().map(|offset| 1 + ends.partition_point(|end| *end < offset)).collect()
 }
 
 /// `value` as a TOML table, without the fields that have their default values.

@@ -34,6 +34,7 @@ pub(crate) use progress::Progress;
 use serde::{Deserialize, Serialize};
 pub use text::{TextOptions, text};
 pub(crate) use text::{printable, result_text, totals};
+pub(crate) use text::{shortened, style};
 
 use crate::check::{Check, CheckResult, Verdict};
 use crate::runner::server::Identity;

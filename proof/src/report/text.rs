@@ -50,7 +50,7 @@ pub(super) fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
-pub(super) fn style(verdict: Verdict) -> Style {
+pub fn style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Pass => AnsiColor::Green.on_default(),
         Verdict::Skip => DIM,
@@ -61,7 +61,7 @@ pub(super) fn style(verdict: Verdict) -> Style {
 }
 
 /// Text with the middle of each long string taken out. A traceback ends with its message.
-pub(super) fn shortened(text: &str) -> String {
+pub fn shortened(text: &str) -> String {
     static STRING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*""#).expect("a valid pattern"));
     let cut = |text: &str, most: usize| {

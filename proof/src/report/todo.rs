@@ -8,6 +8,7 @@ use super::features::FeatureState;
 use super::{ClientReport, ClientVerdict, Report};
 use crate::check::{CheckResult, Verdict};
 use crate::profile::State;
+use crate::snippets::SNIPPET_MISTAKE;
 
 const FIXES: usize = 3;
 
@@ -80,6 +81,7 @@ impl Report {
         for result in self.results.iter().filter(|result| is_wanted(result)) {
             let names = [&result.cause, &result.symptom, &result.id];
             let cause = match result.verdict {
+                Verdict::Error if result.cause == SNIPPET_MISTAKE => SNIPPET_MISTAKE,
                 Verdict::Error => "proof could not run a check",
                 _ => names.into_iter().find(|name| !name.is_empty()).map_or("", String::as_str),
             };

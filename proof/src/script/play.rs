@@ -75,7 +75,12 @@ impl<'a> Player<'a> {
     async fn take_all(&mut self) -> Result<(), StepError> {
         for (step, number) in self.steps.iter().zip(1..) {
             let offers_any = |ops: &[String]| ops.iter().any(|op| self.cx.offers(op));
-            if (step.if_op.is_empty() || offers_any(&step.if_op)) && !offers_any(&step.unless_op) {
+            let has = |name: &String| self.cx.profile.has_capability(name);
+            if (step.if_op.is_empty() || offers_any(&step.if_op))
+                && !offers_any(&step.unless_op)
+                && step.if_capability.as_ref().is_none_or(has)
+                && !step.unless_capability.as_ref().is_some_and(has)
+            {
                 let started = Instant::now();
                 let error = |stop| StepError {
                     steps_taken: number,

@@ -30,6 +30,10 @@ pub struct Step {
     pub if_op: Vec<String>,
     /// Runs only if none of these is.
     pub unless_op: Vec<String>,
+    /// Runs only if the server's profile declares this.
+    pub if_capability: Option<String>,
+    /// Runs only if it doesn't.
+    pub unless_capability: Option<String>,
     /// Sets of [`fields`](super::Script::fields) that the request has besides its own.
     #[serde(skip_serializing)]
     pub with: Vec<String>,

@@ -20,6 +20,7 @@ const fn preset(name: &'static str, scenarios: &'static str) -> Preset {
 pub const PRESETS: &[Preset] = &[
     preset("builtin", ""),
     preset("clojure", "late-exception drop-queued interrupt-elsewhere"),
+    preset("cider-nrepl", "unknown-keys late-exception drop-queued interrupt-elsewhere"),
     preset("babashka", "late-exception drop-queued interrupt-elsewhere string-versions"),
     preset(
         "nbb",
@@ -60,8 +61,8 @@ pub const PRESETS: &[Preset] = &[
         "list-ops no-session-echo unknown-keys value-with-done err-with-ex no-stdin \
          no-session-closed shared-state any-session",
     ),
-    preset("dialtone", ""),
-    preset("repartee", ""),
+    preset("dialtone", "error-with-done err-with-ex no-late-output"),
+    preset("repartee", "error-with-done err-with-ex no-late-output"),
 ];
 
 /// Each group changes one thing in different ways, so a server has at most one of it.

@@ -159,9 +159,12 @@ impl Connection {
             && self.request(Message::request("close").with("session", id)).await.is_ok()
     }
 
-    async fn clean_up(&self, sessions: Vec<Value>) {
-        let unfinished = self.unfinished();
-        for request in unfinished.iter().filter(|it| it.is_op("eval") && it.has("session")) {
+    pub(crate) fn is_evaluating(&self) -> bool {
+        self.unfinished().iter().any(|request| request.is_op("eval"))
+    }
+
+    pub(crate) async fn interrupt_unfinished(&self) {
+        for request in self.unfinished().iter().filter(|it| it.is_op("eval") && it.has("session")) {
             let interrupt = Message::request("interrupt")
                 .with_some("session", request.get("session"))
                 .with_some("interrupt-id", request.get("id"));
@@ -169,6 +172,11 @@ impl Connection {
                 break;
             }
         }
+    }
+
+    async fn clean_up(&self, sessions: Vec<Value>) {
+        let unfinished = self.unfinished();
+        self.interrupt_unfinished().await;
         // An interrupted eval dies on another thread, so no round trip proves that it is over.
         if self.received().iter().any(|reply| reply.has_status("interrupted")) {
             self.linger().await;

@@ -26,6 +26,19 @@ impl Message {
         self.get("op").and_then(Value::as_bytes) == Some(op.as_bytes())
     }
 
+    /// Whether this reply to `describe` lists `op`, in a dict or in a list.
+    pub(crate) fn lists_op(&self, op: &str) -> bool {
+        match self.get("ops") {
+            Some(Value::List(ops)) => ops.contains(&op.into()),
+            _ => self.dict("ops").is_some_and(|ops| ops.has(op)),
+        }
+    }
+
+    /// Whether it reports a failure in any of the ways that servers do.
+    pub fn is_error(&self) -> bool {
+        self.has_status("eval-error") || self.has_status("error") || self.has("ex")
+    }
+
     /// The strings in `status`. A bare string counts as one, so that a server which sends that
     /// breaks one rule instead of seeming never to finish anything.
     pub fn statuses(&self) -> impl Iterator<Item = Cow<'_, str>> {

@@ -39,7 +39,7 @@ impl Reply {
 
     /// Whether it reports a failure in any of the ways that servers do.
     pub fn is_error(&self) -> bool {
-        self.has_status("eval-error") || self.has_status("error") || self.get("ex").is_some()
+        self.messages.iter().any(|message| message.is_error())
     }
 
     /// The first message that has `key`.

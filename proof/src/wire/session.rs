@@ -25,6 +25,11 @@ impl Connection {
 }
 
 impl Session {
+    /// Stands in for a session on a server that can't clone: its requests name none.
+    pub(crate) fn none(connection: Connection) -> Self {
+        Self { connection, id: Value::NIL }
+    }
+
     /// Evaluates `code` and waits for `done`.
     pub async fn eval(&self, code: impl Into<Value>) -> Result<Reply, WireError> {
         self.request(Message::eval(code)).await
@@ -42,7 +47,7 @@ impl Session {
 
     /// `request` with this session's id.
     pub fn address(&self, request: Message) -> Message {
-        request.with("session", &self.id)
+        request.with_some("session", Some(&self.id).filter(|id| **id != Value::NIL))
     }
 
     /// The same session, used through another connection.

@@ -40,11 +40,18 @@ fn a_script_of_the_project_is_found_from_a_profile_elsewhere() {
     let folder = Folder::with(&[("my server.sh", script)]);
     std::fs::create_dir(folder.path("ci")).unwrap();
     folder.proof(0, &["init", "--output", "ci/p.toml", "--", "sh", "my server.sh", PROOF, "a $b"]);
-    assert_has(
-        &folder.read("ci/p.toml"),
-        &[r"port-pattern = 'listening on (\d+)'", "cwd = \"..\""],
-    );
+    let text = folder.read("ci/p.toml");
+    assert_has(&text, &[r"port-pattern = 'listening on (\d+)'", "\"{dir}/../my server.sh\""]);
+    assert!(!text.contains("cwd"), "{text}");
     folder.proof(0, &["run", "ci/p.toml", "--exact", "eval.value"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_that_needs_its_folder_gets_it() {
+    let folder = Folder::with(&[("server.sh", r#"[ -e server.sh ] && exec "$1" serve"#)]);
+    folder.proof(0, &["init", "--", "sh", "server.sh", PROOF]);
+    assert_has(&folder.read("proof.toml"), &["\"sh\", \"server.sh\"", "cwd = \".\""]);
 }
 
 /// The folder in which `init` has met a server that gives each eval one of these results.
@@ -62,7 +69,9 @@ fn init_on(evaluate: impl Fn(&str) -> Result<String, String> + Send + Sync + 'st
                     let reply = match request.text("code").map(|code| evaluate(&code)) {
                         Some(Ok(value)) => Message::status(["done"]).with("value", value),
                         Some(Err(err)) => Message::status(["done", "eval-error"]).with("err", err),
-                        None => Message::status(["done"]).with("new-session", "s"),
+                        None => Message::status(["done"])
+                            .with("new-session", "s")
+                            .with("ops", ["stdin"]),
                     };
                     let reply = reply.with_some("id", request.get("id"));
                     stream.write_all(&reply.encode()).await.unwrap();
@@ -75,31 +84,59 @@ fn init_on(evaluate: impl Fn(&str) -> Result<String, String> + Send + Sync + 'st
     folder
 }
 
+/// Answers a language's snippets with their own values, as `change` leaves them.
+fn speaking(
+    language: &str,
+    change: fn(&str, String) -> Result<String, String>,
+) -> impl Fn(&str) -> Result<String, String> + use<> {
+    let text = format!("name = 'x'\nlanguage = '{language}'");
+    let snippets = Profile::parse("x", &text, ".".as_ref()).unwrap().snippets;
+    let mut values = std::collections::HashMap::new();
+    for snippet in snippets.values() {
+        let it = snippet.with("name", "proofname").with("number", "7").with_text("prooftext");
+        values.extend(it.code.lines().map(String::from).zip(it.values.clone()));
+        let last = if it.usage.is_empty() { &it.code } else { &it.usage };
+        values.insert(last.clone(), it.values.last().unwrap_or(&it.value).clone());
+        values.entry(it.code).or_default();
+    }
+    move |code| change(code, values.get(code).cloned().ok_or("a syntax error")?)
+}
+
 #[test]
 fn only_what_the_language_lacks_is_dropped() {
-    let clojure = Profile::load("builtin").unwrap().snippets;
-    let folder = init_on(move |code| {
-        let snippet = clojure.values().find(|snippet| snippet.code == code);
-        match (code, snippet) {
-            ("(read-line)", _) => Err("Unable to resolve symbol: read-line\x1b".to_owned()),
-            _ if code.contains("*err*") => Err("NullPointerException".to_owned()),
-            (_, Some(snippet)) => Ok(snippet.values.last().unwrap_or(&snippet.value).clone()),
-            _ => Ok("nil".to_owned()),
-        }
-    });
+    let folder = init_on(speaking("clojure", |code, value| match code {
+        "(read-line)" => Err("Unable to resolve symbol: read-line\x1b".to_owned()),
+        _ if code.contains("*err*") => Err("NullPointerException".to_owned()),
+        _ => Ok(value),
+    }));
     let snippets = load(&folder).snippets;
     assert_eq!(["read-line", "stderr"].map(|name| snippets.contains_key(name)), [false, true]);
 }
 
 #[test]
-fn an_unknown_language_gets_a_skeleton_of_every_snippet() {
+fn a_way_of_printing_is_learnt_but_a_wrong_value_is_not() {
+    let folder = init_on(speaking("javascript", |code, value| {
+        Ok(if code == "(1, 2)" { "1".to_owned() } else { value.replace('\'', "\"") })
+    }));
+    let profile = load(&folder);
+    assert_eq!(profile.language.as_deref(), Some("javascript"));
+    assert_eq!(profile.snippets["string"].value, "\"{text}\"");
+    assert_eq!(profile.snippets["multiple"].values, ["3", "\"proof\""]);
+    assert_eq!(profile.snippets["empty-values"].values[3], "\"\"");
+    assert_eq!(profile.snippets["compound"].values[0], "2");
+}
+
+#[test]
+fn an_unknown_language_gets_eight_snippets_to_write_first() {
     let folder = init_on(|code| if code == "1 + 2" { Ok("3".into()) } else { Err("no".into()) });
     assert_eq!(Vec::from_iter(load(&folder).snippets.keys()), ["value"]);
     let text = folder.read("proof.toml");
-    for name in Profile::load("builtin").unwrap().snippets.keys().filter(|name| *name != "value") {
-        assert_has(&text, &[&format!("\n# {name} = {{")]);
+    let (first, rest) = text.split_once("Each of the rest").unwrap();
+    for name in ["print", "string", "raise", "assign", "read-line", "sleep", "lookup"] {
+        assert_eq!(first.matches(&format!("\n# {name} = {{")).count(), 2, "{name} in\n{first}");
     }
-    assert_has(&text, &["# For eval.stderr", "# For eval.value"]);
+    assert_has(first, &["# Bind `{name}` to `{number}`", "# clojure", "# python"]);
+    assert_has(rest, &["\n# count = {", "\n# version = {"]);
 }
 
 #[cfg(unix)]

@@ -20,6 +20,7 @@ mod reports;
 #[cfg(unix)]
 mod secrets;
 #[cfg(unix)]
+mod snippets;
 mod strangers;
 #[cfg(unix)]
 mod todo;

@@ -151,8 +151,8 @@ async fn a_wrong_reply_that_came_once_is_flaky_and_hides_no_dependant() {
 #[tokio::test(start_paused = true)]
 async fn a_set_up_step_that_went_wrong_once_is_no_skip() {
     let is_read = |request: &Message| request.text("code").as_deref() == Some("*1");
-    // The first read is the probe's.
-    let failed = run(harming(is_read, |it| it == 1, give_four), None, &["session.isolated"]).await;
+    // The first two reads are the probe's.
+    let failed = run(harming(is_read, |it| it == 2, give_four), None, &["session.isolated"]).await;
     assert_eq!(not_passed(&failed), ["session.isolated"]);
     assert!(failed[0].flaky.is_some() && failed[0].is_unexpected());
 }

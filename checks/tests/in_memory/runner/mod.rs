@@ -313,3 +313,23 @@ async fn events_tell_of_each_start_crash_and_rerun_before_the_result() {
     let end = "pass, start describe.consistent, down 1, try 2, up 2, start describe.consistent, down 2, fail";
     assert!(seen.starts_with("up 1, start ") && seen.ends_with(end), "{seen}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_forgets_a_definition_is_not_excused_as_a_mistake_in_the_profile() {
+    let forgetful = || {
+        proof::serve::layer::requests(|request, next| {
+            let is_alone = request.message.text("code").as_deref() == Some("(def kept 1)");
+            next.run(if is_alone { request.edit(|it| it.with("code", "nil")) } else { request });
+        })
+    };
+    let text = "extends = 'builtin'\nsnippets.define = { code = '(def kept 1)', use = 'kept', value = '1' }";
+    let profile = Profile::parse("it", text, ".".as_ref()).unwrap();
+    let filter = Filter { names: vec!["session.persistent".into()], ..Filter::default() };
+    let plan = Plan::new(&proof::internal::suite(&profile).unwrap(), &filter);
+    let server = crate::support::in_memory(StandIn::default().with(forgetful));
+    let results = crate::support::run_plan(server, profile, plan).await;
+    assert_eq!(
+        results.iter().find(|it| it.id == "session.persistent").unwrap().verdict,
+        Verdict::Fail
+    );
+}

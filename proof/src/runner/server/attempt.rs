@@ -56,10 +56,11 @@ impl Server {
         }
         result.transcript = TranscriptLine::all(&exchange);
         let traffic = cx.connections.graded_events();
-        let findings =
+        let findings: Vec<_> =
             rules.iter().map(|rule| Findings::of(rule, Some(&result.id), &traffic)).collect();
         let values = self.values_in(&result.id, &traffic);
         let skipped_for_a_reply = result.verdict == Verdict::Skip && !exchange.is_empty();
+        let suspects = self.suspects(check, &result, &exchange);
         // A flood must not use up the memory that the health check needs.
         drop((cx, exchange, traffic));
 
@@ -71,7 +72,9 @@ impl Server {
         let saw_crash = health_error.as_ref().is_some_and(|error| error.is_crash);
         let is_void = launched.is_some_and(|it| it.was_refused.load(Ordering::Relaxed))
             || saw_crash && self.was_ended_by_a_copy(instance.number).await;
+        let is_mistake = !is_down && self.blame_profile(&suspects, instance, &mut result).await;
         let sign = match sign {
+            _ if is_mistake => Sign::Fine,
             _ if is_void => Sign::Void,
             _ if saw_crash => Sign::Incident,
             Sign::Fault if values.has_wrong() => Sign::Incident,
@@ -79,8 +82,9 @@ impl Server {
             sign => sign,
         };
         let is_timeout = sign == Sign::Timeout && (is_down || !hang_is_confirmed);
-        let is_doubtful =
-            was_shared && (saw_crash || is_timeout || sign == Sign::Fine && skipped_for_a_reply);
+        let is_doubtful = was_shared
+            && !is_mistake
+            && (saw_crash || is_timeout || sign == Sign::Fine && skipped_for_a_reply);
         if check.isolation && result.verdict == Verdict::Fail {
             self.stop_sharing("a check of isolation failed");
         }
@@ -92,7 +96,7 @@ impl Server {
             summary: Summary { sign, is_doubtful, is_quick: result.ms < QUICK_MS },
             killed_server: is_down && !was_shared,
             result,
-            findings,
+            findings: if is_mistake { Vec::new() } else { findings },
             values,
             was_shared,
             stopped_in_set_up,

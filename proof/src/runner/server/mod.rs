@@ -6,6 +6,7 @@ mod harm;
 mod health;
 mod instance;
 mod launched;
+mod mistakes;
 mod pool;
 mod probe;
 mod scaling;
@@ -21,14 +22,14 @@ use futures::future::join_all;
 use health::HealthCheck;
 use instance::Instance;
 use launched::LaunchedInstance;
+use mistakes::Mistakes;
 use pool::{Lease, Pool};
-pub(crate) use probe::SNIPPETS as PROBE_SNIPPETS;
 use probe::{Traits, probe, tidy_version};
 use starter::Starter;
 use tokio::sync::OnceCell;
 use tracing::debug;
 pub(super) use values::Values;
-pub(crate) use workspace::{SNIPPETS as WORKSPACE_SNIPPETS, Workspace};
+pub(crate) use workspace::Workspace;
 
 use super::{Events, Subject};
 use crate::check::{Check, Context, Launched, TranscriptLine, registered};
@@ -82,6 +83,7 @@ pub struct Server {
     probe_values: Values,
     /// Of the evals of health checks.
     values: Mutex<Values>,
+    mistakes: Mistakes,
     /// Why there is no server any more.
     lost: OnceLock<String>,
 }
@@ -125,6 +127,7 @@ impl Server {
             copies_end_each_other: OnceCell::new(),
             probe_values: Values::default(),
             values: Mutex::default(),
+            mistakes: Mutex::default(),
             lost: OnceLock::new(),
         };
         let mut probed = server.probe().await;
@@ -137,11 +140,7 @@ impl Server {
             return Err(error);
         }
         server.pool.state().allows_sharing = server.traits.keeps_connections_apart;
-        let is_expected = |check: &Check| {
-            let entry = server.profile.expected_failures.get(&check.id());
-            entry.is_some_and(|entry| entry.applies_to(server.version().as_deref()))
-        };
-        if registered(Side::Server).any(|check| check.isolation && is_expected(check)) {
+        if registered(Side::Server).any(|check| check.isolation && server.is_expected(check)) {
             server.stop_sharing("a check of isolation is expected to fail");
         }
         Ok(Arc::new(server))
@@ -173,6 +172,12 @@ impl Server {
             instance.mark_down(format!("after {PROBE}, {}", error.text));
         }
         Ok(())
+    }
+
+    /// Whether the profile expects the check to fail on this version.
+    fn is_expected(&self, check: &Check) -> bool {
+        let entry = self.profile.expected_failures.get(&check.id());
+        entry.is_some_and(|entry| entry.applies_to(self.version().as_deref()))
     }
 
     /// What the profile's `version` snippet gave.

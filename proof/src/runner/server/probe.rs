@@ -7,6 +7,7 @@ use futures::future::try_join_all;
 use tokio::time::timeout;
 
 use crate::profile::{Profile, Snippet};
+use crate::snippets::is_per_session;
 use crate::wire::{Connection, Connections, Message, Session, WireError};
 
 /// What a second connection is given before it is thought to be waiting for the first to end.
@@ -14,9 +15,6 @@ const SECOND_CONNECTION_WAIT: Duration = Duration::from_millis(150);
 
 /// Tells a value that is always wrong from one that is wrong by chance.
 const VALUE_TRIES: usize = 4;
-
-/// The snippets that the runner uses, whether or not a check does.
-pub const SNIPPETS: [&str; 5] = ["value", "version", "session-state", "stdout", "setup"];
 
 /// What the probe saw of a server.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +57,8 @@ async fn observe(
     profile: &Profile,
     traits: &mut Traits,
 ) -> Result<(), WireError> {
-    let [value, version, state, stdout, _] = SNIPPETS.map(|name| profile.snippets.get(name));
+    let [value, version, state, stdout] =
+        ["value", "version", "session-state", "stdout"].map(|name| profile.snippets.get(name));
     let description = first.request(Message::request("describe")).await?;
     let entries = description.messages.iter().flat_map(|message| message.iter());
     traits.description = Some(entries.collect());
@@ -117,13 +116,12 @@ async fn are_apart(
     state: &Snippet,
     stdout: Option<&Snippet>,
 ) -> Result<bool, WireError> {
-    one.eval(&state.code).await?;
-    let shares_state = other.eval(&state.usage).await?.values().contains(&state.value);
+    let keeps_state = is_per_session(state, one, other).await?;
     let heard_before = other.connection.received().len();
     if let Some(stdout) = stdout {
         one.eval(&stdout.code).await?;
     }
-    Ok(!shares_state
+    Ok(keeps_state
         && !other.connection.received()[heard_before..].iter().any(|message| message.has("out")))
 }
 

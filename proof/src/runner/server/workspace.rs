@@ -15,8 +15,6 @@ use crate::wire::{
     WireError, own_names,
 };
 
-pub const SNIPPETS: [&str; 3] = ["own-ns", "list-names", "remove-name"];
-
 pub(crate) struct Workspace {
     state: Arc<State>,
     _on_interrupt: InterruptGuard,
@@ -101,11 +99,10 @@ impl State {
         connections: &Connections,
         profiles: &[&Profile],
     ) -> Result<(), WireError> {
-        let [own_ns, list_names, remove_name] = SNIPPETS;
         let session = connections.connect().await?.session().await?;
         let home = self.current(&session).await?;
         for snippets in profiles.iter().map(|profile| &profile.snippets) {
-            let Some((list, remove)) = snippets.get(list_names).zip(snippets.get(remove_name))
+            let Some((list, remove)) = snippets.get("list-names").zip(snippets.get("remove-name"))
             else {
                 continue;
             };
@@ -122,7 +119,7 @@ impl State {
         let Some(home) = home else { return Ok(()) };
         let name = format!("proof.run{:08x}", fastrand::u32(..));
         let ways: Vec<_> = (profiles.iter())
-            .filter_map(|it| it.snippets.get(own_ns).cloned().or_else(|| from_switch(it)))
+            .filter_map(|it| it.snippets.get("own-ns").cloned().or_else(|| from_switch(it)))
             .collect();
         let to = |name: &str, part: fn(Snippet) -> String| -> IndexSet<_> {
             ways.iter()

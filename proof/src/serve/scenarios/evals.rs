@@ -108,3 +108,12 @@ pub fn ns_error() -> Box<dyn Layer> {
         vec![report, error, envelope(&reply).with("status", ["done"])]
     })
 }
+
+pub fn no_late_output() -> Box<dyn Layer> {
+    let mut is_done = false;
+    replies(move |_, reply| {
+        let is_lost = is_done && (reply.has("out") || reply.has("err"));
+        is_done |= reply.is_done();
+        (!is_lost).then_some(reply)
+    })
+}

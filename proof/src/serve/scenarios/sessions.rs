@@ -65,3 +65,25 @@ pub fn socket_sessions() -> Box<dyn Layer> {
         }
     })
 }
+
+pub fn close_socket() -> Box<dyn Layer> {
+    let open = Shared::<Vec<(u32, Value)>>::default();
+    requests(move |request, next| {
+        let open = open.clone();
+        next.run(request.intercept(move |request, reply| {
+            let link = request.link.number;
+            let was_last = open.with(|open| {
+                let used = reply.get("new-session").or(request.session());
+                let used = used.filter(|_| !reply.has_status("unknown-session"));
+                open.extend(used.map(|id| (link, id.clone())).filter(|it| !open.contains(it)));
+                let closes = request.message.is_op("close") && used.is_some();
+                open.retain(|(_, id)| !(closes && Some(id) == used));
+                closes && open.iter().all(|(owner, _)| *owner != link)
+            });
+            request.pass_back(reply);
+            if was_last {
+                request.link.hang_up();
+            }
+        }));
+    })
+}

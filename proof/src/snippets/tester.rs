@@ -6,62 +6,52 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use super::{Contract, Kind, Tried, is_per_session, trial};
 use crate::launch::{LaunchError, Program, Target};
 use crate::profile::{Profile, Snippet};
 use crate::runner::server::Workspace;
-use crate::wire::{Connection, ConnectionOptions, Connections, Message, Reply, Session, WireError};
+use crate::wire::{ConnectionOptions, Connections, Message, Session, WireError};
 
-/// After an error, some servers never say `done`.
-const AFTER_ERROR: Duration = Duration::from_millis(150);
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Tried {
-    /// It gave the value or the output that the snippet names.
-    Confirmed,
-    /// It raised no error. Holds its last value.
-    Ran(Option<String>),
-    /// It raised an error. Holds the server's message.
-    Raised(String),
-    /// It hung, or the server disconnected.
-    NoAnswer,
-}
-
-/// Tries snippets on the server that a profile is being written for.
 pub(crate) struct Tester {
     target: Target,
     options: ConnectionOptions,
     client: Option<Client>,
     workspace: Option<Workspace>,
+    /// The reply to `describe`.
+    pub description: Message,
     /// A cache, since dialects share most of their snippets.
     results: HashMap<String, Tried>,
 }
 
 struct Client {
     connections: Connections,
-    connection: Connection,
-    /// `None` on a server that can't clone, which is for the checks to report.
-    session: Option<Session>,
+    session: Session,
     instance: Option<Arc<dyn Program>>,
 }
 
 impl Tester {
     pub async fn start(target: Target, timeout: Option<Duration>) -> Result<Self, LaunchError> {
         let options = ConnectionOptions::new(timeout);
-        let client = Some(Client::connect(&target, &options).await?);
-        Ok(Self { target, options, client, workspace: None, results: HashMap::new() })
+        let client = Client::connect(&target, &options).await?;
+        // Whatever goes wrong here, a check will meet and report it.
+        let reply = client.session.connection.request(Message::request("describe")).await;
+        let messages = reply.iter().flat_map(|reply| &reply.messages);
+        let description = messages.flat_map(|message| message.iter()).collect();
+        let (client, workspace, results) = (Some(client), None, HashMap::new());
+        Ok(Self { target, options, client, workspace, description, results })
     }
 
     pub fn program(&self) -> Option<&dyn Program> {
         self.client.as_ref()?.instance.as_deref().filter(|it| it.folder().is_some())
     }
 
-    pub(super) fn timeout(&self) -> Duration {
+    pub fn timeout(&self) -> Duration {
         self.options.timeout
     }
 
     /// On a server that proof didn't start, keeps further snippets out of the user's namespaces.
     /// `languages` are the profiles that may fit the server.
-    pub(super) async fn protect(&mut self, languages: &[&Profile]) {
+    pub async fn protect(&mut self, languages: &[&Profile]) {
         if let Target::Running(endpoint) = self.target.clone() {
             self.disconnect().await;
             self.workspace = Some(Workspace::open(&endpoint, &mut self.options, languages).await);
@@ -85,29 +75,54 @@ impl Tester {
         }
     }
 
-    pub(super) async fn try_snippet(
+    async fn session(&mut self) -> Result<&Session, LaunchError> {
+        if self.client.is_none() {
+            self.client = Some(Client::connect(&self.target, &self.options).await?);
+        }
+        Ok(&self.client.as_ref().expect("it has just been set").session)
+    }
+
+    /// Tries a snippet that the profile has.
+    pub async fn try_snippet(
         &mut self,
-        snippet: &Snippet,
+        profile: &Profile,
+        contract: &Contract,
         limit: Duration,
     ) -> Result<Tried, LaunchError> {
-        let key = snippet.to_toml("snippet");
-        if let Some(result) = self.results.get(&key) {
+        if matches!(contract.kind, Kind::Blocks(op) if !self.description.lists_op(op)) {
+            return Ok(Tried::Untried);
+        }
+        let key = format!(
+            "{} {}",
+            profile.snippets[contract.name].to_toml(contract.name),
+            profile.one_value
+        );
+        if let Some(result) = self.results.get(&key).filter(|_| contract.kind != Kind::Comment) {
             return Ok(result.clone());
         }
-        let client = match &self.client {
-            Some(client) => client,
-            None => self.client.insert(Client::connect(&self.target, &self.options).await?),
-        };
-        let filled = snippet.with("name", "proofname").with("number", "3").with_text("proof");
-        let result = match timeout(limit, client.judge(&filled)).await {
-            Ok(Ok(result)) => result,
-            _ => {
-                self.disconnect().await;
-                Tried::NoAnswer
+        let session = self.session().await?;
+        let tried = async {
+            let tried = trial(session, profile, contract).await?;
+            if contract.kind == Kind::Blocks("interrupt") {
+                session.connection.interrupt_unfinished().await;
             }
+            // The session must be free for the next snippet.
+            let is_stuck = tried == Tried::Ran(None) && session.connection.is_evaluating();
+            Ok::<_, WireError>((tried, is_stuck))
         };
+        let tried = timeout(limit, tried).await.ok().and_then(Result::ok);
+        let (result, is_stuck) = tried.unwrap_or((Tried::NoAnswer, true));
+        if is_stuck {
+            self.disconnect().await;
+        }
         self.results.insert(key, result.clone());
         Ok(result)
+    }
+
+    pub async fn is_per_session(&mut self, snippet: &Snippet) -> Result<bool, LaunchError> {
+        let one = self.session().await?;
+        let tried = async { is_per_session(snippet, one, &one.connection.session().await?).await };
+        Ok(tried.await.unwrap_or(false))
     }
 }
 
@@ -124,40 +139,13 @@ impl Client {
         let connection =
             connections.connect().await.map_err(|error| LaunchError(error.to_string()))?;
         let session = match connection.session().await {
+            Ok(session) => session,
             Err(error) if connection.received().is_empty() => {
                 return Err(LaunchError(format!("{endpoint} doesn't answer as nREPL: {error}")));
             }
-            session => session.ok(),
+            // That it can't clone is for the checks to report.
+            Err(_) => Session::none(connection),
         };
-        Ok(Self { connections, connection, session, instance })
-    }
-
-    async fn judge(&self, snippet: &Snippet) -> Result<Tried, WireError> {
-        let mut reply = self.eval(&snippet.code).await?;
-        if !reply.is_error() && !snippet.usage.is_empty() {
-            reply = self.eval(&snippet.usage).await?;
-        }
-        let value = reply.values().pop();
-        let wanted = snippet.values.last().unwrap_or(&snippet.value);
-        let shows = |got: &str, wanted: &str| !wanted.is_empty() && got.trim() == wanted.trim();
-        let confirmed = shows(value.as_deref().unwrap_or_default(), wanted)
-            || shows(&reply.out(), &snippet.out)
-            || shows(&reply.err(), &snippet.err);
-        Ok(if reply.is_error() {
-            Tried::Raised(format!("{}\n{}", reply.err(), reply.text("ex").unwrap_or_default()))
-        } else if confirmed {
-            Tried::Confirmed
-        } else {
-            Tried::Ran(value)
-        })
-    }
-
-    async fn eval(&self, code: &str) -> Result<Reply, WireError> {
-        let session = self.session.as_ref().map(|session| &session.id);
-        let pending =
-            self.connection.send(Message::eval(code).with_some("session", session)).await?;
-        pending.until("`done`", |reply| reply.is_done() || reply.is_error()).await?;
-        let _ = timeout(AFTER_ERROR, pending.done()).await;
-        Ok(pending.so_far())
+        Ok(Self { connections, session, instance })
     }
 }
