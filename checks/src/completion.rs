@@ -5,7 +5,7 @@ use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, rebel, reports, spec};
 use crate::expect::{expect_no_error, fault_for, shown};
-use crate::op::{expect_answers, offered};
+use crate::op::{expect_answers, offered, warn_of_errors};
 use crate::setup::{Tooling, cider_op, fresh_name, given, skip_unless, unknown_namespace};
 use crate::{describe, eval, session};
 
@@ -144,7 +144,7 @@ fn asking(request: &Message, prefix: &str) -> Message {
 async fn expect_variations_answered(
     cx: &Context,
     variations: impl Fn(&Message) -> Vec<Message>,
-) -> Outcome {
+) -> Outcome<Vec<Reply>> {
     expect_answers(cx, requests(cx, &cx.snippet("completion").code)?, &["prefix"], variations).await
 }
 
@@ -161,7 +161,8 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
     expect_variations_answered(cx, |plain| {
         ["ns", "prefix"].map(|key| plain.clone().without(key)).into()
     })
-    .await
+    .await?;
+    Ok(())
 }
 
 /// Completion in a namespace that isn't loaded gets `done`
@@ -178,12 +179,14 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
 )]
 pub async fn unknown_ns(cx: &Context) -> Outcome {
     expect_variations_answered(cx, |plain| vec![plain.clone().with("ns", unknown_namespace())])
-        .await
+        .await?;
+    Ok(())
 }
 
 /// Completion of punctuation, or of nothing, gets `done`
 ///
-/// Editors send whatever is before the cursor. A server that reads it as code or as a pattern throws.
+/// Editors send whatever is before the cursor. A server that reads it as code or as a pattern throws,
+/// which is a warning if it still answers.
 #[check(
     symptom = "completion of some text stalls",
     features = [Completion],
@@ -193,10 +196,10 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
     refs = [reports::NBB_236, cider::SYNC_REQUEST],
 )]
 pub async fn odd_prefix(cx: &Context) -> Outcome {
-    expect_variations_answered(cx, |plain| {
+    let odd = |plain: &Message| {
         ODD_WORDS.into_iter().chain([""]).map(|word| asking(plain, word)).collect()
-    })
-    .await
+    };
+    warn_of_errors(cx, &expect_variations_answered(cx, odd).await?)
 }
 
 /// A prefix that matches nothing gives no candidates, and no error
@@ -227,32 +230,81 @@ pub async fn no_match(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// What the user has just defined is completed
+/// The clients that send this op to this server.
+pub(crate) fn senders_of(cx: &Context, request: &Message) -> Vec<Client> {
+    let ciders = cider_op(cx, "complete").unwrap_or_else(|_| "completions".to_owned());
+    let others: &[_] = match request.text("op").as_deref() {
+        Some("complete") => &[calva::CLIENT, conjure::CLIENT, fireplace::CLIENT],
+        Some("completions") if cx.offers("complete") => &[rebel::CLIENT],
+        Some("completions") => &[rebel::CLIENT, conjure::CLIENT],
+        _ => &[],
+    };
+    [request.is_op(&ciders).then_some(cider::CLIENT).as_slice(), others].concat()
+}
+
+/// What the user has just defined is completed, once, whatever punctuation is in its name
 ///
-/// A list of names that is made once, at the start, never has the user's own.
+/// A list of names that is made at the start never has the user's own, and a prefix that is taken
+/// for a pattern misses them.
 #[check(
-    severity = Warn,
+    symptom = "your own names are not completed",
     features = [Completion],
     requires = [describe::ops_dict, session::persistent],
     snippets = [value],
-    refs = [spec::COMPLETIONS, cider::CANDIDATE],
+    refs = [spec::COMPLETIONS, cider::CANDIDATE, calva::CANDIDATE, conjure::COMPLETIONS, fireplace::COMPLETE, rebel::COMPLETIONS],
 )]
 pub async fn own_definition(cx: &Context) -> Outcome {
     let (requests, tooling) =
         (requests(cx, &cx.snippet("completion").code)?, Tooling::open(cx).await?);
-    for request in requests {
+    for request in &requests {
         let before = candidates(&given(tooling.ask(request.clone()).await)?).unwrap_or_default();
-        let works = before.contains(&cx.snippet("completion").value);
-        skip_unless(works, format!("even {request} doesn't give its candidate"))?;
-        let prefix = fresh_name();
-        let name = format!("{prefix}fn");
-        tooling.session.eval(cx.snippet("function").with("name", &name).code).await.set_up()?;
-        let names =
-            candidates(&tooling.ask(asking(&request, &prefix)).await?).map_err(Stop::Violation)?;
-        expect!(
-            names.contains(&name),
-            "after {name} was defined, completing {prefix:?} gave {names:?}, want it among them"
-        );
+        skip_unless(
+            before.contains(&cx.snippet("completion").value),
+            format!("even {request} doesn't give its candidate"),
+        )?;
+    }
+    let start = fresh_name();
+    let defined = tooling.define_functions(cx, cx.snippet("function"), &start).await?;
+    for request in &requests {
+        for name in &defined {
+            let prefix = &name[..name.len() - 1];
+            let reply = tooling.ask(asking(request, prefix)).await?;
+            let (names, senders) =
+                (candidates(&reply).unwrap_or_default(), senders_of(cx, request));
+            let gave = format!("after {name} was defined, completing {prefix:?} gave {names:?}");
+            match names.iter().filter(|other| *other == name).count() {
+                0 => {
+                    fault_for(cx, &senders, format!("{gave}, want it among them"));
+                    break;
+                }
+                // A server may match loosely, but only these names begin alike.
+                1 if names.iter().all(|other| other.contains(&start)) => {
+                    grade_details(cx, &reply, &tooling, &senders)
+                }
+                _ => cx.warn(format!("{gave}, want it once and nothing unlike it")),
+            }
+        }
     }
     Ok(())
+}
+
+/// Editors show each candidate's `type` and `ns` beside it.
+fn grade_details(cx: &Context, reply: &Reply, tooling: &Tooling, senders: &[Client]) {
+    let items = reply.get("completions").and_then(Value::as_list).unwrap_or_default();
+    for item in items.iter().filter_map(Value::as_dict) {
+        let odd = |key| item.get(key).filter(|it| !it.is_string() && **it != Value::NIL);
+        if odd("type").or(odd("ns")).is_some() {
+            fault_for(
+                cx,
+                senders,
+                format!("a completion is {item}, want strings for `type` and `ns`"),
+            );
+        } else if let Some((_, ns)) = item
+            .text("ns")
+            .zip(tooling.ns())
+            .filter(|(said, ns)| said != ns && cx.has_capability("namespaces"))
+        {
+            cx.warn(format!("a completion is {item}, want the `ns` {ns:?}"));
+        }
+    }
 }

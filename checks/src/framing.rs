@@ -8,7 +8,7 @@ use proof::prelude::*;
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_working, shown};
 use crate::setup::{controlled_session, plain_eval, with_control};
-use crate::{eval, output, robust, session, text};
+use crate::{eval, output, text};
 
 /// Nothing shows that a server has read a piece, so each is given this long to be read by itself.
 const BETWEEN_PIECES: Duration = Duration::from_millis(8);
@@ -197,7 +197,7 @@ pub async fn integers(cx: &Context) -> Outcome {
     severity = Warn,
     symptom = "a nil option hangs the request",
     disruptive,
-    requires = [robust::wrong_types],
+    requires = [eval::value],
     snippets = [value],
     refs = [reports::CIDER_4186],
 )]
@@ -272,7 +272,7 @@ pub async fn no_id(cx: &Context) -> Outcome {
     symptom = "output is lost or mixed up",
     features = [Output],
     rare,
-    requires = [output::many_lines, session::isolated, joined_requests],
+    requires = [output::many_lines, joined_requests],
     snippets = [count, value],
     refs = [reports::NREPL_132, cider::TOOLING_SESSION],
 )]

@@ -11,7 +11,7 @@ use crate::ns::{self, switch, visiting};
 use crate::setup::{
     SourceFile, assignment, fresh_name, given, reports_error, require_field, skip_unless,
 };
-use crate::{describe, framing, output, session, text};
+use crate::{describe, framing, session, text};
 
 pub(crate) fn load(contents: &str) -> Message {
     Message::request("load-file")
@@ -56,8 +56,24 @@ pub async fn value(cx: &Context) -> Outcome {
     refs = [cider::EVAL_ERROR, calva::EX, conjure::STDERR, cider::LOAD_FILE_ERR],
 )]
 pub async fn error(cx: &Context) -> Outcome {
-    let reply = cx.session().await?.request(load(&cx.snippet("throw").code)).await?;
+    let (file, raise) = (SourceFile::new()?, cx.optional_snippet("raise"));
+    let code =
+        raise.map_or_else(|| cx.snippet("throw").clone(), |it| it.with_text("out of cheese")).code;
+    let session = cx.session().await?;
+    let reply = session.request(file.load(&code, 1)?).await?;
     grade_error(cx, &reply, None, "a failed load");
+    if let Some(value) = reply.get("value").filter(|_| reports_error(&reply)) {
+        cx.warn(format!("a failed load gave the value {value}, want none"));
+    }
+    // What an eval's report lacks as well is for `eval.error-message`.
+    let has_message = |reply: &Reply| reply.err().contains("out of cheese");
+    if !reply.err().is_empty() && !has_message(&reply) && has_message(&session.eval(&code).await?) {
+        let problem = format!(
+            "a failed load gave the `err` {}, want the exception's message in it",
+            Value::from(reply.err())
+        );
+        cx.breaks([cider::CLIENT, conjure::CLIENT], problem);
+    }
     Ok(())
 }
 
@@ -94,7 +110,8 @@ async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> O
 
 /// Loading a file defines what is in it, and loading it again replaces that
 ///
-/// Save and load is the usual way of working on a file.
+/// Edit and load is the usual way of working on a file. What counts is the text in the request, since
+/// the buffer may be newer than the file on disk.
 #[check(
     symptom = "loading a file has no effect",
     features = [LoadFile],
@@ -103,15 +120,37 @@ async fn expect_loaded_value(cx: &Context, request: Message, subject: &str) -> O
     refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE, reports::PHEL_2898],
 )]
 pub async fn defines(cx: &Context) -> Outcome {
-    let (session, name) = (cx.session().await?, fresh_name());
+    let (session, name, file) = (cx.session().await?, fresh_name(), SourceFile::new()?);
     for number in [1, 2] {
         let snippet = assignment(cx, &name, number);
         let statements = [&assignment(cx, &name, 0).code, &snippet.code, &cx.snippet("value").code];
         let contents = (cx.join(&statements.map(String::as_str)) + "\n").replace('\n', "\r\n");
-        session.request(load(&contents)).await?;
+        // The second time, the buffer has changes that are not saved.
+        let request = file.load(&assignment(cx, &name, 1).code, 1)?;
+        session.request(request.with("file", &contents)).await?;
         expect_effect(&session, &snippet, &format!("after loading {contents:?}, ")).await?;
     }
     Ok(())
+}
+
+/// A file with a constant can be loaded twice
+///
+/// Where a name may be declared only once, the server has to make room for it again.
+#[check(
+    symptom = "a file loads only once",
+    features = [LoadFile],
+    disruptive,
+    requires = [value],
+    refs = [cider::LOAD_FILE_VALUE, calva::LOAD_FILE, conjure::LOAD_FILE],
+)]
+pub async fn twice(cx: &Context) -> Outcome {
+    let (session, file) = (cx.session().await?, SourceFile::new()?);
+    let code = cx.snippet("constant").with("name", &fresh_name()).code;
+    given(expect_no_error(&session.request(file.load(&code, 1)?).await?, "loading a constant"))?;
+    expect_no_error(
+        &session.request(file.load(&code, 2)?).await?,
+        &format!("loading {code:?} again"),
+    )
 }
 
 /// A file of several forms gives one value
@@ -220,12 +259,20 @@ pub async fn no_path(cx: &Context) -> Outcome {
 #[check(
     symptom = "a file's output is lost",
     features = [LoadFile],
-    requires = [value, output::own_request],
+    requires = [value, eval::stdout],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT],
 )]
 pub async fn printed(cx: &Context) -> Outcome {
     let Snippet { code, out, .. } = cx.snippet("stdout");
-    expect_output(cx, &cx.session().await?, load(code), ("out", out)).await
+    let session = cx.session().await?;
+    expect_output(cx, &session, load(code), ("out", out)).await?;
+    // If an eval loses standard error too, that is for `eval.stderr`.
+    match cx.optional_snippet("stderr") {
+        Some(Snippet { code, err, .. }) if session.eval(code).await.set_up()?.err() == *err => {
+            expect_output(cx, &session, load(code), ("err", err)).await
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A load stops at the first error, and the session goes on
@@ -291,21 +338,20 @@ pub async fn keeps_ns(cx: &Context) -> Outcome {
 
 /// A loaded definition knows its file and line
 ///
-/// They are what "go to definition" goes by. A wrong line is a warning, and so is a wrong file on a
-/// server with no op to ask.
+/// They are what "go to definition" goes by. On a server with no op to ask, it is a warning.
 #[check(
     symptom = "definitions cannot be found",
     cause = "the `file` and `line` of code are ignored",
     features = [Definition],
     requires = [value, session::persistent],
     snippets = [function],
-    refs = [cider::JUMP, conjure::DEFINITION, calva::DEFINITION, reports::BABASHKA_NREPL_67],
+    refs = [cider::JUMP, conjure::DEFINITION, calva::DEFINITION, reports::BABASHKA_NREPL_51, reports::BABASHKA_NREPL_67],
 )]
 pub async fn location(cx: &Context) -> Outcome {
     let file = SourceFile::new()?;
     for place in Place::all(cx, |code| file.load(code, LINE)).await? {
-        place.grade_file(cx, "a function loaded from");
-        place.grade_line(cx, "a function loaded from");
+        place.grade_file(cx, &file, "loaded from");
+        place.grade_line(cx, "loaded from");
     }
     Ok(())
 }
@@ -317,7 +363,7 @@ pub async fn location(cx: &Context) -> Outcome {
     severity = Warn,
     cause = "the `file` and `line` of code are ignored",
     features = [LoadFile],
-    requires = [eval::error_message, value, eval::survives_error],
+    requires = [value, eval::survives_error],
     refs = [cider::LOAD_FILE_ERR],
 )]
 pub async fn error_line(cx: &Context) -> Outcome {

@@ -1,14 +1,15 @@
 //! The current namespace. Some servers have one for all sessions, so these checks put it back, and
 //! those that want it unchanged run alone.
 
+use proof::Client;
 use proof::prelude::*;
 
 use crate::evidence::{
     calva, cider, cmdline, conjure, fireplace, nrepl, rebel, reply, reports, spec,
 };
 use crate::expect::{expect_effect, expect_no_error, shown};
-use crate::setup::{fresh_name, plain_eval};
-use crate::{eval, session};
+use crate::setup::{fresh_name, given, plain_eval, skip_unless};
+use crate::{completion, describe, eval, lookup};
 
 /// A session, its own namespace, and another.
 pub(crate) struct Namespaces {
@@ -73,6 +74,13 @@ pub async fn name(cx: &Context) -> Outcome {
     let ns = ns.ok_or_else(|| Skip::prerequisite("a value comes without `ns`"))?;
     expect_effect(&session, &switch(cx, &ns), &format!("with {ns:?} as the reply's `ns`, "))
         .await?;
+    let description = given(session.request(Message::request("describe")).await)?;
+    let aux = description.get("aux").and_then(Value::as_dict);
+    if let Some(said) =
+        aux.and_then(|aux| aux.get("current-ns")).filter(|said| **said != Value::from(&ns))
+    {
+        cx.warn(format!("`describe` has the `current-ns` {said}, want the session's, {ns:?}"));
+    }
     expect_no_error(
         &session.request(plain_eval(cx).with("ns", &ns)).await?,
         &format!("an eval in {ns}"),
@@ -182,10 +190,11 @@ pub async fn survives_error(cx: &Context) -> Outcome {
 /// Otherwise a switch in one REPL moves every other whose evals name no `ns`.
 #[check(
     symptom = "REPLs move each other's namespace",
+    cause = "session ids are ignored",
     rare,
     alone,
     isolation,
-    requires = [switch_lasts, session::isolated],
+    requires = [switch_lasts],
     refs = [reports::PHEL_2906],
 )]
 pub async fn per_session(cx: &Context) -> Outcome {
@@ -194,6 +203,81 @@ pub async fn per_session(cx: &Context) -> Outcome {
         namespaces.enter(cx, &namespaces.away).await?;
         expect_effect(&other, &switch(cx, &namespaces.home), "after a switch in another session, ")
             .await
+    })
+    .await
+}
+
+/// Completion and lookup go by the request's `ns`, and know qualified names
+///
+/// The session stays in one namespace while the user moves from buffer to buffer. Missing a
+/// qualified name is a warning, since a server may know only the namespaces that were required.
+#[check(
+    symptom = "no completion or docs in other namespaces",
+    features = [Completion, Documentation],
+    rare,
+    alone,
+    requires = [switch_lasts, describe::ops_dict],
+    capabilities = [clojure],
+    refs = [cider::COMPLETE, cider::INFO, conjure::COMPLETIONS, conjure::INFO, calva::COMPLETE, calva::INFO],
+)]
+pub async fn tooling(cx: &Context) -> Outcome {
+    visiting(cx, async |Namespaces { session, home, away }| {
+        let name = fresh_name();
+        session.eval(switch(cx, away).code).await.set_up()?;
+        session.eval(cx.snippet("function").with("name", &name).code).await.set_up()?;
+        let ask = async |symbol: &str, ns: &str| {
+            let mut found = Vec::new();
+            for request in completion::requests(cx, &symbol[..symbol.len() - 1]).unwrap_or_default()
+            {
+                let names =
+                    completion::candidates(&session.request(request.clone().with("ns", ns)).await?);
+                let is_found = names.unwrap_or_default().iter().any(|it| it == symbol);
+                found.push((
+                    completion::senders_of(cx, &request),
+                    request,
+                    Feature::Completion,
+                    is_found,
+                ));
+            }
+            for (request, senders) in lookup::requests_by_client(cx, symbol) {
+                let reply = session.request(request.clone().with("ns", ns)).await?;
+                found.push((
+                    senders,
+                    request,
+                    Feature::Documentation,
+                    lookup::description(&reply).is_some(),
+                ));
+            }
+            Ok::<_, Stop>(found)
+        };
+        // What isn't found even from within is for the checks of those ops to report.
+        let within = ask(&name, away).await?;
+        skip_unless(
+            within.iter().any(|(.., is_found)| *is_found),
+            "no op finds a function that was just defined",
+        )?;
+        session.eval(switch(cx, home).code).await.set_up()?;
+        for (symbol, ns) in [(name.clone(), away), (format!("{away}/{name}"), home)] {
+            for ((senders, request, feature, is_found), (.., works)) in
+                ask(&symbol, ns).await?.into_iter().zip(&within)
+            {
+                if *works && !is_found {
+                    let problem = format!(
+                        "from the namespace {home}, {} didn't find {symbol}, want it found",
+                        request.with("ns", ns)
+                    );
+                    cx.warn(&problem);
+                    let is_cited = |it: &Client| {
+                        ns == away && [cider::CLIENT, calva::CLIENT, conjure::CLIENT].contains(it)
+                    };
+                    senders
+                        .into_iter()
+                        .filter(is_cited)
+                        .for_each(|it| cx.breaks_only(feature, [it], &problem));
+                }
+            }
+        }
+        Ok(())
     })
     .await
 }

@@ -3,7 +3,7 @@
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, nrepl, reports, spec};
-use crate::expect::{expect_working, shown};
+use crate::expect::{expect_no_error, expect_working, or_warn, shown};
 use crate::setup::{Tooling, controlled_session, given, plain_eval};
 use crate::{describe, eval, load_file};
 
@@ -62,13 +62,14 @@ const READ_ONLY: [(&str, &[(&str, &str)]); 10] = [
 
 /// Sends each plain request as a control, then its variations, and expects only that they get `done`.
 /// A variation that changes a `search` field may match every name, so it gets the full timeout.
+/// Gives the replies to the variations.
 pub(crate) async fn expect_answers(
     cx: &Context,
     plain: Vec<Message>,
     search: &[&str],
     variations: impl Fn(&Message) -> Vec<Message>,
-) -> Outcome {
-    let session = cx.session().await?;
+) -> Outcome<Vec<Reply>> {
+    let (session, mut replies) = (cx.session().await?, Vec::new());
     let ns = session.request(plain_eval(cx)).await.set_up()?.text("ns");
     for request in plain {
         let request = request.with_some("ns", ns.as_ref());
@@ -77,12 +78,20 @@ pub(crate) async fn expect_answers(
             if search.iter().any(|key| variation.get(key) != request.get(key)) {
                 session.forget_control();
             }
-            session.request(variation).await?;
+            replies.push(session.request(variation).await?);
         }
     }
     // A quick lookup says nothing of how long an eval may take.
     session.forget_control();
-    expect_working(cx, &session, "afterwards, ").await
+    expect_working(cx, &session, "afterwards, ").await?;
+    Ok(replies)
+}
+
+/// Warns of the first reply that is an error, for requests that users cause all the time.
+pub(crate) fn warn_of_errors(cx: &Context, replies: &[Reply]) -> Outcome {
+    let subject =
+        |reply: &Reply| reply.request.clone().without("id").without("session").to_string();
+    or_warn(cx, replies.iter().try_for_each(|reply| expect_no_error(reply, &subject(reply))))
 }
 
 /// Of these requests, those whose op the server lists. Skips if that is none.
@@ -151,7 +160,8 @@ pub async fn always_done(cx: &Context) -> Outcome {
         with_arguments.map(|(op, fields)| Message::request(op).with(fields[0].0, fields[0].1));
     let load = load_file::load(&cx.snippet("value").code);
     let bare = |request: &Message| vec![Message::new().with_some("op", request.get("op"))];
-    expect_answers(cx, offered(cx, plain.chain([load]))?, &["query"], bare).await
+    expect_answers(cx, offered(cx, plain.chain([load]))?, &["query"], bare).await?;
+    Ok(())
 }
 
 /// A request without an op gets `done`

@@ -4,8 +4,8 @@ use proof::Client;
 use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
-use crate::expect::{expect_status, expect_value, fault_for};
-use crate::setup::{skip_unless, unknown_namespace};
+use crate::expect::{expect_status, expect_value, fault_for, has_ex, shown};
+use crate::setup::{controlled_session, given, plain_eval, skip_unless, unknown_namespace};
 use crate::{eval, text};
 
 /// Each with the editors that name it by default.
@@ -84,7 +84,17 @@ pub async fn editors_printers(cx: &Context) -> Outcome {
     for (printer, senders) in EDITORS_PRINTERS {
         // fireplace names its printer only to a server with `info`.
         let is_sent = senders != [fireplace::CLIENT] || cx.offers("info");
-        match wide.expect_whole_with(printer).await {
+        let plain_values = async {
+            let text = cx.optional_snippet("string").map(|string| string.with_text("a b"));
+            for Snippet { code, value, .. } in text.iter().chain([cx.snippet("value")]) {
+                let request = Message::eval(code).with(&key("print"), printer);
+                let printed = wide.session.request(request).await?.values().concat();
+                // Pretty printers end with a newline.
+                expect_eq!(printed.trim_end(), value, "with the printer {printer}, {code:?} gave");
+            }
+            Ok(())
+        };
+        match wide.expect_whole_with(printer).await.and(plain_values.await) {
             Err(Stop::Violation(problem)) => {
                 fault_for(cx, if is_sent { senders } else { &[] }, problem)
             }
@@ -236,4 +246,56 @@ pub async fn options_temporary(cx: &Context) -> Outcome {
         "after an eval with print options, ",
     )
     .await
+}
+
+/// The value arrives whichever fields are named to be printed
+///
+/// Tools name fields of their own there, which a reply may not have.
+#[check(severity = Warn, requires = [eval::value], snippets = [value], refs = [nrepl::PRINT_KEYS])]
+pub async fn keys(cx: &Context) -> Outcome {
+    // No editor sends the option, so no rule may blame an editor's trouble on these replies.
+    let session = cx.connect_ungraded().await?.session().await.set_up()?;
+    given(session.control(plain_eval(cx)).await)?;
+    for keys in [Value::from(["value"]), Value::from(["value", "proof"])] {
+        let values = session.request(plain_eval(cx).with(&key("keys"), &keys)).await?.values();
+        expect_eq!(
+            values,
+            [cx.snippet("value").value.as_str()],
+            "with the `keys` {keys}, an eval gave"
+        );
+    }
+    Ok(())
+}
+
+/// An exception is reported whatever the options for it, and printed on request
+///
+/// A tool that shows exceptions itself asks for them as data. A server may ignore that.
+#[check(
+    severity = Warn,
+    features = [Errors],
+    requires = [eval::error_report],
+    snippets = [value],
+    refs = [nrepl::CAUGHT],
+)]
+pub async fn caught(cx: &Context) -> Outcome {
+    let (session, throw) =
+        (controlled_session(cx).await?, Message::eval(&cx.snippet("throw").code));
+    for (option, value) in
+        [("print?", "1".to_owned()), ("caught", format!("{}/handler", unknown_namespace()))]
+    {
+        let reply = session
+            .request(throw.clone().with(&format!("nrepl.middleware.caught/{option}"), value))
+            .await?;
+        expect!(
+            has_ex(&reply),
+            "with the option `{option}`, an eval that throws sent no `ex`, want one"
+        );
+        let printed = reply.get("nrepl.middleware.caught/throwable");
+        expect!(
+            printed.is_none_or(Value::is_string),
+            "the `throwable` is {}, want it printed",
+            shown(printed)
+        );
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use proof::prelude::*;
 use tokio::time::Instant;
 
-use crate::evidence::{calva, cider, fireplace, nrepl, reports, spec};
+use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_connection, expect_still_serving, expect_working};
 use crate::interrupt::{self, Sleeper, skip_unless_reached};
 use crate::setup::{
@@ -188,6 +188,28 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
     session.request(plain_eval(cx).with("ns", unknown_namespace())).await?;
     cx.close_all().await;
     expect_still_serving(cx, "after an eval in an unknown namespace, ").await
+}
+
+/// An exception in the background harms neither the session nor the server
+///
+/// Timers and threads fail long after their eval, where no handler of the server's is waiting.
+#[check(
+    symptom = "an error in a timer or a thread kills the REPL",
+    features = [Errors],
+    disruptive,
+    requires = [eval::value],
+    snippets = [value],
+    refs = [cider::SESSION, calva::SESSION, conjure::SESSION, fireplace::SESSION],
+)]
+pub async fn background_error(cx: &Context) -> Outcome {
+    let session = cx.session().await?;
+    for code in cx.snippet("throw-later").code.lines() {
+        let reply = session.eval(code).await?;
+        skip_unless(!reply.values().is_empty(), "`throw-later` gave no value")?;
+        tokio::time::sleep(TIME_TO_NOTICE).await;
+        expect_working(cx, &session, &format!("after {code:?}, ")).await?;
+    }
+    Ok(())
 }
 
 /// On a busy machine, the eval may be over before the client has left.

@@ -42,6 +42,30 @@ impl Tooling {
         Ok(Self { session, ns })
     }
 
+    /// The namespace that its requests name.
+    pub fn ns(&self) -> Option<&str> {
+        self.ns.as_deref()
+    }
+
+    /// Defines a function whose name begins with `start`, and one more for each mark of punctuation
+    /// that the language lets a name hold. Gives their names.
+    pub(crate) async fn define_functions(
+        &self,
+        cx: &Context,
+        function: &Snippet,
+        start: &str,
+    ) -> Outcome<Vec<String>> {
+        let marks = cx.optional_snippet("name-marks").map(|marks| marks.code.split_whitespace());
+        let mut names = Vec::new();
+        for mark in [""].into_iter().chain(marks.into_iter().flatten()) {
+            let name = format!("{start}{mark}fn");
+            let reply = self.session.eval(function.with("name", &name).code).await.set_up()?;
+            skip_unless(!reply.is_error() || !mark.is_empty(), "`function` threw")?;
+            names.extend((!reply.is_error()).then_some(name));
+        }
+        Ok(names)
+    }
+
     /// Like [`ask`](Self::ask), and makes the request the control for those that follow.
     pub async fn control(&self, request: Message) -> Outcome<Reply> {
         Ok(self.session.control(request.with_some("ns", self.ns.as_ref())).await?)
@@ -62,6 +86,12 @@ impl SourceFile {
     pub fn new() -> Outcome<Self> {
         let folder = tempfile::Builder::new().prefix("proof-").tempdir();
         Ok(Self(folder.map_err(|error| Stop::Error(format!("could not make a folder: {error}")))?))
+    }
+
+    /// Whether this path or URI leads to it. The start may differ, as where `/tmp` is a link.
+    pub fn is_at(&self, place: &str) -> bool {
+        let folder = self.0.path().file_name().unwrap_or_default().to_string_lossy();
+        place.replace('\\', "/").ends_with(&format!("/{folder}/{}", Self::NAME))
     }
 
     /// Saves the file with `code` on this line, and gives its path and its contents.

@@ -65,7 +65,7 @@ pub async fn look_alikes(cx: &Context) -> Outcome {
 )]
 pub async fn printed(cx: &Context) -> Outcome {
     let session = cx.session().await?;
-    for text in [NON_ASCII, "😀", "é\n€\n😀\n", "👩\u{200D}💻 🇳🇴\n👍🏽"] {
+    for text in [NON_ASCII, "😀", "👩\u{200D}💻 🇳🇴 👍🏽", "é\n", "€😀\n"] {
         expect_printed(cx, &session, text).await?;
     }
     Ok(())
@@ -99,7 +99,7 @@ pub async fn output_boundary(cx: &Context) -> Outcome {
     symptom = "some output is garbled",
     features = [Output],
     rare,
-    requires = [output::lines],
+    requires = [eval::stdout],
     snippets = [print],
     refs = [reports::CIDER_1677, cider::STDOUT, calva::STDOUT, conjure::STDOUT],
 )]
@@ -125,7 +125,7 @@ pub async fn control_chars(cx: &Context) -> Outcome {
     symptom = "stderr is garbled",
     features = [Output],
     rare,
-    requires = [eval::stderr, printed],
+    requires = [eval::stderr],
     refs = [cider::STDERR, calva::STDERR, conjure::STDERR, fireplace::STDERR],
 )]
 pub async fn stderr(cx: &Context) -> Outcome {

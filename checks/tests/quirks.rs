@@ -19,12 +19,14 @@ mod quirks {
     mod editors;
     mod eval;
     mod framing;
+    mod harmless;
     mod interrupt;
     pub mod launch;
     mod layers;
     mod legal;
     mod load_file;
     mod lookup;
+    pub mod mutations;
     mod ns;
     mod op;
     mod output;
@@ -68,7 +70,7 @@ use proof::Verdict;
 use proof::serve::{Layer, SCENARIOS, StandIn};
 use proof_checks as _;
 use quirks::table::{self, Table};
-use quirks::{BY_AREA, launch, suite};
+use quirks::{BY_AREA, launch, mutations, suite};
 use support::program::CLEAN;
 
 /// A fault that exists to test a check.
@@ -131,6 +133,8 @@ fn main() -> ExitCode {
         let (table, names) = (Arc::clone(&table), names.clone());
         move || table.covers(&suite::checks(), &names)
     }));
+    let mutate = |op| Trial::test(format!("mutations of {op}"), move || mutations::try_all(op));
+    trials.extend(mutations::OPS.split(' ').map(mutate));
 
     let conclusion = libtest_mimic::run(&arguments, trials);
     if !conclusion.has_failed() {

@@ -35,7 +35,9 @@ function answer({ op, prefix, sym, ...message }) {
     const parameters = typeof variables[sym] === "function" ? /\(.*?\)/.exec(variables[sym]) : null;
     return { info: { name: sym, "arglists-str": parameters?.[0] } };
   }
-  const [code, path] = op === "eval" ? [message.code, message.file] : [message.file, message["file-path"]];
+  // A file is loaded again and again, but only `var` may be declared twice.
+  const loaded = () => [String(message.file).replace(/^(const|let)\b/gm, "var"), message["file-path"]];
+  const [code, path] = op === "eval" ? [message.code, message.file] : loaded();
   const lineOffset = Number.isInteger(message.line) ? message.line - 1 : 0;
   variables._ = runInThisContext(String(code), { filename: String(path ?? "repl"), lineOffset });
   reply({ value: inspect(variables._) });

@@ -93,6 +93,7 @@ pub mod internal {
     pub use crate::script::{
         BUNDLED_CLIENTS, BundledClients, Disconnect, Expect, Role, Script, Step, Wait, play, suite,
     };
+    pub use crate::snippets::unknown_name;
     pub use crate::wire::connections::{ConnectionOptions, Connections};
     pub use crate::wire::transport::{Dial, Endpoint, Socket};
 }

@@ -109,10 +109,10 @@ pub async fn error_status(cx: &Context) -> Outcome {
     expect_status(&reply, "eval-error", "an eval that throws")
 }
 
-/// An exception is reported in plain `err`, and named in `ex`
+/// An exception is reported in `err`, and named in `ex`
 ///
 /// Without `err`, Conjure shows nothing at all. Without `ex`, Calva and fireplace take the eval to
-/// have worked. Colour codes are only a warning: clients show them as they are.
+/// have worked.
 #[check(
     symptom = "failure looks like success",
     cause = "errors are not reported as clients expect",
@@ -124,14 +124,9 @@ pub async fn error_status(cx: &Context) -> Outcome {
 pub async fn error_report(cx: &Context) -> Outcome {
     let reply = throw(cx).await?;
     cx.note(format!("`ex` is {}", shown(reply.get("ex"))));
-    let err = reply.err();
-    if err.is_empty() {
+    if reply.err().is_empty() {
         let problem = "an eval that throws sent no `err`, want a report of the exception";
         cx.breaks([conjure::CLIENT], problem);
-    }
-    if err.contains("\x1b[") {
-        let report = Value::from(err);
-        cx.warn(format!("the report is {report}, want it without terminal escape codes"));
     }
     if !has_ex(&reply) {
         let problem = "an eval that throws sent no `ex`, want the kind of exception";

@@ -9,8 +9,8 @@ use crate::expect::{
     expect_effect, expect_no_error, expect_snippet, expect_value, expect_working, skip_if_abridged,
 };
 use crate::output::{LONGEST_LITERAL, numbered};
-use crate::setup::{assignment, controlled_session, fresh_name, require_several_values};
-use crate::{eval, framing, session};
+use crate::setup::{assignment, controlled_session, fresh_name, given, require_several_values};
+use crate::{eval, framing, load_file, session};
 
 const TIME_TO_FINISH: Duration = Duration::from_millis(200);
 
@@ -205,4 +205,41 @@ pub async fn every_value(cx: &Context) -> Outcome {
 )]
 pub async fn reader_conditional(cx: &Context) -> Outcome {
     expect_snippet(&cx.session().await?, cx.snippet("reader-conditional"), "").await
+}
+
+/// The reader's special syntax works
+///
+/// A server that reads code itself, or prints it and reads it again, has to know all of it.
+#[check(
+    symptom = "some valid code fails",
+    rare,
+    requires = [eval::value],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
+)]
+pub async fn reader_syntax(cx: &Context) -> Outcome {
+    expect_each_line(cx, cx.snippet("syntax")).await
+}
+
+/// Code is read with what earlier code has set up, even in the same request
+///
+/// An alias is made at the top of a file and used below it, so forms must be read one at a time.
+#[check(
+    symptom = "aliased keywords fail",
+    rare,
+    requires = [eval::value],
+    refs = [cider::VALUE, calva::VALUE, conjure::VALUE, fireplace::VALUE],
+)]
+pub async fn reader_state(cx: &Context) -> Outcome {
+    let (session, template) = (cx.session().await?, cx.snippet("reader-state"));
+    let first = template.with("name", &fresh_name());
+    given(expect_no_error(&session.eval(&first.code).await.set_up()?, "`reader-state`"))?;
+    expect_effect(&session, &first, &format!("after {:?}, ", first.code)).await?;
+
+    let requests: [fn(&str) -> Message; 2] = [|code| Message::eval(code), load_file::load];
+    for request in requests.into_iter().take(if cx.offers("load-file") { 2 } else { 1 }) {
+        let Snippet { code, usage, .. } = template.with("name", &fresh_name());
+        let request = request(&cx.join(&[&code, &usage]));
+        expect_no_error(&session.request(request.clone()).await?, &request.to_string())?;
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports};
 use crate::expect::{
     expect_effect, expect_working, fault_for, grade_error, has_ex, or_warn, shown,
 };
-use crate::setup::{assignment, fresh_name, reports_error, require_error};
+use crate::setup::{assignment, fresh_name, reports_error, require_error, require_field};
 
 pub(crate) async fn raise(cx: &Context, message: &str) -> Outcome<Reply> {
     Ok(cx.session().await?.eval(cx.snippet("raise").with_text(message).code).await?)
@@ -42,7 +42,36 @@ pub(crate) fn expect_message(cx: &Context, reply: &Reply, message: &str) -> Outc
 )]
 pub async fn error_message(cx: &Context) -> Outcome {
     let message = "out of cheese";
-    expect_message(cx, &raise(cx, message).await?, message)
+    let reply = raise(cx, message).await?;
+    let reports =
+        reply.messages.iter().filter_map(|it| it.text("err")).filter(|it| it.contains(message));
+    let reports: Vec<_> = reports.collect();
+    if reports.len() > 1 && reports[0] == reports[1] {
+        cx.warn(format!("the report {:?} came twice, want it once", reports[0]));
+    }
+    expect_message(cx, &reply, message)
+}
+
+/// The report of an exception without a message names its kind
+///
+/// A server that sends only the message shows nothing at all, or "null".
+#[check(
+    symptom = "some errors say nothing",
+    features = [Errors],
+    rare,
+    requires = [error_message],
+    refs = [reports::CONJURE_206, conjure::STDERR, cider::STDERR],
+)]
+pub async fn error_kind(cx: &Context) -> Outcome {
+    let Snippet { code, err: kind, .. } = cx.snippet("raise-bare");
+    require_field(kind, "raise-bare", "err")?;
+    let err = cx.session().await?.eval(code).await?.err();
+    expect!(
+        err.contains(kind),
+        "evaluating {code:?} gave the `err` {}, want {kind:?} in it",
+        Value::from(&err)
+    );
+    Ok(())
 }
 
 /// An eval that throws gives no value

@@ -5,7 +5,7 @@ use proof::prelude::*;
 
 use crate::evidence::{calva, cider, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_no_error, fault_for};
-use crate::setup::{SourceFile, Tooling, fresh_name, given, require_field};
+use crate::setup::{SourceFile, Tooling, fresh_name, given, require_field, skip_unless};
 use crate::{eval, lookup, session};
 
 pub(crate) const LINE: usize = 440;
@@ -16,7 +16,8 @@ fn has_number(text: &str, number: usize) -> bool {
 
 /// Where the server says that a function is.
 pub(crate) struct Place {
-    text: String,
+    /// What an op said, or else the language.
+    said: Result<Dict, String>,
     /// The op or the code that said so.
     source: String,
     /// The clients that ask in this way.
@@ -40,39 +41,56 @@ impl Place {
             else {
                 continue;
             };
-            let text = info.iter().filter(|(key, _)| [&b"file"[..], b"line"].contains(&&key[..]));
+            let is_place = |key: &[u8]| [&b"file"[..], b"line", b"column"].contains(&key);
+            let said = Ok(info.iter().filter(|(key, _)| is_place(key)).collect());
             clients.retain(|it| {
                 lookup::JUMPERS.contains(it)
                     && (*it != fireplace::CLIENT || definition.request.is_op("eval"))
             });
             let source = format!("`{}`", request.text("op").unwrap_or_default());
-            places.push(Self { text: text.collect::<Dict>().to_string(), source, clients });
+            places.push(Self { said, source, clients });
         }
         if places.is_empty() {
             require_field(&function.usage, "function", "use")?;
             let reply = tooling.session.eval(&function.usage).await?;
             given(expect_no_error(&reply, "asking for a function's place"))?;
-            let text = Value::from(reply.values().concat()).to_string();
-            places.push(Self { text, source: "the language".to_owned(), clients: Vec::new() });
+            let said = Err(reply.values().concat());
+            places.push(Self { said, source: "the language".to_owned(), clients: Vec::new() });
         }
         Ok(places)
     }
 
-    pub fn grade_file(&self, cx: &Context, subject: &str) {
-        let Self { text, source, clients } = self;
-        if !text.contains(SourceFile::NAME) {
-            let problem = format!(
-                "for {subject} the file {}, {source} gave {text}, want that file",
-                SourceFile::NAME
+    fn problem(&self, subject: &str, wanted: &str) -> String {
+        let said = self.said.clone().map_or_else(Value::from, Value::from);
+        format!("for a function {subject} {wanted}, {} gave {said}, want that", self.source)
+    }
+
+    pub fn grade_file(&self, cx: &Context, file: &SourceFile, subject: &str) {
+        let is_right = match &self.said {
+            Ok(info) => info.text("file").is_some_and(|said| file.is_at(&said)),
+            Err(text) => text.contains(SourceFile::NAME),
+        };
+        if !is_right {
+            fault_for(
+                cx,
+                &self.clients,
+                self.problem(subject, &format!("the file {}", SourceFile::NAME)),
             );
-            fault_for(cx, clients, problem);
         }
     }
 
     pub fn grade_line(&self, cx: &Context, subject: &str) {
-        let Self { text, source, .. } = self;
-        if !has_number(text, LINE) {
-            cx.warn(format!("for {subject} line {LINE}, {source} gave {text}, want that line"));
+        let is_right = match &self.said {
+            // `lookup.lookup` and `lookup.info` look at the type.
+            Ok(info) => info.get("line").is_some_and(|said| has_number(&said.to_string(), LINE)),
+            Err(text) => has_number(text, LINE),
+        };
+        if !is_right {
+            fault_for(cx, &self.clients, self.problem(subject, &format!("line {LINE}")));
+        }
+        let column = self.said.as_ref().ok().and_then(|info| info.get("column"));
+        if let Some(column) = column.filter(|it| it.is_string()) {
+            cx.warn(format!("{} gave the `column` {column}, want an integer", self.source));
         }
     }
 }
@@ -92,7 +110,7 @@ impl Place {
 pub async fn location_file(cx: &Context) -> Outcome {
     let file = SourceFile::new()?;
     for place in Place::all(cx, |code| file.eval(code, LINE)).await? {
-        place.grade_file(cx, "a function evaluated from");
+        place.grade_file(cx, &file, "evaluated from");
     }
     Ok(())
 }
@@ -111,13 +129,14 @@ pub async fn location_file(cx: &Context) -> Outcome {
 pub async fn location_line(cx: &Context) -> Outcome {
     let file = SourceFile::new()?;
     for place in Place::all(cx, |code| file.eval(code, LINE)).await? {
-        place.grade_line(cx, "a function evaluated from");
+        place.grade_line(cx, "evaluated from");
     }
     Ok(())
 }
 
 pub(crate) fn expect_line_in(reply: &Reply, line: usize) -> Outcome {
     let err = reply.err();
+    skip_unless(!err.is_empty(), "`undefined` gave no `err`")?;
     let report = Value::from(&err);
     expect!(
         has_number(&err, line),
@@ -133,7 +152,7 @@ pub(crate) fn expect_line_in(reply: &Reply, line: usize) -> Outcome {
     severity = Warn,
     cause = "the `file` and `line` of code are ignored",
     features = [Errors],
-    requires = [eval::error_message, eval::error_finishes],
+    requires = [eval::error_finishes],
     refs = [nrepl::LINE_COLUMN, cider::EVAL_LOCATION],
 )]
 pub async fn error_location(cx: &Context) -> Outcome {

@@ -13,6 +13,8 @@ lines! {
         "discards the rest of its input after a frame that it cannot decode";
     DICT_GET = "lisp/nrepl-dict.el", 89..=98,
         "signals an error when it reads a key from anything but a dict";
+    MERGE = "lisp/nrepl-dict.el", 206..=228,
+        "joins the strings and the lists of a reply's messages, key by key";
     NIL_AS_LIST = "lisp/nrepl-bencode.el", 236..=239, "encodes nil as an empty list";
     DESCRIBE = "lisp/nrepl-client.el", 705..=712,
         "waits for the reply to `describe` while it connects";

@@ -50,6 +50,11 @@ lines! {
         "casts `line` and `column` to integers";
     STREAMED_VALUE = "src/clojure/nrepl/middleware/print.clj", 71..=85,
         "streams a value in chunks, then sends the rest of the reply";
+    PRINT_KEYS = "src/clojure/nrepl/middleware/print.clj", 172..=172, "lets a request name the fields to print";
+    CAUGHT = "src/clojure/nrepl/middleware/caught.clj", 63..=76,
+        "lets a request choose how an exception is reported, and ask for it printed";
+    FORWARD_OUTPUT = "src/clojure/nrepl/middleware/io.clj", 9..=18,
+        "sends what is written to the process's own streams to a session that asks for it";
     BANNER = "src/clojure/nrepl/cmdline.clj", 452..=465,
         "announces its address in a banner that tools parse";
     PORT_FILE = "src/clojure/nrepl/cmdline.clj", 467..=477, "writes its port to `.nrepl-port`";

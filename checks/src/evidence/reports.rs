@@ -132,6 +132,14 @@ reports! {
         "https://github.com/phel-lang/phel-lang/pull/2898";
     PHEL_2906 = "phel-lang#2906: a namespace shared by sessions",
         "https://github.com/phel-lang/phel-lang/issues/2906";
+    BABASHKA_NREPL_51 = "babashka.nrepl#51: what a lookup says of a function",
+        "https://github.com/babashka/babashka.nrepl/issues/51";
+    BASILISP_1039 = "basilisp#1039: colour codes in the report of an error",
+        "https://github.com/basilisp-lang/basilisp/issues/1039";
+    CONJURE_206 = "conjure#206: an exception without a message",
+        "https://github.com/Olical/conjure/issues/206";
+    NREPL_33 = "nrepl#33: a setting that is reset at every eval", "https://github.com/nrepl/nrepl/issues/33";
+    NREPL_231 = "nrepl#231: a var whose file is a URL", "https://github.com/nrepl/nrepl/issues/231";
     SQUINT_832 = "squint#832: advertised ops that never reply",
         "https://github.com/squint-cljs/squint/issues/832";
 }

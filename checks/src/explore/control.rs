@@ -82,10 +82,15 @@ pub fn input(w: &mut Writer) -> Option<()> {
         release(w, repl);
         return Some(());
     }
-    w.require(&["stdin.early", "stdin.per-session"])?;
-    let repl = enter_reader(w)?;
+    w.require(&["stdin.early", "stdin.per-session", "stdin.answered"])?;
+    let is_known = enter_reader(w).is_some();
+    let repl = w.enter();
     let line = type_line(w, repl);
-    w.repls[repl].typed.push_back(line);
+    if is_known {
+        w.repls[repl].typed.push_back(line);
+    } else {
+        w.repls[repl].input_is_unknown = true;
+    }
     w.record("input typed ahead");
     Some(())
 }
@@ -209,6 +214,31 @@ pub fn close(w: &mut Writer) -> Option<()> {
     w.send(w.repls[repl].connection, Step::send(w.address(repl, Message::request("close"))));
     w.slots[w.current_move.session] = None;
     w.record("close");
+    Some(())
+}
+
+/// Clones or closes a session beside the move's, which goes on as it was.
+pub fn spare(w: &mut Writer) -> Option<()> {
+    w.require(&["session.close-one"])?;
+    (w.has_first_connection() && w.current_move.connection == 0).then_some(())?;
+    let repl = w.enter();
+    (w.repls[repl].home == Some(0)).then_some(())?;
+    let name = format!("spare{}", w.number());
+    if w.current_move.variant.is_multiple_of(2) {
+        w.send(
+            0,
+            Step { new_session: Some(name.clone()), ..Step::send(Message::request("clone")) },
+        );
+        w.spares.push(name);
+        w.record("clone");
+    } else {
+        if w.spares.is_empty() {
+            w.clone_at_start(&name);
+        }
+        let session = format!("${}", w.spares.pop().unwrap_or(name));
+        w.send(0, Step::send(Message::request("close").with("session", session)));
+        w.record("close");
+    }
     Some(())
 }
 

@@ -238,23 +238,47 @@ pub fn tooling(w: &mut Writer) -> Option<()> {
     let about = |op, field, snippet| {
         Some(Message::request(op).with(field, &w.survey.snippet(snippet)?.code))
     };
+    let having = |key: &str| Expect { keys: vec![vec![key.to_owned()]], ..Expect::default() };
+    let refused = Expect { status: vec!["unknown-op".to_owned()], ..Expect::default() };
+    // Without an `ns` a server need not find the name, so little of the reply is known.
+    let answered = Expect { not_status: vec!["unknown-op".to_owned()], ..Expect::default() };
     let completes = "completion.missing-arguments";
     let all = [
-        (&["describe.reply"][..], Some(Message::request("describe"))),
-        (&["op.unknown"], Some(Message::request("proof-no-such-op"))),
-        (&["session.list"], Some(Message::request("ls-sessions"))),
-        (&["completion.completions", completes], about("completions", "prefix", "completion")),
-        (&["completion.complete", completes], about("complete", "prefix", "completion")),
-        (&["lookup.lookup", "lookup.missing-arguments"], about("lookup", "sym", "lookup")),
+        (&["describe.reply"][..], "describe", Some(Message::request("describe")), having("ops")),
+        (&["op.unknown"], "unknown op", Some(Message::request("proof-no-such-op")), refused),
+        (
+            &["session.list"],
+            "ls-sessions",
+            Some(Message::request("ls-sessions")),
+            having("sessions"),
+        ),
+        (
+            &["completion.completions", completes],
+            "completions",
+            about("completions", "prefix", "completion"),
+            answered.clone(),
+        ),
+        (
+            &["completion.complete", completes],
+            "complete",
+            about("complete", "prefix", "completion"),
+            answered.clone(),
+        ),
+        (
+            &["lookup.lookup", "lookup.missing-arguments"],
+            "lookup",
+            about("lookup", "sym", "lookup"),
+            answered,
+        ),
     ];
-    let usable = all.into_iter().filter(|(checks, _)| w.passes(checks));
-    let mut usable: Vec<_> = usable.filter_map(|(_, request)| request).collect();
-    let request = usable.swap_remove(w.current_move.variant.checked_rem(usable.len())?);
+    let usable = all.into_iter().filter(|(checks, ..)| w.passes(checks));
+    let mut usable: Vec<_> = usable
+        .filter_map(|(_, feature, request, expect)| Some((feature, request?, expect)))
+        .collect();
+    let (feature, request, expect) =
+        usable.swap_remove(w.current_move.variant.checked_rem(usable.len())?);
     let repl = w.enter_queue(false);
-    w.submit(
-        repl,
-        Unanswered::new(request, Expect { out: Some(String::new()), ..Expect::default() }),
-    );
-    w.record("tooling");
+    w.submit(repl, Unanswered::new(request, Expect { out: Some(String::new()), ..expect }));
+    w.record(feature);
     Some(())
 }

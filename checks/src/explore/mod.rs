@@ -28,6 +28,19 @@ const KINDS: &[Kind] = &[
     control::clone,
     control::close,
     control::disconnect,
+    control::spare,
+];
+
+/// `slow`, `sleep` and `disconnect`, by their places in [`KINDS`].
+const SLOW_KINDS: &[usize] = &[5, 9, 15];
+
+/// An eval that gives a value, prints, throws, defines, recalls or has no session; a load; each op
+/// of tooling; `stdin`; `interrupt`; `clone` and `close`.
+#[rustfmt::skip]
+const QUICK: &[(usize, usize)] = &[
+    (0, 0), (1, 0), (2, 0), (6, 2), (7, 2), (4, 0), (3, 0),
+    (8, 0), (8, 1), (8, 2), (8, 3), (8, 4), (8, 5),
+    (11, 0), (12, 1), (16, 0), (16, 1),
 ];
 
 const CONSULTS: &[&str] = &[
@@ -100,13 +113,20 @@ const KEEPS_APART: &[&str] =
 fn write(survey: &Survey, moves: &[Move], conversation_number: usize) -> Conversation {
     let mut writer = Writer::new(survey, conversation_number);
     for &one in moves {
-        writer.current_move = one;
-        KINDS[one.kind](&mut writer);
+        writer.make(one, KINDS[one.kind]);
     }
     evals::recall_all(&mut writer);
     writer.conclude()
 }
 
 proof::internal::inventory::submit! {
-    Model { consults: CONSULTS, needs: "eval.value", keeps_apart: KEEPS_APART, kinds: KINDS.len(), write }
+    Model {
+        consults: CONSULTS,
+        needs: "eval.value",
+        keeps_apart: KEEPS_APART,
+        kinds: KINDS.len(),
+        slow_kinds: SLOW_KINDS,
+        quick: QUICK,
+        write,
+    }
 }

@@ -26,6 +26,9 @@ pub struct Writer<'a> {
     /// Part of each name that it defines, so that conversations can run at the same time.
     pub conversation_number: usize,
     pub has_late_output: bool,
+    /// Sessions that are only cloned and closed.
+    pub spares: Vec<String>,
+    previous_kind: usize,
     conversation: Conversation,
 }
 
@@ -90,8 +93,41 @@ impl<'a> Writer<'a> {
             repls: Vec::new(),
             slots: Default::default(),
             has_late_output: false,
+            spares: Vec::new(),
+            previous_kind: 0,
             conversation: Conversation::default(),
         }
+    }
+
+    /// Makes a move, and notes the situation that it was made in.
+    pub fn make(&mut self, one: Move, kind: super::Kind) {
+        self.current_move = one;
+        let state = match self.current().map(|repl| &self.repls[repl]) {
+            None => "no session",
+            Some(Repl { blocker: Some(Blocker { reads: true, .. }), .. }) => "reading",
+            Some(Repl { blocker: Some(_), .. }) => "sleeping",
+            Some(Repl { has_orphaned_evals: true, .. } | Repl { home: None, .. }) => "left",
+            Some(repl) if repl.is_idle() => "idle",
+            Some(_) => "busy",
+        };
+        if kind(self).is_some() {
+            let previous = std::mem::replace(&mut self.previous_kind, one.kind);
+            self.conversation.situations.insert((previous, one.kind, state));
+        }
+        self.conversation.ends.push(self.conversation.steps.len());
+    }
+
+    /// Clones a session before everything else, so that no request comes between two moves.
+    pub fn clone_at_start(&mut self, name: &str) {
+        let step =
+            Step { new_session: Some(name.to_owned()), ..Step::send(Message::request("clone")) };
+        self.conversation.steps.insert(0, step);
+        self.conversation.ends.iter_mut().for_each(|end| *end += 1);
+    }
+
+    /// Whether the first connection has lasted from the start.
+    pub fn has_first_connection(&self) -> bool {
+        self.conversation.steps.iter().all(|step| step.disconnect.is_none())
     }
 
     pub fn passes(&self, ids: &[&str]) -> bool {

@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use proof::prelude::*;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::evidence::{calva, cider, nrepl, reports};
-use crate::expect::{expect_effect, expect_status, expect_working};
+use crate::expect::{expect_effect, expect_no_error, expect_status, expect_working};
 use crate::interrupt::{self, Sleeper};
 use crate::output::HEAD_START;
-use crate::setup::{given, plain_eval, skip_unless, unknown_session_id};
-use crate::{load_file, robust, session};
+use crate::setup::{fresh_name, given, plain_eval, skip_unless, unknown_session_id};
+use crate::{describe, eval, load_file, robust, session};
 
+/// Several steps of `count-up`.
+const BETWEEN_COUNTS: Duration = Duration::from_millis(50);
 /// `spin` ends by itself after 300 ms.
 const WAIT_FOR_SPIN: Duration = Duration::from_millis(800);
 
@@ -112,7 +114,50 @@ pub async fn unknown_session(cx: &Context) -> Outcome {
 )]
 pub async fn loading(cx: &Context) -> Outcome {
     let request = load_file::load(&cx.snippet("sleep").code);
-    Sleeper::start_with(cx, cx.session().await?, request).await?.stop().await?;
+    let load = Sleeper::start_with(cx, cx.session().await?, request).await?.stop().await?;
+    // If an eval lacks the status too, that is for `interrupt.status`.
+    if !load.has_status("interrupted")
+        && given(Sleeper::start(cx).await?.stop().await)?.has_status("interrupted")
+    {
+        cx.warn(format!(
+            "the interrupted load had the status {:?}, want \"interrupted\" in it",
+            load.statuses()
+        ));
+    }
+    Ok(())
+}
+
+/// Code that is reported as interrupted changes nothing more
+///
+/// A server that only stops listening to an eval leaves it running behind the user's back.
+#[check(
+    symptom = "interrupted code keeps running",
+    features = [Interrupt],
+    disruptive,
+    requires = [describe::ops_dict, eval::value],
+    ops = [interrupt],
+    snippets = [sleep, value],
+    refs = [reports::CURSIVE_2864, cider::INTERRUPTED, calva::INTERRUPT],
+)]
+pub async fn stops_code(cx: &Context) -> Outcome {
+    let Snippet { code, usage, .. } = cx.snippet("count-up").with("name", &fresh_name());
+    let counter = Sleeper::start_with(cx, cx.session().await?, Message::eval(code)).await?;
+    let reply = given(counter.stop().await)?;
+    skip_unless(
+        reply.has_status("interrupted"),
+        "the server didn't report the eval as interrupted",
+    )?;
+    let count = async || {
+        sleep(BETWEEN_COUNTS).await;
+        let reply = given(counter.session.eval(&usage).await)?;
+        given(expect_no_error(&reply, "reading the counter")).map(|()| reply.values())
+    };
+    // The first wait is for the step that was under way.
+    let (first, second) = (count().await?, count().await?);
+    expect!(
+        first == second,
+        "after `interrupted`, the counter went from {first:?} to {second:?}, want it stopped"
+    );
     Ok(())
 }
 

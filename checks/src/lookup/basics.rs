@@ -296,7 +296,8 @@ pub async fn eldoc(cx: &Context) -> Outcome {
     let request = Message::request(&cider_op(cx, "eldoc")?)
         .with("sym", &cx.snippet("lookup").code)
         .with("context", "nil");
-    let reply = Tooling::open(cx).await?.ask(request).await?;
+    let tooling = Tooling::open(cx).await?;
+    let reply = tooling.ask(request.clone()).await?;
     let is_arglist =
         |item: &Value| item.as_list().is_some_and(|names| names.iter().all(Value::is_string));
     let eldoc = reply.get("eldoc");
@@ -313,6 +314,13 @@ pub async fn eldoc(cx: &Context) -> Outcome {
         if let Some(found) = field(key).filter(|found| !found.is_string()) {
             fault_for(cx, readers, format!("`{key}` is {found}, want a string or no such key"));
         }
+    }
+    let unknown = tooling.ask(request.with("sym", NO_SUCH_SYMBOL)).await?;
+    if !unknown.has_status("no-eldoc") {
+        let status = unknown.statuses();
+        cx.warn(format!(
+            "`eldoc` of {NO_SUCH_SYMBOL:?} had the status {status:?}, want \"no-eldoc\" in it"
+        ));
     }
     if field("name").or(field("member")).is_none() {
         cx.warn("the reply has no `name`, want the function's");

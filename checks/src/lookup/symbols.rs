@@ -3,18 +3,18 @@
 use proof::prelude::*;
 
 use crate::completion::{self, ODD_WORDS, candidates};
-use crate::evidence::{calva, cider, conjure, rebel, reports, spec};
-use crate::expect::{expect_no_error, expect_status};
+use crate::evidence::{cider, conjure, rebel, reports, spec};
+use crate::expect::expect_status;
 use crate::lookup::{self, Flaw, NO_SUCH_SYMBOL, description, requests_by_client};
-use crate::op::{expect_answers, offered};
-use crate::setup::{Tooling, fresh_name, given, skip_unless, unknown_namespace};
-use crate::{describe, eval, session};
+use crate::op::{expect_answers, offered, warn_of_errors};
+use crate::setup::{Tooling, given, skip_unless, unknown_namespace};
+use crate::{describe, eval};
 
 /// How many completion candidates are looked up.
 const SAMPLE: usize = 12;
 
 /// A request for each op of documentation that the server has.
-fn requests(cx: &Context) -> Outcome<Vec<Message>> {
+pub(super) fn requests(cx: &Context) -> Outcome<Vec<Message>> {
     offered(
         cx,
         ["lookup", "info", "eldoc"]
@@ -22,7 +22,7 @@ fn requests(cx: &Context) -> Outcome<Vec<Message>> {
     )
 }
 
-fn asking(request: &Message, symbol: &str) -> Message {
+pub(super) fn asking(request: &Message, symbol: &str) -> Message {
     request.clone().with("sym", symbol)
 }
 
@@ -39,7 +39,8 @@ pub async fn missing_arguments(cx: &Context) -> Outcome {
     expect_answers(cx, requests(cx)?, &[], |plain| {
         ["ns", "sym"].map(|key| plain.clone().without(key)).into()
     })
-    .await
+    .await?;
+    Ok(())
 }
 
 /// A lookup in a namespace that isn't loaded gets `done`
@@ -59,12 +60,14 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
     expect_answers(cx, requests(cx)?, &[], |plain| {
         vec![plain.clone().with("ns", unknown_namespace())]
     })
-    .await
+    .await?;
+    Ok(())
 }
 
 /// A lookup of punctuation, or of nothing, gets `done`
 ///
-/// Editors send whatever is under the cursor. A server that reads it as code throws.
+/// Editors send whatever is under the cursor. A server that reads it as code throws, which is a
+/// warning if it still answers.
 #[check(
     symptom = "asking for some docs times out",
     features = [Documentation],
@@ -74,10 +77,10 @@ pub async fn unknown_ns(cx: &Context) -> Outcome {
     refs = [reports::NBB_236, cider::SYNC_REQUEST],
 )]
 pub async fn odd_symbol(cx: &Context) -> Outcome {
-    expect_answers(cx, requests(cx)?, &[], |plain| {
+    let odd = |plain: &Message| {
         ODD_WORDS.into_iter().chain([""]).map(|word| asking(plain, word)).collect()
-    })
-    .await
+    };
+    warn_of_errors(cx, &expect_answers(cx, requests(cx)?, &[], odd).await?)
 }
 
 /// `lookup` of an unknown symbol gets `no-info`
@@ -93,95 +96,6 @@ pub async fn no_info(cx: &Context) -> Outcome {
     let reply =
         Tooling::open(cx).await?.ask(asking(&Message::request("lookup"), NO_SUCH_SYMBOL)).await?;
     expect_status(&reply, "no-info", "a lookup of an unknown symbol")
-}
-
-/// The replies to each op about a function that `snippet` has just defined.
-async fn ask_about(cx: &Context, snippet: &Snippet) -> Outcome<(String, Vec<Reply>)> {
-    let (requests, tooling, name) = (requests(cx)?, Tooling::open(cx).await?, fresh_name());
-    let definition = tooling.session.eval(snippet.with("name", &name).code).await;
-    given(expect_no_error(&definition.set_up()?, "defining a function"))?;
-    let mut replies = Vec::new();
-    for request in requests {
-        given(tooling.control(request.clone()).await)?;
-        replies.push(tooling.ask(asking(&request, &name)).await?);
-    }
-    Ok((name, replies))
-}
-
-/// Like [`ask_about`], but skips if no op finds the function, since none has met what is odd in it.
-async fn ask_about_odd(cx: &Context, snippet: &Snippet) -> Outcome<Vec<Reply>> {
-    let (_, replies) = ask_about(cx, snippet).await?;
-    let is_found = |reply: &Reply| description(reply).is_some() || reply.is_error();
-    skip_unless(replies.iter().any(is_found), "no op finds the function that was just defined")?;
-    Ok(replies)
-}
-
-/// What the user has just defined is described, with its documentation
-///
-/// It is the user's own functions that they look up most.
-#[check(
-    severity = Warn,
-    features = [Documentation],
-    requires = [describe::ops_dict, session::persistent],
-    snippets = [lookup, value],
-    refs = [cider::DOC, calva::HOVER],
-)]
-pub async fn own_definition(cx: &Context) -> Outcome {
-    let (name, replies) = ask_about(cx, cx.snippet("function")).await?;
-    let is_documented = cx.snippet("function").code.contains("proof doc");
-    let is_eldoc = |reply: &Reply| reply.request.text("op").is_some_and(|op| op.ends_with("eldoc"));
-    if replies.iter().all(is_eldoc) {
-        return Err(Skip::not_offered("the server advertises neither `lookup` nor `info`").into());
-    }
-    for reply in replies.iter().filter(|reply| !is_eldoc(reply)) {
-        let info = description(reply).unwrap_or_default();
-        let doc = info.text("doc").or(info.text("docstring"));
-        expect!(
-            info.text("name").as_deref() == Some(&name)
-                && (!is_documented || doc.is_some_and(|doc| doc.contains("proof doc"))),
-            "{} gave {info}, want the function's `name` and `doc`",
-            reply.request.clone().without("id").without("session"),
-        );
-    }
-    Ok(())
-}
-
-/// A function with odd parameters is described like any other
-///
-/// Destructuring puts maps with odd keys in an argument list, which bencode can't carry, and a
-/// reply that can't be encoded is often never sent.
-#[check(
-    symptom = "some lookups hang or fail",
-    features = [Documentation],
-    rare,
-    requires = [describe::ops_dict, session::persistent],
-    snippets = [lookup, value],
-    refs = [reports::NREPL_207, cider::SYNC_REQUEST, cider::DOC],
-)]
-pub async fn odd_parameters(cx: &Context) -> Outcome {
-    for reply in ask_about_odd(cx, cx.snippet("odd-parameters")).await? {
-        expect_no_error(
-            &reply,
-            &reply.request.clone().without("id").without("session").to_string(),
-        )?;
-    }
-    Ok(())
-}
-
-/// A lookup of a function with odd metadata gets `done`
-///
-/// Metadata may hold anything, and bencode has no booleans, floats or nil.
-#[check(
-    symptom = "some lookups hang",
-    features = [Documentation],
-    rare,
-    requires = [describe::ops_dict, session::persistent],
-    snippets = [lookup, value],
-    refs = [reports::NREPL_207, cider::SYNC_REQUEST],
-)]
-pub async fn odd_metadata(cx: &Context) -> Outcome {
-    ask_about_odd(cx, cx.snippet("odd-metadata")).await?;
-    Ok(())
 }
 
 /// Whatever completion offers can be looked up

@@ -77,7 +77,7 @@ pub async fn printers(cx: &Context) -> Outcome {
     symptom = "long output is cut",
     features = [Output],
     rare,
-    requires = [lines, framing::large_request],
+    requires = [eval::stdout, framing::large_request],
     snippets = [print],
     refs = [cider::STDOUT, calva::STDOUT, conjure::STDOUT, fireplace::STDOUT],
 )]
@@ -216,7 +216,7 @@ async fn expect_out(cx: &Context, name: &str, snippet: &Snippet) -> Outcome<Repl
     symptom = "output of lazy code is lost",
     features = [Output],
     rare,
-    requires = [lines],
+    requires = [eval::stdout],
     refs = [reports::BABASHKA_NREPL_36, cider::STDOUT, cider::VALUE],
 )]
 pub async fn lazy_value(cx: &Context) -> Outcome {
@@ -238,7 +238,7 @@ pub async fn lazy_value(cx: &Context) -> Outcome {
     features = [Output],
     rare,
     alone,
-    requires = [lines],
+    requires = [eval::stdout],
     refs = [reports::BABASHKA_1690, conjure::STDOUT],
 )]
 pub async fn test_runner(cx: &Context) -> Outcome {
@@ -260,4 +260,29 @@ pub async fn host_stream(cx: &Context) -> Outcome {
         "the text is passed on"
     });
     expect_working(cx, &session, "afterwards, ").await
+}
+
+/// After `forward-system-output`, what is written to the host's standard error arrives
+///
+/// That is where libraries log, and the op is how a client asks for it.
+#[check(
+    severity = Warn,
+    alone,
+    disruptive,
+    requires = [host_stream],
+    ops = [forward_system_output],
+    refs = [nrepl::FORWARD_OUTPUT],
+)]
+pub async fn forwarded(cx: &Context) -> Outcome {
+    let (session, code) = (cx.session().await?, &cx.snippet("host-stderr").code);
+    expect_no_error(&session.request(Message::request("forward-system-output")).await?, "the op")?;
+    session.eval(code).await?;
+    let has_come = |received: &[Seen]| Seen::join(received, "err").contains("proof");
+    let arrival =
+        tokio::time::timeout(HEAD_START * 10, session.connection.until("`err`", has_come)).await;
+    if arrival.is_err() {
+        cx.gave_up_waiting();
+    }
+    expect!(arrival.is_ok(), "evaluating {code:?} sent no `err`, want what it wrote");
+    Ok(())
 }

@@ -39,6 +39,8 @@ pub async fn list(cx: &Context) -> Outcome {
     let first = cx.session().await?;
     let second = sibling_of(&first).await?;
     let sessions = listed(&first.connection).await?;
+    let odd = sessions.iter().find(|id| !id.is_string());
+    expect!(odd.is_none(), "`sessions` has {}, want only ids", shown(odd));
     for Session { id, .. } in [first, second] {
         let count = sessions.iter().filter(|other| **other == id).count();
         expect!(count == 1, "`sessions` is {}, want {id} in it once", Value::List(sessions));

@@ -1,5 +1,6 @@
 //! What a session remembers for its user.
 
+use proof::internal::unknown_name;
 use proof::prelude::*;
 
 use crate::eval;
@@ -41,12 +42,12 @@ pub async fn last_error(cx: &Context) -> Outcome {
 
 /// The REPL's settings can be set, and stay set
 ///
-/// Users and editors set them once, in an eval of their own.
+/// Users and editors set them once, in an eval of their own. A server has to keep each of them.
 #[check(
     symptom = "REPL settings do not stick",
     rare,
     requires = [eval::value],
-    refs = [reports::BABASHKA_NREPL_25],
+    refs = [reports::BABASHKA_NREPL_25, reports::NREPL_33],
 )]
 pub async fn settable_vars(cx: &Context) -> Outcome {
     let (session, setting) = (cx.session().await?, cx.snippet("set-var"));
@@ -54,5 +55,21 @@ pub async fn settable_vars(cx: &Context) -> Outcome {
         &session.eval(&setting.code).await?,
         &format!("evaluating {:?}", setting.code),
     )?;
-    expect_effect(&session, setting, &format!("after {:?}, ", setting.code)).await
+    expect_effect(&session, setting, &format!("after {:?}, ", setting.code)).await?;
+    // The second time puts the setting back.
+    for code in cx.optional_snippet("toggles").iter().flat_map(|toggles| toggles.code.lines()) {
+        let (first, second) = (session.eval(code).await?, session.eval(code).await?);
+        // A dialect need not have every setting, nor let it be set.
+        if first.is_error() && (!cx.has_capability("java") || unknown_name(&first.err()).is_some())
+        {
+            continue;
+        }
+        expect_no_error(&first, &format!("evaluating {code:?}"))?;
+        let values = first.values();
+        expect!(
+            values != second.values(),
+            "evaluating {code:?} gave {values:?} twice, want the setting to last"
+        );
+    }
+    Ok(())
 }

@@ -267,12 +267,7 @@ pub async fn eof_after_text(cx: &Context) -> Outcome {
 /// After the end of input, a later read asks again
 ///
 /// Cancelling one prompt must not cost the session its input for good.
-#[check(
-    severity = Warn,
-    requires = [repeated],
-    requires_pass = [eof],
-    refs = [reports::NREPL_478, nrepl::STDIN_EOF],
-)]
+#[check(severity = Warn, requires = [repeated, eof], refs = [reports::NREPL_478, nrepl::STDIN_EOF])]
 pub async fn after_eof(cx: &Context) -> Outcome {
     let session = cx.session().await?;
     let reading = given(start_reading(cx, &session).await)?;

@@ -2,6 +2,8 @@
 
 mod forms;
 
+use std::collections::HashSet;
+
 use proof::prelude::*;
 use proof::wire::{Event, EventKind, Side};
 
@@ -175,6 +177,33 @@ pub fn one_payload(audit: &Audit) {
     }
 }
 
+/// Each field of an answer comes in one message
+///
+/// CIDER joins the messages of a reply, so a file's name or a list that comes twice is doubled.
+#[rule(severity = Warn, refs = [cider::MERGE])]
+pub fn fields_once(audit: &Audit) {
+    const ANSWERED_AT_ONCE: [&str; 7] =
+        ["describe", "ls-sessions", "complete", "completions", "lookup", "info", "eldoc"];
+    const REPEATED: [&str; 5] = ["id", "session", "status", "out", "err"];
+    let mut seen = HashSet::new();
+    for reply in audit.replies() {
+        let op = request_of(&reply).and_then(|request| request.text("op")).unwrap_or_default();
+        if ANSWERED_AT_ONCE.contains(&op.trim_start_matches("cider/")) && !reply.event().after_done
+        {
+            for key in reply.keys().filter(|key| !REPEATED.contains(&key.as_ref())) {
+                let is_new = seen.insert((
+                    reply.event().connection,
+                    reply.get("id").cloned(),
+                    key.to_string(),
+                ));
+                audit.expect(&reply, is_new, || {
+                    format!("`{key}` came twice in reply to {op:?}, want it once")
+                });
+            }
+        }
+    }
+}
+
 /// The status that ends an eval, or asks for input, comes without a value or output
 ///
 /// The draft spec puts them together. REPLy, which is `lein repl`, then doesn't print the value, and
@@ -314,6 +343,23 @@ pub fn error_terminal(audit: &Audit) {
                 )
             });
             failed.insert(key);
+        }
+    }
+}
+
+/// Values and reports of errors have no colour codes
+///
+/// A server's library may colour what it takes for a terminal, and Conjure shows the codes as they are.
+#[rule(severity = Warn, refs = [reports::BASILISP_1039, conjure::STDERR])]
+pub fn no_colour(audit: &Audit) {
+    let has_codes = |message: &Seen, key| message.text(key).is_some_and(|it| it.contains("\x1b["));
+    for reply in
+        audit.replies().filter(|it| request_of(it).is_some_and(|it| !has_codes(it, "code")))
+    {
+        for key in ["err", "value"].into_iter().filter(|key| reply.has(key)) {
+            audit.expect(&reply, !has_codes(&reply, key), || {
+                format!("`{key}` has terminal escape codes, want plain text")
+            });
         }
     }
 }

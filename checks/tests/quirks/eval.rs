@@ -97,4 +97,7 @@ quirks! {
             next.run(request);
         });
     });
+    "eval.reader-syntax" => throwing(|request| holds(request, "code", "#_"));
+    "eval.reader-state" => throwing(|request| holds(request, "code", ":as") && holds(request, "code", "::"));
+    "eval.error-kind" => answering(|request| holds(request, "code", "(ex-info nil"), |reply| [edit_text(reply, "err", |_| "null\n".to_owned())]);
 }

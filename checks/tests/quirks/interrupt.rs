@@ -37,4 +37,12 @@ quirks! {
         |request| holds(request, "code", "(while"),
         |reply| [Some(reply.clone()), reply.has_status("interrupted").then(|| envelope(&reply).with("value", "1"))].into_iter().flatten(),
     );
+    "interrupt.stops-code" => when(
+        |request| holds(request, "code", "(dotimes [i"),
+        |request, next| {
+            // The eval that is interrupted is not the one that counts.
+            next.run(request.aside(Message::request("eval").with_some("code", request.message.get("code"))));
+            next.run(request.edit(|it| it.with("code", r#"(do (print "proof") (flush) (Thread/sleep 1000))"#)));
+        },
+    );
 }

@@ -40,4 +40,9 @@ quirks! {
         |request| holds(request, "file", "(ns proof.") && request.is_op("load-file"),
         |reply| [reply.with("ns", "proof.elsewhere")],
     );
+    "load-file.defines/from-disk" => editing_requests(|request| {
+        let saved = request.text("file-path").and_then(|path| std::fs::read_to_string(&*path).ok());
+        request.with_some("file", saved)
+    });
+    "load-file.twice" => throwing(|request| request.text("file").is_some_and(|file| file.starts_with("\n(def ^:const")));
 }

@@ -2,6 +2,19 @@
 
 use super::layers::*;
 
+/// Never answers about a function whose definition holds `mark`.
+fn ignoring_functions_with(mark: &'static str) -> Box<dyn Layer> {
+    let odd = Shared::<Vec<String>>::default();
+    ignoring(move |request| {
+        odd.with(|odd| {
+            odd.extend(request.text("code").filter(|code| code.contains(mark)).map(String::from));
+            let is_odd =
+                |name: &str| odd.iter().any(|code| code.contains(&format!("(defn {name} ")));
+            request.text("sym").is_some_and(|name| is_odd(&name))
+        })
+    })
+}
+
 quirks! {
     "lookup.lookup" => replies_to("lookup", |reply| edit_dict(reply, "info", |info| info.with("line", "1")));
     "lookup.lookup-unknown" => replies_to("lookup", |reply| {
@@ -16,15 +29,7 @@ quirks! {
     "lookup.no-info" => replies_to("lookup", |reply| without_status(reply, "no-info"));
     "lookup.own-definition" => answering(|request| holds(request, "sym", "proof"), |reply| [reply.without("doc")]);
     "lookup.odd-parameters" => replies(|_, reply| (!holds(&reply, "arglists-str", ":pair")).then_some(reply));
-    "lookup.odd-metadata" => {
-        let odd = Shared::<Vec<String>>::default();
-        ignoring(move |request| {
-            let code = request.text("code").filter(|code| code.contains(":added 1.5"));
-            odd.with(|odd| {
-                odd.extend(code.and_then(|code| code.split(' ').nth(1).map(String::from)));
-                request.text("sym").is_some_and(|symbol| odd.contains(&symbol.into_owned()))
-            })
-        })
-    };
+    "lookup.odd-metadata" => ignoring_functions_with(":added 1.5");
+    "lookup.odd-file" => ignoring_functions_with("java.net.URL");
     "lookup.sweep" => replies_to("info", |reply| if reply.has("special-form") { reply.with("doc", 0) } else { reply });
 }

@@ -32,4 +32,5 @@ quirks! {
             },
         )
     };
+    "ns.tooling" => editing_requests(|request| if request.has("sym") || request.has("prefix") { request.without("ns") } else { request });
 }

@@ -59,4 +59,5 @@ quirks! {
     "output.lazy-value" => answering(|request| holds(request, "code", "(map println"), |reply| (!reply.has("out")).then_some(reply));
     "output.test-runner" => answering(|request| holds(request, "code", "with-test-out"), |reply| (!reply.has("out")).then_some(reply));
     "output.host-stream" => throwing(|request| holds(request, "code", "System/err"));
+    "output.forwarded" => answering(|request| holds(request, "code", "System/err"), |reply| (!reply.has("err")).then_some(reply));
 }

@@ -30,4 +30,6 @@ quirks! {
             request.with_some(&option("quota"), quota)
         })
     };
+    "print.keys" => answering(|request| request.has(&option("keys")), |reply| [reply.without("value")]);
+    "print.caught" => answering(|request| request.has("nrepl.middleware.caught/caught"), |reply| [reply.without("ex")]);
 }

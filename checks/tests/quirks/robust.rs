@@ -24,6 +24,16 @@ quirks! {
             link.server.stop();
         }
     });
+    "robust.background-error" => replies(|request, reply| {
+        let (server, is_fatal) = (request.link.server.clone(), holds(&request.message, "code", "(future (throw"));
+        if is_fatal && reply.is_done() {
+            request.link.server.spawn(async move {
+                tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+                server.stop();
+            });
+        }
+        [reply]
+    });
 }
 
 /// A session gives no more values once it has had one for a client that has left.

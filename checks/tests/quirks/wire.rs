@@ -16,6 +16,9 @@ quirks! {
     "wire.status-type" => replies_to("describe", |reply| reply.with("status", "done"));
     "wire.field-types" => editing_replies(|reply| if reply.has("ex") { reply.with("ns", Value::NIL) } else { reply });
     "wire.one-payload" => editing_replies(|reply| if reply.has("value") { reply.with("out", "") } else { reply });
+    "wire.fields-once" => replies(|_, reply| {
+        reply.get("eldoc").map(|lists| envelope(&reply).with("eldoc", lists)).into_iter().chain([reply])
+    });
     "wire.id" => replies(|_, reply| {
         reply.has("new-session").then(|| Message::new().with("notice", "hello")).into_iter().chain([reply])
     });
@@ -27,5 +30,9 @@ quirks! {
     "wire.error-terminal" => holding_back(|_, reply| reply.text("err").is_some_and(|err| err.contains("error")), false);
     "wire.need-input-alone" => editing_replies(|reply| {
         if reply.has_status("need-input") { reply.with("status", ["need-input", "waiting"]) } else { reply }
+    });
+    "wire.no-colour" => replies(|request, reply| {
+        let is_saved = request.message.text("file-path").is_some_and(|path| std::fs::exists(&*path).is_ok_and(|it| it));
+        [if is_saved { edit_text(reply, "err", |err| format!("\x1b[31m{err}\x1b[0m")) } else { reply }]
     });
 }

@@ -117,6 +117,11 @@ impl Context {
         self.description.lists_op(op)
     }
 
+    /// Whether the profile declares this capability.
+    pub fn has_capability(&self, name: &str) -> bool {
+        self.profile.has_capability(name)
+    }
+
     /// These statements as the code of one request, joined by the profile's `separator`.
     pub fn join(&self, statements: &[&str]) -> String {
         self.profile.join(statements)

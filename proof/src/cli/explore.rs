@@ -73,6 +73,7 @@ impl Explore {
             seed: self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
             budget: self.budget.unwrap_or(DEFAULT_BUDGET),
             most_conversations: usize::MAX,
+            sweeps: true,
             disruptive: self.server.disruptive,
         };
 

@@ -90,6 +90,23 @@ impl Executor {
         (self.model.write)(&self.survey, moves, index)
     }
 
+    /// The quick moves that this server allows, each once.
+    pub fn quick_moves(&self) -> Vec<Move> {
+        let mut seen = vec![self.write(&[Move::default()]).steps];
+        let all = self.model.quick.iter().map(|&(kind, variant)| Move {
+            kind,
+            variant,
+            ..Move::default()
+        });
+        let is_new = |one: &Move| {
+            let steps = self.write(&[Move::default(), *one]).steps;
+            let is_new = !seen.contains(&steps);
+            seen.push(steps);
+            is_new
+        };
+        all.filter(is_new).collect()
+    }
+
     /// Restarts the server if proof started it, and checks its health.
     pub async fn restart(&mut self) -> Result<(), LaunchError> {
         if matches!(self.target, Target::Launched(_)) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Finding;
+use super::sweep::LENGTH;
 use crate::check::{CheckResult, Verdict};
 use crate::runner::server::Identity;
 
@@ -11,6 +12,8 @@ pub struct Exploration {
     pub seed: u64,
     pub conversations: usize,
     pub requests: usize,
+    /// How many sequences of quick ops were played, and how many there are.
+    pub sequences: (usize, usize),
     /// The features of all conversations together.
     pub features: BTreeSet<&'static str>,
     /// The IDs of the failing checks and rules whose subjects the search avoided.
@@ -39,6 +42,10 @@ impl Exploration {
             )],
             ..CheckResult::default()
         };
+        let (played, all) = self.sequences;
+        result
+            .details
+            .push(format!("{played} of the {all} sequences of {LENGTH} quick ops were played"));
         if !self.avoided.is_empty() {
             let avoided = Vec::from_iter(self.avoided.iter().cloned()).join(", ");
             result

@@ -11,6 +11,7 @@ mod model;
 mod moves;
 mod search;
 mod shrink;
+mod sweep;
 
 pub use exploration::Exploration;
 pub use finding::{Finding, Symptom};

@@ -21,6 +21,10 @@ pub struct Model {
     pub keeps_apart: &'static [&'static str],
     /// How many kinds of move there are. The first is the plainest.
     pub kinds: usize,
+    /// The kinds that spend their time waiting, and so are drawn less often.
+    pub slow_kinds: &'static [usize],
+    /// The kind and the variant of each move that is one request, and is answered at once.
+    pub quick: &'static [(usize, usize)],
     /// Turns any moves into a script, and skips those that are not valid at their position.
     /// Concurrent conversations get different indexes, and must not share names.
     pub write: fn(&Survey, &[Move], index: usize) -> Conversation,
@@ -33,6 +37,10 @@ pub struct Conversation {
     pub steps: Vec<Step>,
     /// What it does beyond plain evals. Findings are told apart by these.
     pub features: BTreeSet<&'static str>,
+    /// For each move: how many steps there are once it has been made.
+    pub ends: Vec<usize>,
+    /// Each kind of move that took effect, with the one before it and the state that it met.
+    pub situations: BTreeSet<(usize, usize, &'static str)>,
 }
 
 /// What the fixed checks show of a server.

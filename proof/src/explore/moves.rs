@@ -2,6 +2,8 @@
 
 use fastrand::Rng;
 
+use super::Model;
+
 const MAX_MOVES: usize = 16;
 const MAX_KINDS: usize = 7;
 /// Far enough into a request to reach its session's id.
@@ -38,8 +40,13 @@ impl Move {
 
     /// Each conversation uses only a few kinds of move. Any three kinds then occur together far more
     /// often than in an even mix, and a bug that is easy to hit doesn't hide the others.
-    pub(super) fn draw(rng: &mut Rng, kinds: usize) -> Vec<Self> {
-        let palette: Vec<_> = (0..rng.usize(2..=MAX_KINDS)).map(|_| rng.usize(..kinds)).collect();
+    pub(super) fn draw(rng: &mut Rng, model: &Model) -> Vec<Self> {
+        let size = rng.usize(2..=MAX_KINDS);
+        let kind = |_| match rng.usize(..model.kinds) {
+            slow if model.slow_kinds.contains(&slow) && rng.bool() => rng.usize(..model.kinds),
+            other => other,
+        };
+        let palette: Vec<_> = (0..size).map(kind).collect();
         let sessions = rng.usize(1..=Self::SESSIONS);
         let connections = rng.usize(1..=Self::CONNECTIONS);
         let (pipelined_share, is_framed) = (rng.f32(), rng.bool());

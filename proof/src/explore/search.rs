@@ -1,5 +1,6 @@
 //! The search: generate conversations, play them, and shrink and confirm those that fail.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use tokio::time::Instant;
 use super::executor::{Executor, Timeout};
 use super::finding::{Failure, requests};
 use super::shrink::{Counterexample, Shrinker};
+use super::sweep::Sweep;
 use super::{Conversation, Exploration, Finding, Model, Move, Survey, Symptom};
 use crate::launch::{LaunchError, Target};
 use crate::profile::Profile;
@@ -24,6 +26,10 @@ const STEADY_RUNS: u32 = 5;
 const MAX_FINDINGS: usize = 20;
 /// After skipping this many conversations in a row, assume that all the rest are known to hang.
 const MAX_SKIPPED: usize = 1000;
+/// Of this many random conversations, the one with the most new situations is played.
+const CANDIDATES: usize = 4;
+/// Until it is through, the sweep gets this many times as long as the random conversations.
+const SWEEP_SHARE: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -32,6 +38,8 @@ pub struct Options {
     pub budget: Duration,
     /// Ends the search before the budget does.
     pub most_conversations: usize,
+    /// Also play every short sequence of quick ops.
+    pub sweeps: bool,
     /// Do what could kill the server even if proof didn't start it.
     pub disruptive: bool,
 }
@@ -55,9 +63,12 @@ pub async fn explore(
     let server = executor.server.identity();
     let found = Exploration { seed: options.seed, avoided, server, ..Exploration::default() };
 
-    let mut search =
-        Search { executor, found, progress, deadline: Instant::now() + options.budget };
+    let sweep =
+        Sweep::new(if options.sweeps { executor.quick_moves() } else { Vec::new() }, options.seed);
+    let (deadline, situations) = (Instant::now() + options.budget, BTreeSet::new());
+    let mut search = Search { executor, found, progress, deadline, sweep, situations };
     search.found.cut_short = search.run(options).await.err().map(|error| error.to_string());
+    search.found.sequences = search.sweep.progress();
     let Executor { server, survey, incidents, .. } = search.executor;
     search.found.leftovers = [survey.leftovers, server.stop().await].concat();
     search.found.incidents = incidents;
@@ -69,27 +80,44 @@ struct Search<'a> {
     found: Exploration,
     progress: Progress<'a>,
     deadline: Instant,
+    sweep: Sweep,
+    /// Those that the random conversations have held so far.
+    situations: BTreeSet<(usize, usize, &'static str)>,
 }
 
 impl Search<'_> {
     async fn run(&mut self, options: Options) -> Result<(), LaunchError> {
-        let mut rng = Rng::with_seed(options.seed);
+        let (mut rng, mut sweeping, mut wandering) =
+            (Rng::with_seed(options.seed), Duration::ZERO, Duration::ZERO);
         while self.may_continue() {
             let count = self
                 .executor
                 .concurrency()
                 .min(options.most_conversations - self.found.conversations);
-            let drawn: Vec<_> = (0..count).map_while(|index| self.draw(&mut rng, index)).collect();
+            let (started, is_due) = (Instant::now(), sweeping < wandering * SWEEP_SHARE);
+            let mut drawn: Vec<_> =
+                (0..count).map_while(|index| self.draw_sweep(index, is_due)).collect();
+            let is_sweep = !drawn.is_empty();
+            if !is_sweep {
+                drawn = (0..count).map_while(|index| self.draw_best(&mut rng, index)).collect();
+            }
             if drawn.is_empty() {
                 break;
             }
             self.report_progress("searching");
             let scripts: Vec<_> = drawn.iter().map(|(_, written)| &written.steps[..]).collect();
             let failures = self.executor.play_together(&scripts, Timeout::Short).await?;
-            for (_, Conversation { steps, features }) in &drawn {
+            *(if is_sweep { &mut sweeping } else { &mut wandering }) += started.elapsed();
+            for ((moves, Conversation { steps, features, ends, .. }), failure) in
+                drawn.iter().zip(&failures)
+            {
+                let played = failure.as_ref().map_or(steps, |failure| &failure.steps);
                 self.found.conversations += 1;
-                self.found.requests += requests(steps);
+                self.found.requests += requests(played);
                 self.found.features.extend(features);
+                if is_sweep {
+                    self.sweep.record(moves, ends.partition_point(|end| *end <= played.len()));
+                }
             }
             let mut examples: Vec<_> = (drawn.into_iter().zip(failures))
                 .filter_map(|((moves, _), failure)| {
@@ -112,6 +140,20 @@ impl Search<'_> {
         Instant::now() < self.deadline && self.found.findings.len() < MAX_FINDINGS
     }
 
+    fn draw_sweep(&mut self, index: usize, is_due: bool) -> Option<(Vec<Move>, Conversation)> {
+        let moves = is_due.then(|| self.sweep.draw())??;
+        let written = self.executor.write_at(&moves, index);
+        Some((moves, written))
+    }
+
+    fn draw_best(&mut self, rng: &mut Rng, index: usize) -> Option<(Vec<Move>, Conversation)> {
+        let candidates = (0..CANDIDATES).map_while(|_| self.draw(rng, index));
+        let best =
+            candidates.max_by_key(|(_, it)| it.situations.difference(&self.situations).count())?;
+        self.situations.extend(&best.1.situations);
+        Some(best)
+    }
+
     /// Skips what is known to hang or to kill the server, which would use up the budget.
     fn draw(&self, rng: &mut Rng, index: usize) -> Option<(Vec<Move>, Conversation)> {
         let is_costly = |written: &Conversation| {
@@ -121,7 +163,7 @@ impl Search<'_> {
             })
         };
         (0..MAX_SKIPPED).find_map(|_| {
-            let moves = Move::draw(rng, self.executor.model.kinds);
+            let moves = Move::draw(rng, self.executor.model);
             let written = self.executor.write_at(&moves, index);
             (!written.steps.is_empty() && !is_costly(&written)).then_some((moves, written))
         })
@@ -205,6 +247,7 @@ impl Search<'_> {
             Instant::now() + SHRINK_LIMIT,
         );
         let smallest = shrinker.shrink().await?;
+        self.sweep.avoid(&smallest.moves);
         if self.count_as_duplicate(&smallest) {
             return Ok(());
         }

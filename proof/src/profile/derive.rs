@@ -36,6 +36,9 @@ impl Profile {
     }
 
     pub(crate) fn with_derived_snippets(mut self) -> Self {
+        let lacks =
+            |it: &Snippet| !it.needs.is_empty() && self.capabilities.get(&it.needs) != Some(&true);
+        self.dropped.extend(self.snippets.extract_if(.., |_, it| lacks(it)).map(|(name, _)| name));
         if let Some(print) = self.snippets.get_mut("print").filter(|it| it.out.is_empty()) {
             print.out = "{text}".to_owned();
         }

@@ -22,6 +22,8 @@ pub struct Snippet {
     pub err: String,
     /// The value at the end of input.
     pub eof: String,
+    /// A capability without which the snippet is left out.
+    pub needs: String,
 }
 
 /// Where a snippet is written. For a derived one, that is the place of its source.
@@ -63,6 +65,7 @@ impl Snippet {
             out: self.out.replace(&placeholder, in_output),
             err: self.err.replace(&placeholder, in_output),
             eof: code(&self.eof),
+            needs: self.needs.clone(),
         }
     }
 

@@ -103,9 +103,13 @@ pub(super) async fn evaluate(world: World, state: ReplState, input: Input, reque
                 printing::send(&request, &value, &bindings, Message::new().with("ns", &bindings.ns))
             }
             Err(exception) => {
-                for reply in failure(Message::new(), &exception.class, exception.report) {
-                    request.reply(reply);
-                }
+                let wants_it = message
+                    .get("nrepl.middleware.caught/print?")
+                    .is_some_and(|it| *it != Value::NIL);
+                let printed = wants_it.then(|| exception.value.print(&bindings));
+                let [report, status] = failure(Message::new(), &exception.class, exception.report);
+                request.reply(report);
+                request.reply(status.with_some("nrepl.middleware.caught/throwable", printed));
                 if is_load || exception.unreadable {
                     last_value = None;
                     break;

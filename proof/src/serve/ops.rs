@@ -22,6 +22,8 @@ const HANDLERS: &[(&str, Handler)] = &[
     ("describe", |_, session, request| request.reply(description(session))),
     ("eldoc", |ops, session, request| tooling::eldoc(&ops.world, session, &request)),
     ("eval", |_, session, request| session.submit(request)),
+    // `System/out` and `System/err` always reach the client here.
+    ("forward-system-output", |_, _, request| request.reply(Message::status(["done"]))),
     ("info", |ops, session, request| tooling::info(&ops.world, session, &request)),
     ("interrupt", Ops::interrupt),
     ("load-file", |_, session, request| session.submit(request)),

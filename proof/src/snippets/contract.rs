@@ -39,13 +39,15 @@ impl Contract {
 
     /// Whether it needs more than the language: something that the server sets up, such as `*1`.
     pub fn needs_the_server(&self) -> bool {
-        const NAMES: [&str; 6] = [
+        const NAMES: [&str; 8] = [
             "session-state",
             "history",
             "last-error",
             "set-var",
             "switch-ns",
             "reader-conditional",
+            "syntax",
+            "reader-state",
         ];
         NAMES.contains(&self.name)
     }
@@ -80,10 +82,15 @@ pub const CONTRACTS: &[Contract] = contracts! {
     "wide-value" Runs, "Give a value that prints as 100 characters or more.";
     "comment" Comment, "Be a comment that runs to the end of its line.";
     "reader-conditional" Runs, "Take the default branch of a reader conditional.";
+    "syntax" EachLine, "Have a line each for the reader's special syntax.";
+    "reader-state" Runs, "Leave something that `use` needs in order to be read, such as the alias `{name}`.";
     "define" Runs, "Define a name.";
+    "constant" Harms, "Declare the constant `{name}`, as a file would.";
     "function" Runs, "Define the function `{name}` of `x`, documented as \"proof doc\" if the language can. `use` may give its file and line.";
     "odd-parameters" Runs, "Define the function `{name}` with destructuring or defaults.";
     "odd-metadata" Runs, "Define the function `{name}` with booleans, floats and nil in its metadata.";
+    "name-marks" Untried, "Be the punctuation that a name may hold, with spaces between.";
+    "odd-file" Runs, "Define the function `{name}`, whose file is given as an object and not as text.";
 
     "stdout" Runs, "Print a word, without a newline if the language can.";
     "stderr" Runs, "Print a word to standard error.";
@@ -97,17 +104,21 @@ pub const CONTRACTS: &[Contract] = contracts! {
     "host-stderr" Runs, "Write to the process's own standard error.";
 
     "throw" Throws, "Throw an ordinary exception.";
+    "raise-bare" Throws, "Throw an exception that has no message. `err` is a word that its report must hold.";
     "undefined" Throws, "Call a function that doesn't exist.";
     "unreadable" Untried, "Have a syntax error, and after it a form that would print `proof`.";
     "unclosed" Untried, "Have a line each for an open bracket and an open string.";
     "hard-errors" Untried, "Have a line each for failures that a careless handler misses, such as an assertion or a stack overflow. Leave out what nothing can catch.";
+    "throw-later" Harms, "Have a line each for failures that come just after the eval has returned, as in a timer or a thread.";
 
     "session-state" Runs, "Leave state that belongs to one session.";
     "history" EachLine, "Have an eval on each line. `use` gives the latest three results.";
     "last-error" Runs, "Give the message of the exception from `throw`.";
     "set-var" Runs, "Change a setting of the REPL, harmlessly.";
+    "toggles" Untried, "Have a line for each setting of the REPL, which switches it on or off and gives its new value.";
     "thread-count" Runs, "Give the number of threads.";
     "spin" Runs, "Print what `sleep` does, then loop for 300 ms without sleeping.";
+    "count-up" Harms, "Print what `sleep` does, then raise the variable `{name}` every 10 ms for a second. `use` gives it.";
     "completion" Name, "Be a prefix. `value` is a name that completes it.";
     "switch-ns" Harms, "Create and enter the namespace `{name}`. `use` gives the current one.";
     "close-out" Harms, "Close the standard output.";

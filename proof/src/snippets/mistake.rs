@@ -12,7 +12,7 @@ use crate::profile::Profile;
 pub const SNIPPET_MISTAKE: &str = "a snippet of the profile doesn't run";
 
 /// The line in which a language says that a name doesn't exist.
-pub(super) fn unknown_name(words: &str) -> Option<&str> {
+pub fn unknown_name(words: &str) -> Option<&str> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
         let wordings = "(unable to|could not|can't|cannot) (resolve|find|locate|load such)|unresolved|\
             no such (namespace|var)|is not defined|unknown symbol|ClassNotFound|No module named|\

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use super::mistake::unknown_name;
-use super::{Contract, Kind};
+use super::{Contract, Kind, unknown_name};
 use crate::bencode::Value;
 use crate::profile::{Profile, Snippet};
 use crate::wire::{Message, Pending, Reply, Session, WireError};

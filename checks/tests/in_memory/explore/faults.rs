@@ -149,3 +149,18 @@ pub fn rarely_lost_value() -> Box<dyn Layer> {
         })
     })
 }
+
+/// Ignores the last of these ops, when they come one after the other on a connection.
+pub fn silent_after(ops: &'static [&'static str]) -> Box<dyn Layer> {
+    let sent = Shared::<HashMap<u32, Vec<String>>>::default();
+    requests(move |request, next| {
+        let is_due = sent.with(|sent| {
+            let sent = sent.entry(request.link.number).or_default();
+            sent.extend(request.message.text("op").map(String::from));
+            sent[sent.len().saturating_sub(ops.len())..] == *ops
+        });
+        if !is_due {
+            next.run(request);
+        }
+    })
+}

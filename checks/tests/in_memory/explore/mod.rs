@@ -23,7 +23,7 @@ fn profile() -> Arc<Profile> {
 
 fn conversations(most_conversations: usize) -> Options {
     let budget = Duration::from_secs(24 * 60 * 60);
-    Options { seed: 1, budget, most_conversations, disruptive: false }
+    Options { seed: 1, budget, most_conversations, sweeps: false, disruptive: false }
 }
 
 async fn explored(target: Target, options: Options) -> Exploration {
@@ -150,6 +150,26 @@ fn five_faults_are_found_in_the_default_budget() {
     let found = tokio::runtime::Runtime::new().unwrap().block_on(exploring);
     println!("{} conversations", found.conversations);
     assert_finds_every_fault(&found);
+}
+
+#[test]
+fn closing_the_socket_after_the_last_session_raises_nothing() {
+    raises_nothing(with_scenario("close-socket"), 100);
+}
+
+#[test]
+fn a_fault_that_needs_a_run_of_ordinary_ops_is_found_and_shrunk() {
+    for ops in [
+        &["describe", "completions", "eval"][..],
+        &["lookup", "load-file", "ls-sessions", "describe"],
+    ] {
+        let stand_in = StandIn::default().with(move || faults::silent_after(ops));
+        let options = Options { sweeps: true, ..conversations(400) };
+        let found = without_waiting(explored(in_memory(stand_in.clone()), options));
+        let finding = found.findings.first().unwrap_or_else(|| panic!("missed {ops:?}"));
+        assert!(finding.requests() <= ops.len() + 2, "{}", told(&found));
+        assert_eq!(replayed(stand_in, &finding.script().to_toml()).len(), 1);
+    }
 }
 
 #[test]

@@ -9,6 +9,9 @@ pub(super) const DYNAMIC_VARS: &[(&str, &str)] = &[
     ("*1", "The latest value."),
     ("*2", "The value before the latest."),
     ("*3", "The third latest value."),
+    ("*assert*", "Can be set, to no effect."),
+    ("*data-readers*", "Can be set, to no effect."),
+    ("*default-data-reader-fn*", "Can be set, to no effect."),
     ("*e", "The latest exception."),
     ("*err*", "The writer for errors."),
     ("*in*", "The reader for input."),
@@ -16,6 +19,9 @@ pub(super) const DYNAMIC_VARS: &[(&str, &str)] = &[
     ("*out*", "The writer that printing goes to."),
     ("*print-length*", "How many items of a collection to print."),
     ("*print-level*", "How many levels of nesting to print."),
+    ("*print-meta*", "Can be set, to no effect."),
+    ("*print-namespace-maps*", "Can be set, to no effect."),
+    ("*unchecked-math*", "Can be set, to no effect."),
     ("*warn-on-reflection*", "Can be set, to no effect."),
 ];
 

@@ -11,8 +11,8 @@ pub type Outcome<T = Value> = Result<T, Unwind>;
 pub const EXCEPTION_INFO: &str = "clojure.lang.ExceptionInfo";
 
 /// An exception that reached the top level.
-#[derive(Debug)]
 pub struct Exception {
+    pub value: Value,
     /// The name of the JVM class.
     pub class: String,
     /// The text for `err`, ending in a newline.
@@ -58,7 +58,7 @@ impl Throwable {
         Arc::new(Self { extent: message.extent(), class, message, data: Value::Nil, phase })
     }
 
-    pub fn report(&self, ns: &str, file: Option<&str>, position: Position) -> Exception {
+    pub fn report(self: &Arc<Self>, ns: &str, file: Option<&str>, position: Position) -> Exception {
         let Position { line, column } = position;
         let file = file.and_then(|path| path.rsplit('/').next());
         let file = file.unwrap_or("REPL");
@@ -72,6 +72,7 @@ impl Throwable {
         };
         let message = self.message.as_text().unwrap_or("null");
         Exception {
+            value: Value::Throwable(Arc::clone(self)),
             class: self.class.into(),
             report: format!("{headline}\n{message}\n"),
             unreadable: self.phase == Phase::Read,

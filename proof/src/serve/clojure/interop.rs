@@ -27,6 +27,9 @@ static METHODS: &[Builtin] = &[
     function(".flush", &["writer"], "Does nothing.", |_, _| Ok(Value::Nil)),
     function(".close", &["stream"], "Does nothing.", |_, _| Ok(Value::Nil)),
     function(".getMessage", &["ex"], "Its message.", ex_message),
+    function("java.net.URL.", &["text"], "A URL, which here is only a symbol.", |_, args| {
+        Ok(Value::symbol(&args[0].display()))
+    }),
     function("Exception.", &["message"], "An exception.", |_, args| {
         Throwable::value("java.lang.Exception", args[0].clone(), Value::Nil)
     }),

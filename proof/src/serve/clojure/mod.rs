@@ -78,10 +78,10 @@ impl<'a> Evaluation<'a> {
     pub fn new(world: World, host: Arc<dyn Host>, source: Source<'a>) -> Self {
         let start = Position { line: source.line, column: source.column };
         Self {
+            reader: Some(Reader::new(source.code, start, world.clone())),
             world,
             host,
             file: source.file.map(Arc::from),
-            reader: Some(Reader::new(source.code, start)),
         }
     }
 
@@ -93,6 +93,7 @@ impl<'a> Evaluation<'a> {
         tokio::task::coop::consume_budget().await;
 
         let reader = self.reader.as_mut()?;
+        reader.ns.clone_from(&bindings.ns);
         let (form, position) = reader.next_form();
         let mut machine = Machine::new(
             self.world.clone(),

@@ -4,6 +4,7 @@ use super::error::{Outcome, Unwind};
 use super::limits::{MAX_ITEMS, MAX_NESTING, at_most};
 use super::number::Number;
 use super::value::{Collection, Shape, Value};
+use super::world::World;
 
 #[derive(Clone, Copy)]
 pub struct Position {
@@ -15,11 +16,14 @@ pub struct Reader<'a> {
     rest: &'a str,
     position: Position,
     depth: usize,
+    world: World,
+    /// The namespace that the next form is read in.
+    pub ns: String,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(code: &'a str, position: Position) -> Self {
-        Self { rest: code, position, depth: 0 }
+    pub fn new(code: &'a str, position: Position, world: World) -> Self {
+        Self { rest: code, position, depth: 0, world, ns: String::new() }
     }
 
     /// The next form and where it starts, or an error and where it was noticed.
@@ -110,6 +114,9 @@ impl<'a> Reader<'a> {
             '\'' => self.wrapped("quote"),
             '@' => self.wrapped("clojure.core/deref"),
             '^' => self.annotated(),
+            '`' => self.syntax_quoted(),
+            // As in ClojureScript, a character is a string.
+            '\\' => Value::text(self.advance()?),
             closer @ (')' | ']' | '}') => {
                 Err(Unwind::unreadable(&format!("Unmatched delimiter: {closer}")))
             }
@@ -123,6 +130,12 @@ impl<'a> Reader<'a> {
             '\'' => self.wrapped("var").map(Some),
             '_' => self.form().map(|_| None),
             '?' => self.conditional(),
+            '(' => {
+                let body = self.collection(Shape::List, ')', self.position)?;
+                let parameters = Value::collection(Shape::Vector, vec![Value::symbol("%")])?;
+                Value::list(vec![Value::symbol("fn"), parameters, body]).map(Some)
+            }
+            ':' => self.namespaced_map().map(Some),
             other => Err(Unwind::unreadable(&format!("Unsupported syntax: #{other}"))),
         }
     }
@@ -135,6 +148,36 @@ impl<'a> Reader<'a> {
         let features = [Value::keyword("clj"), Value::keyword("default")];
         let ours = branches.chunks(2).find(|it| features.contains(&it[0]));
         Ok(ours.map(|branch| branch[1].clone()))
+    }
+
+    /// Only a symbol can be quoted so.
+    fn syntax_quoted(&mut self) -> Outcome {
+        let form = self.form()?;
+        let name = form.as_symbol().ok_or_else(|| Unwind::unreadable("Unsupported syntax: `"))?;
+        let var = self.world.resolve(&self.ns, name);
+        let (ns, name) = var.as_ref().map_or((&*self.ns, name), |it| (&it.name.ns, &it.name.name));
+        Value::list(vec![Value::symbol("quote"), Value::symbol(&format!("{ns}/{name}"))])
+    }
+
+    fn namespaced_map(&mut self) -> Outcome {
+        let (ns, map) = (self.take_while(usize::MAX, |it| !ends_token(it)), self.form()?);
+        let items =
+            map.items_of(Shape::Map).ok_or_else(|| Unwind::unreadable("#: requires a map"))?;
+        let qualify = |(index, item): (usize, &Value)| match item {
+            Value::Keyword(name) if index % 2 == 0 => Value::keyword(&format!("{ns}/{name}")),
+            other => other.clone(),
+        };
+        Value::collection(Shape::Map, items.iter().enumerate().map(qualify).collect())
+    }
+
+    /// `name` follows two colons.
+    fn own_keyword(&self, name: &str) -> Outcome {
+        let (ns, name) = match name.split_once('/') {
+            Some((alias, name)) => (self.world.aliased(&self.ns, alias), name),
+            None => (Some(self.ns.clone()), name),
+        };
+        let ns = ns.ok_or_else(|| Unwind::unreadable(&format!("Invalid token: ::{name}")))?;
+        Ok(Value::keyword(&format!("{ns}/{name}")))
     }
 
     fn wrapped(&mut self, operator: &str) -> Outcome {
@@ -231,6 +274,7 @@ impl<'a> Reader<'a> {
             "true" => Value::Bool(true),
             "false" => Value::Bool(false),
             ":" => return Err(Unwind::unreadable("Invalid token: :")),
+            _ if let Some(name) = token.strip_prefix("::") => return self.own_keyword(name),
             _ => match token.strip_prefix(':') {
                 Some(name) => Value::keyword(name),
                 None => Value::symbol(token),

@@ -6,7 +6,8 @@ use super::eval::Machine;
 use super::functions::join;
 use super::limits::{MAX_TEXT, at_most};
 use super::printer::Printer;
-use super::value::Value;
+use super::value::{Shape, Value};
+use super::world::{CORE, Var};
 
 pub static ALL: &[Builtin] = &[
     function("pr", &["& xs"], "Prints readably.", |machine, args| {
@@ -34,7 +35,8 @@ pub static ALL: &[Builtin] = &[
         machine.enter_namespace(&args[0])
     }),
     function("ns-name", &["ns"], "The name of a namespace.", ns_name),
-    function("require", &["& libs"], "Does nothing.", |_, _| Ok(Value::Nil)),
+    function("require", &["& libs"], "Loads nothing, but keeps aliases for keywords.", require),
+    function("reset-meta!", &["var meta"], "Replaces a var's metadata.", reset_meta),
     function("resolve", &["sym"], "The var so named, or nil.", resolve),
     function("deref", &["var"], "The value of a var.", |machine, args| match &args[0] {
         Value::Var(name) => machine.deref(name),
@@ -74,6 +76,30 @@ fn ns_name(machine: &mut Machine, args: &[Value]) -> Outcome {
         Value::Symbol(name, _) if machine.world.has_namespace(name) => Ok(Value::symbol(name)),
         other => Err(Unwind::cast(other, "clojure.lang.Namespace")),
     }
+}
+
+fn require(machine: &mut Machine, args: &[Value]) -> Outcome {
+    for libspec in args.iter().filter_map(|it| it.items_of(Shape::Vector)) {
+        if let [target, option, alias] = libspec
+            && *option == Value::keyword("as")
+        {
+            machine.world.add_alias(
+                &machine.bindings.ns,
+                alias.symbol_name()?,
+                target.symbol_name()?,
+            );
+        }
+    }
+    Ok(Value::Nil)
+}
+
+fn reset_meta(machine: &mut Machine, args: &[Value]) -> Outcome {
+    let Value::Var(name) = &args[0] else { return Err(Unwind::cast(&args[0], "clojure.lang.Var")) };
+    // Sessions share the core, so one could otherwise break all the others.
+    let var = machine.world.var(&name.ns, &name.name).filter(|_| name.ns != CORE);
+    let var = var.ok_or_else(|| Unwind::illegal_argument("That var can't be changed"))?;
+    machine.world.intern(Var { meta: args[1].clone(), ..var });
+    Ok(args[1].clone())
 }
 
 fn resolve(machine: &mut Machine, args: &[Value]) -> Outcome {

@@ -136,7 +136,7 @@ async fn describes_definitions() {
 async fn pretty_breaks_only_what_is_too_wide() {
     let mut repl = Repl::default();
     let value = repl.run("{:a [1 2] :b [1000 2000 3000]}").await.remove(0);
-    let pretty = value.unwrap().pretty(&repl.bindings, 12);
+    let pretty = value.ok().unwrap().pretty(&repl.bindings, 12);
     assert_eq!(pretty, "{:a [1 2],\n :b\n [1000\n  2000\n  3000]}");
 }
 

@@ -18,6 +18,8 @@ pub struct World(Arc<Shared>);
 
 struct Shared {
     namespaces: Mutex<Namespaces>,
+    /// By the namespace that has the alias, and the alias.
+    aliases: Mutex<BTreeMap<(String, String), String>>,
     futures: Arc<Semaphore>,
     started: Instant,
 }
@@ -77,6 +79,7 @@ impl Default for Shared {
         let namespaces = [(CORE.into(), core), ("user".into(), BTreeMap::new())];
         Self {
             namespaces: Mutex::new(namespaces.into()),
+            aliases: Mutex::default(),
             futures: Arc::new(Semaphore::new(MAX_FUTURES)),
             started: Instant::now(),
         }
@@ -156,6 +159,16 @@ impl World {
         let mut namespaces = self.namespaces();
         let vars = namespaces.entry(var.name.ns.clone()).or_default();
         vars.insert(var.name.name.clone(), var);
+    }
+
+    pub(super) fn add_alias(&self, ns: &str, alias: &str, target: &str) {
+        let mut aliases = self.0.aliases.lock().unwrap_or_else(PoisonError::into_inner);
+        aliases.insert((ns.into(), alias.into()), target.into());
+    }
+
+    pub(super) fn aliased(&self, ns: &str, alias: &str) -> Option<String> {
+        let aliases = self.0.aliases.lock().unwrap_or_else(PoisonError::into_inner);
+        aliases.get(&(ns.into(), alias.into())).cloned()
     }
 
     pub(super) fn reserve_future(&self) -> Option<OwnedSemaphorePermit> {
