@@ -66,7 +66,7 @@ pub enum SkipReason {
     MissingCapability,
     /// Something that the check builds on doesn't work.
     Prerequisite,
-    /// `--skip` left out a check that it builds on.
+    /// `--skip` left out a check that it builds on, or it is slow and was not asked for.
     LeftOut,
     /// It could harm a server that proof didn't start.
     Disruptive,

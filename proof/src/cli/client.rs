@@ -14,7 +14,7 @@ use crate::check::client_checks;
 use crate::profile::parse_duration;
 use crate::report::{Report, TextOptions};
 use crate::runner;
-use crate::runner::client::ClientCommand;
+use crate::runner::client::{ClientCommand, Slow};
 
 #[derive(Args)]
 #[command(mut_arg("test_threads", |flag| flag.help("The most clients to run at once [default: two a core, up to 8]")))]
@@ -22,6 +22,9 @@ pub(super) struct Client {
     /// How long the command may take in each situation [default: 10s, and more for a slow starter]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
+    /// Also run the situations that take a minute
+    #[arg(long)]
+    slow: bool,
     #[command(flatten)]
     expect: ExpectOptions,
     #[command(flatten)]
@@ -46,7 +49,8 @@ impl Client {
         self.reports.claim(&self.expect.expect)?.add_libtest(libtest.as_ref())?;
         let (expected, threads) = (self.expect.load()?, self.test.threads());
         let timeout = self.timeout.filter(|timeout| !timeout.is_zero());
-        let client = Arc::new(ClientCommand::new(self.command, expected, threads, timeout));
+        let slow = if self.slow { Slow::All } else { Slow::Named(self.test.filters) };
+        let client = Arc::new(ClientCommand::new(self.command, expected, threads, timeout, slow));
 
         let (runtime, started) = (super::runtime()?, SystemTime::now());
         let text = TextOptions { verbose: self.reports.verbose, ..TextOptions::default() };

@@ -59,7 +59,7 @@ impl Link {
     }
 
     /// Writes of at most `piece` bytes, with a pause after each.
-    pub(crate) fn write_in_pieces(&self, bytes: Vec<u8>, piece: usize, pause: Duration) {
+    pub fn write_in_pieces(&self, bytes: Vec<u8>, piece: usize, pause: Duration) {
         self.queue(Outgoing::Bytes { bytes, piece: piece.max(1), pause });
     }
 

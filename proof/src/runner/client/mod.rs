@@ -20,10 +20,27 @@ use crate::runner::retry::Sign;
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MOST_THREADS: usize = 8;
 
+/// Which of the slow situations the user has asked for.
+pub enum Slow {
+    All,
+    /// Those whose ID or whole name is one of these filters.
+    Named(Vec<String>),
+}
+
+impl Slow {
+    fn includes(&self, check: &Check) -> bool {
+        match self {
+            Self::All => true,
+            Self::Named(names) => names.iter().any(|it| *it == check.id() || it == check.name),
+        }
+    }
+}
+
 pub struct ClientCommand {
     /// With `{port}` and `{code}` still in it.
     command: Vec<OsString>,
     expected: ExpectedFailures,
+    slow: Slow,
     /// The user's limit on each run of the command.
     timeout: Option<Duration>,
     /// The limit in force. `None` until the first situation has run.
@@ -39,6 +56,7 @@ impl ClientCommand {
         expected: ExpectedFailures,
         threads: Option<usize>,
         timeout: Option<Duration>,
+        slow: Slow,
     ) -> Self {
         // Fewer than for a server's checks: each is a process, and may be a JVM.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -46,7 +64,7 @@ impl ClientCommand {
         let threads = u32::from(u16::try_from(threads).unwrap_or(u16::MAX));
         let (slots, limit, events) =
             (Semaphore::new(threads as usize), Mutex::default(), Events::default());
-        Self { command, expected, timeout, limit, threads, slots, events }
+        Self { command, expected, slow, timeout, limit, threads, slots, events }
     }
 
     pub fn command_line(&self) -> String {
@@ -84,7 +102,7 @@ impl Subject for ClientCommand {
     ) -> Result<Attempt, String> {
         let run = async |limit| {
             self.events.emit(RunEvent::Started { id: check.id() });
-            attempt::make(check, &self.command, rules, limit).await
+            attempt::make(check, &self.command, rules, limit, self.slow.includes(check)).await
         };
         let mut known_limit = self.limit.lock().await;
         let Some(limit) = *known_limit else {

@@ -55,6 +55,10 @@ impl Process {
         self.child.exit_status()
     }
 
+    pub fn type_line(&self, line: &str) {
+        self.child.type_line(line);
+    }
+
     pub fn has_printed_too_much(&self) -> bool {
         self.printed.load(Ordering::Relaxed) > MAX_PRINTED
     }
