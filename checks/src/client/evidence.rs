@@ -16,6 +16,7 @@ reports! {
     CIDER_45: "cider#45: replies that are split or joined", "clojure-emacs/cider/issues/45";
     CIDER_202: "cider#202: special characters in a reply", "clojure-emacs/cider/issues/202";
     CIDER_597: "cider#597: replies that are split or joined", "clojure-emacs/cider/issues/597";
+    CIDER_1118: "cider#1118: a refusal that is only a status", "clojure-emacs/cider/issues/1118";
     CIDER_1224: "cider#1224: text that is not ASCII", "clojure-emacs/cider/issues/1224";
     CIDER_1482: "cider#1482: losing the connection", "clojure-emacs/cider/issues/1482";
     CIDER_1677: "cider#1677: special characters in a reply", "clojure-emacs/cider/issues/1677";
@@ -31,4 +32,5 @@ reports! {
     NODE_CLIENT_7: "node-nrepl-client#7: the shape of a reply", "rksm/node-nrepl-client/pull/7";
     NREPL_HX_71: "nrepl.hx#71: the shape of a reply", "waddie/nrepl.hx/issues/71";
     REBEL_220: "rebel-readline#220: losing the connection", "bhauman/rebel-readline/issues/220";
+    REP_3: "rep#3: leaving during a long silence", "eraserhd/rep/issues/3";
 }

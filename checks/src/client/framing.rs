@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use proof::prelude::*;
 use proof::serve::Scenario;
+use proof::serve::layer::edit_dict;
 
 use super::evidence::*;
+use super::other_requests::{answer_late, change_replies, in_batches, in_pieces};
 use super::replies::{done, out, value, value_then_done};
 use super::shapes::output;
 use crate::evidence::{nrepl, spec};
@@ -35,27 +37,40 @@ pub fn plain(scene: &mut Scene) {
 /// already been sent.
 #[situation(requires = [plain], seen_in = "TCP", refs = [NODE_CLIENT_2, CIDER_45])]
 pub fn joined_replies(scene: &mut Scene) {
-    let marker = scene.marker("the value");
-    scene.write([value(marker), done()], usize::MAX, Duration::ZERO);
+    scene.layer(in_batches);
+    value_then_done(scene);
 }
 
 /// A reply may take several reads
 ///
-/// TCP can cut it anywhere, even inside the length of a string. Here each byte is a write.
+/// TCP can cut it anywhere, even inside the length of a string. Here each byte of the eval's
+/// replies is a write, and other replies come in a dozen pieces.
 #[situation(requires = [plain], seen_in = "TCP", refs = [NODE_CLIENT_2, CIDER_597])]
 pub fn split_replies(scene: &mut Scene) {
+    scene.layer(in_pieces);
     let marker = scene.marker("the value");
     scene.write([value(marker)], 1, BETWEEN_BYTES);
     scene.pause(BETWEEN_REPLIES);
     scene.write([done()], 1, BETWEEN_BYTES);
 }
 
-/// Silence doesn't end an eval
+/// Silence doesn't end a request
 ///
 /// Only `done` does. A client that stops at a pause loses the result of any code that takes a while.
 #[situation(requires = [joined_replies], seen_in = "every server", refs = [spec::DONE])]
 pub fn slow_reply(scene: &mut Scene) {
+    answer_late(scene);
     scene.pause(Duration::from_millis(1200));
+    value_then_done(scene);
+}
+
+/// A minute of silence is not taken for success
+///
+/// A client may have a time limit. One that exits with 0 at that limit tells a script that its
+/// code has finished, when it is still running. This runs only with `--slow`, or when it is named.
+#[situation(requires = [slow_reply], seen_in = "every server", refs = [REP_3, spec::DONE])]
+pub fn long_silence(scene: &mut Scene) {
+    scene.long_pause(Duration::from_secs(65));
     value_then_done(scene);
 }
 
@@ -69,9 +84,37 @@ pub fn slow_reply(scene: &mut Scene) {
     refs = [CIDER_1224, CURSIVE_199, nrepl::UTF8],
 )]
 pub fn utf8(scene: &mut Scene) {
+    describe_beyond_ascii(scene);
     let marker = scene.marker_around("the value", NOT_ASCII);
     scene.reply(value(marker));
     scene.reply(done());
+}
+
+fn describe_beyond_ascii(scene: &mut Scene) {
+    change_replies(scene, |_, reply| {
+        // Longer than a piece of `in_pieces`, so that it is cut.
+        let version = Dict::new().with("version-string", NOT_ASCII.repeat(20));
+        vec![edit_dict(reply, "versions", |versions| versions.with("runtime", version))]
+    });
+}
+
+/// Code that is not ASCII reaches the server
+///
+/// A string's length counts bytes in requests too. A client that counts characters sends what is
+/// not bencode, and the server drops the connection.
+#[situation(
+    requires = [joined_replies],
+    seen_in = "every server",
+    refs = [nrepl::UTF8, nrepl::CONNECTION_LOOP, spec::BENCODE],
+)]
+pub fn non_ascii_code(scene: &mut Scene) {
+    scene.end_code_with(NOT_ASCII);
+    scene.covers_rule("client.bencode");
+    scene.only_if(
+        |eval| eval.iter().filter_map(|(_, it)| it.as_text()).any(|it| it.contains(NOT_ASCII)),
+        "the code was changed on its way, by the client or by a locale that is not UTF-8",
+    );
+    value_then_done(scene);
 }
 
 /// A read may end inside a character
@@ -79,6 +122,8 @@ pub fn utf8(scene: &mut Scene) {
 /// A client that turns each read into text, instead of each string, garbles that character.
 #[situation(requires = [utf8, split_replies], seen_in = "TCP", refs = [CIDER_1224, CIDER_597])]
 pub fn split_characters(scene: &mut Scene) {
+    scene.layer(in_pieces);
+    describe_beyond_ascii(scene);
     let marker = scene.marker_around("the value", NOT_ASCII);
     scene.write([value(marker), done()], 1, BETWEEN_BYTES);
 }

@@ -2,6 +2,7 @@
 
 pub mod evidence;
 pub mod framing;
+mod other_requests;
 pub mod replies;
 pub mod rules;
 pub mod server_limits;

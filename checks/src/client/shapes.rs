@@ -5,12 +5,14 @@ use std::time::Duration;
 use proof::prelude::*;
 
 use super::evidence::*;
-use super::framing::{joined_replies, plain};
+use super::framing::{joined_replies, plain, split_replies};
+use super::other_requests::{among_strays, beside, change_replies};
 use super::replies::{done, err, eval_error, ex, out, value, value_then_done};
-use crate::evidence::{nrepl, reports, spec};
+use crate::evidence::{cider, conjure, nrepl, reports, spec};
 
 /// Gives a client time to exit, if it wrongly takes a reply for the last one.
 const SHORT_PAUSE: Duration = Duration::from_millis(100);
+const TIMESTAMP: &str = "2001-02-03 04:05:06";
 
 /// `out` and `err` are shown, before the value
 ///
@@ -85,6 +87,10 @@ pub fn streamed_value(scene: &mut Scene) {
 /// A client that expects every message to be of a known kind stops at it.
 #[situation(requires = [joined_replies], seen_in = "jank", refs = [spec::DONE])]
 pub fn empty_message(scene: &mut Scene) {
+    change_replies(scene, |request, reply| {
+        let empty = request.evaluates().then(|| beside(&reply, &Message::new()));
+        empty.into_iter().chain([reply]).collect()
+    });
     scene.reply(Message::new());
     value_then_done(scene);
 }
@@ -94,39 +100,84 @@ pub fn empty_message(scene: &mut Scene) {
 /// A decoder that takes those for the end of the message loses its place.
 #[situation(requires = [joined_replies], seen_in = "nREPL, nrepl-python", refs = [spec::BENCODE])]
 pub fn empty_fields(scene: &mut Scene) {
+    change_replies(scene, |_, reply| vec![with_empty_fields(reply).with("comment", "")]);
     let marker = scene.marker("the value");
     scene.reply(Message::new().with("out", ""));
-    scene.reply(value(marker).with("column", 0).with("info", Value::NIL).with("meta", Dict::new()));
+    scene.reply(with_empty_fields(value(marker)));
     scene.reply(done());
+}
+
+fn with_empty_fields(reply: Message) -> Message {
+    let empty = Message::new().with("column", 0).with("info", Value::NIL).with("meta", Dict::new());
+    empty.iter().chain(reply.iter()).collect()
 }
 
 /// Unknown keys and statuses are passed over
 ///
-/// Middleware adds its own. Only the status `done` ends an eval, wherever in the list it stands.
+/// Middleware adds its own. Only the status `done` ends a request, wherever in the list it stands.
 #[situation(
     requires = [joined_replies],
     seen_in = "cider-nrepl, Babashka, nrepl-python",
     refs = [NODE_CLIENT_7, spec::DONE],
 )]
 pub fn unknown_keys(scene: &mut Scene) {
-    let changes = Dict::new().with("user", Dict::new().with("names", ["a", "b"]).with("count", 2));
-    scene.reply(Message::status(["state"]).with("changed-namespaces", changes));
+    change_replies(scene, |request, reply| {
+        let state = (request.evaluates() && reply.is_done()).then(|| beside(&reply, &state()));
+        let statuses = ["proof/unheard-of".into()].into_iter().chain(reply.statuses());
+        let statuses = reply.is_done().then(|| Value::from_iter(statuses.map(String::from)));
+        let reply = reply.with_some("status", statuses).with("changed-namespaces", changes());
+        state.into_iter().chain([reply.with("timestamp", TIMESTAMP)]).collect()
+    });
+    scene.reply(state());
     scene.pause(SHORT_PAUSE);
     let marker = scene.marker("the value");
-    scene.reply(value(marker).with("timestamp", "2001-02-03 04:05:06"));
+    scene.reply(value(marker).with("timestamp", TIMESTAMP));
     scene.reply(Message::status(["proof/unheard-of", "done"]));
 }
 
-/// A `done` with another id doesn't end the eval
+fn state() -> Message {
+    Message::status(["state"]).with("changed-namespaces", changes())
+}
+
+fn changes() -> Dict {
+    Dict::new().with("user", Dict::new().with("names", ["a", "b"]).with("count", 2))
+}
+
+/// Any request may have several replies
 ///
-/// It belongs to some other request, such as an eval that was interrupted from this connection.
+/// Here the answer to `clone`, `describe` or `close` follows an empty message and an unknown status,
+/// and `done` comes by itself. nREPL's own client reads only the first reply to `clone`, so servers
+/// can't do this yet, and it is only a warning.
 #[situation(
     severity = Warn,
-    requires = [joined_replies],
+    requires = [empty_message, unknown_keys],
+    seen_in = "no known server, but the draft spec allows it",
+    refs = [spec::DONE],
+)]
+pub fn several_replies(scene: &mut Scene) {
+    change_replies(scene, |request, reply| {
+        if request.evaluates() {
+            return vec![reply];
+        }
+        let end = Message::new().with_some("status", reply.get("status"));
+        let [empty, state, end] = [Message::new(), state(), end].map(|it| beside(&reply, &it));
+        vec![empty, state, reply.without("status"), end]
+    });
+    value_then_done(scene);
+}
+
+/// A message with another id, or with none, doesn't answer a request
+///
+/// A `done` may belong to an eval that was interrupted from this connection, and output to another
+/// session. A client that takes the next message for its answer loses the real one.
+#[situation(
+    severity = Warn,
+    requires = [empty_message, split_replies],
     seen_in = "nREPL, Babashka",
-    refs = [reports::NREPL_498, spec::ID],
+    refs = [reports::NREPL_498, spec::ID, spec::LATE_OUTPUT],
 )]
 pub fn stray_done(scene: &mut Scene) {
+    scene.layer(among_strays);
     scene.reply(done().with("id", "proof-another-request"));
     scene.pause(SHORT_PAUSE);
     value_then_done(scene);
@@ -143,6 +194,11 @@ pub fn stray_done(scene: &mut Scene) {
     refs = [CALVA_218, CIDER_4150, spec::LATE_OUTPUT],
 )]
 pub fn late_output(scene: &mut Scene) {
+    change_replies(scene, |request, reply| {
+        let is_due = request.evaluates() && reply.is_done();
+        let late = is_due.then(|| beside(&reply, &out("printed after done")));
+        [reply].into_iter().chain(late).collect()
+    });
     value_then_done(scene);
     scene.reply(out("printed after done"));
 }
@@ -213,4 +269,47 @@ pub fn value_then_error(scene: &mut Scene) {
     for reply in [value(first), err(&report), eval_error(), done()] {
         scene.reply(reply);
     }
+}
+
+/// A refusal that is only a status is shown
+///
+/// `namespace-not-found` comes with no `err` and no `ex`. A client that shows only text lets its
+/// user think that the code ran. Any message will do, and so will an exit code other than 0.
+#[situation(
+    requires = [joined_replies],
+    seen_in = "nREPL",
+    refs = [CIDER_1118, cider::NAMESPACE_NOT_FOUND, conjure::NAMESPACE_NOT_FOUND],
+)]
+pub fn refusal(scene: &mut Scene) {
+    scene.refuse("namespace-not-found");
+}
+
+/// The loss of a session is shown
+///
+/// Any connection can close a session, and its evals then get only `unknown-session` and `error`.
+/// A client that knows just one refusal by name hides this one.
+#[situation(
+    requires = [refusal],
+    seen_in = "nREPL",
+    refs = [nrepl::SESSION_LOOKUP, conjure::UNKNOWN_SESSION],
+)]
+pub fn lost_session(scene: &mut Scene) {
+    scene.only_if(|eval| eval.has("session"), "the client's eval has no session to lose");
+    scene.refuse("unknown-session");
+}
+
+/// Each `need-input` is answered
+///
+/// Code that reads waits for ever unless the client sends `stdin`, even an empty one for the end of
+/// input. A client may instead interrupt the eval or close the session, if it tells its user.
+#[situation(
+    requires = [unknown_keys],
+    seen_in = "nREPL",
+    refs = [nrepl::NEED_INPUT, cider::NEED_INPUT, spec::STDIN],
+)]
+pub fn reads_input(scene: &mut Scene) {
+    scene.only_if(|eval| eval.has("session"), "the client's eval has no session to send input to");
+    scene.covers_rule("client.need-input");
+    scene.read_lines(2);
+    value_then_done(scene);
 }

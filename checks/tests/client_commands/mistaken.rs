@@ -1,4 +1,5 @@
-//! A correct client that can be told to make one mistake.
+//! A correct client that can be told to make one mistake. `MISTAKE@OP` makes it only during that
+//! request, where `set-up` is an eval of its own.
 
 use std::collections::VecDeque;
 use std::error::Error;
@@ -14,6 +15,8 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 struct Client<'a> {
     mistake: &'a str,
+    /// A mistake, and the only request during which it is made.
+    occasional: Option<(&'a str, &'a str)>,
     socket: TcpStream,
     decoder: Decoder,
     inbox: VecDeque<Message>,
@@ -28,6 +31,7 @@ pub fn main(mistake: &str, port: &str, code: &str) -> ExitCode {
     socket.set_nodelay(true).unwrap();
     let mut client = Client {
         mistake,
+        occasional: mistake.split_once('@'),
         socket,
         decoder: Decoder::default(),
         inbox: VecDeque::new(),
@@ -48,25 +52,38 @@ impl Client<'_> {
         let clone = self.ask("clone", Message::request("clone"))?;
         let session = clone.get("new-session").ok_or("no session")?;
         let eval = |code| Message::eval(code).with("session", session);
+        if self.occasional.is_some() || self.makes("streams") {
+            self.ask("describe", Message::request("describe"))?.get("ops").ok_or("no ops")?;
+            let answer = self.ask("set-up", eval("1"))?;
+            answer.get("value").or(answer.get("ex")).ok_or("no outcome")?;
+            self.has_failed = false;
+        }
         if self.makes("needs-the-jvm") {
             self.ask("set-up", eval("(System/getProperty \"user.dir\")"))?;
             if self.has_failed {
                 return Err("could not set up the REPL".into());
             }
         }
-        if self.makes("is-impatient") {
-            self.socket.set_read_timeout(Some(Duration::from_millis(800)))?;
-        }
         let streams = self.makes("streams") || self.makes("ends-a-line-after-each-piece");
         let stream = streams.then_some(1);
-        self.ask("eval", eval(code).with_some("nrepl.middleware.print/stream?", stream))?;
+        let request = eval(code).with_some("nrepl.middleware.print/stream?", stream);
+        let outcome = self.ask("eval", request);
+        if !self.makes("gives-up-quietly")
+            || outcome.as_ref().is_err_and(|it| !it.is::<std::io::Error>())
+        {
+            outcome?;
+        }
         print!("{}", self.held);
         if self.makes("leaves-a-read-waiting") {
             self.socket.write_all(&eval("(read-line)").with("id", "read").encode())?;
             return self.next().map(drop);
         }
         self.send_wrongly(eval("nil").with("id", "extra"))?;
-        if !self.makes("never-closes") {
+        if self.makes("gives-up-quietly") {
+            self.socket.write_all(
+                &Message::request("close").with("id", "close").with("session", session).encode(),
+            )?;
+        } else if !self.makes("never-closes") {
             self.ask("close", Message::request("close").with("session", session))?;
         }
         if self.makes("counts-characters") {
@@ -94,19 +111,41 @@ impl Client<'_> {
         Ok(())
     }
 
-    /// Shows what comes, and gives the last reply.
+    /// Shows what comes, and gives the request's replies as one.
     fn ask(&mut self, id: &str, request: Message) -> Outcome<Message> {
-        self.socket.write_all(&request.with("id", id).encode())?;
+        if let Some((mistake, during)) = self.occasional {
+            self.mistake = if during == id { mistake } else { "none" };
+        }
+        let patience = match self.mistake {
+            "is-impatient" if id == "eval" => Some(Duration::from_millis(800)),
+            "is-impatient" if self.occasional.is_some() => Some(Duration::from_millis(150)),
+            "gives-up-quietly" | "gives-up-aloud" => Some(Duration::from_secs(4)),
+            _ => None,
+        };
+        self.socket.set_read_timeout(patience)?;
+        if self.makes("drops-what-is-left") {
+            self.decoder = Decoder::default();
+        }
+        let request = request.with("id", id);
+        self.send(&request)?;
+        let (mut answer, mut asks) = (Message::new(), 0);
         loop {
             let reply = self.next()?;
             let is_ours = reply.text("id").is_some_and(|other| other == id);
             let is_failure = reply.has_status("eval-error");
             self.has_failed |= is_failure;
+            let is_ask = reply.has_status("need-input");
+            let is_finished =
+                !is_ours && reply.text("id").is_some_and(|it| it == "eval" || it == "set-up");
             let has_empty_string = reply.iter().any(|(_, value)| *value == "".into());
             let (is_confused, ends_early) = match self.mistake {
                 "knows-every-kind" => (reply.iter().len() == 2, false),
                 "stops-at-empty-strings" => (has_empty_string, false),
-                "forgets-finished-ids" => (id == "close" && reply.has("out"), false),
+                "forgets-finished-ids" => (reply.has("out") && is_finished, false),
+                "knows-every-key" => (reply.has("timestamp"), false),
+                "reads-only-ascii" => (!reply.encode().is_ascii(), false),
+                "takes-the-first-reply" => (false, id == "clone"),
+                "ends-at-need-input" | "leaves-at-need-input" => (false, is_ask),
                 "stops-at-any-status" => (false, reply.has("status") && !is_failure),
                 "stops-at-eval-error" => (false, is_failure),
                 "searches-for-done" => (false, reply.encode().windows(6).any(|it| it == b"4:done")),
@@ -119,13 +158,69 @@ impl Client<'_> {
                 self.show(&reply);
             }
             let is_ours = is_ours || self.makes("ignores-ids");
-            if is_ours && (reply.is_done() || ends_early) {
-                return Ok(reply);
+            if is_ours {
+                answer = answer.iter().chain(reply.iter()).collect();
+            }
+            if is_ask && self.makes("leaves-at-need-input") {
+                std::process::exit(1);
+            } else if is_ours && (reply.is_done() || ends_early) {
+                return Ok(answer);
+            } else if is_ask {
+                asks += 1;
+                self.give_input(&request, asks)?;
             }
         }
     }
 
+    fn send(&mut self, request: &Message) -> Outcome {
+        let mut bytes = request.encode();
+        if self.makes("measures-code-in-characters")
+            && let Some(code) = request.text("code")
+        {
+            let [right, wrong] = [code.len(), code.chars().count()].map(|n| format!("{n}:{code}"));
+            bytes = String::from_utf8(bytes)?.replace(&right, &wrong).into_bytes();
+        } else if self.makes("has-an-ascii-locale") {
+            bytes.iter_mut().filter(|byte| !byte.is_ascii()).for_each(|byte| *byte = b'?');
+        }
+        Ok(self.socket.write_all(&bytes)?)
+    }
+
+    fn give_input(&mut self, eval: &Message, asks: usize) -> Outcome {
+        let answer = match self.mistake {
+            "ignores-need-input" => return Ok(()),
+            "answers-once" if asks > 1 => return Ok(()),
+            "has-no-input" => Message::request("stdin").with("stdin", ""),
+            "interrupts-a-read" => {
+                println!("there is no input");
+                Message::request("interrupt")
+            }
+            _ => {
+                let mut line = String::new();
+                std::io::stdin().read_line(&mut line)?;
+                Message::request("stdin").with("stdin", line)
+            }
+        };
+        let id = format!("input-{asks}");
+        self.send(&answer.with("id", id).with_some("session", eval.get("session")))
+    }
+
     fn show(&mut self, reply: &Message) {
+        if reply.has_status("error") && !reply.has("ex") {
+            match self.mistake {
+                "hides-refusals" => {}
+                "knows-one-refusal" if !reply.has_status("namespace-not-found") => {}
+                "only-exits-at-refusals" => self.has_failed = true,
+                _ => println!("\x1b[31mSorry\x1b[0m"),
+            }
+        }
+        if self.makes("hides-refusals") && reply.is_done() {
+            // None of this tells of a refusal, though some of it is new in each run.
+            eprintln!(
+                "finished in process {}, session {:?}",
+                std::process::id(),
+                reply.text("session")
+            );
+        }
         if let Some(out) = reply.text("out") {
             self.lines_shown += 1;
             match self.mistake {

@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         serve_passes_every_server_check,
         nrepl_cmdline_evaluates_on_the_stand_in,
         nrepl_cmdline_is_recorded_through_the_proxy,
+        nrepl_cmdline_has_its_faults,
         the_npm_client_has_its_faults,
         the_pypi_client_has_its_faults,
     ];
@@ -81,6 +82,14 @@ fn nrepl_cmdline_is_recorded_through_the_proxy() {
         .ends(0, "PASS  cmdline.connection-1");
 }
 
+fn nrepl_cmdline_has_its_faults() {
+    // Not all of them, since each starts a JVM.
+    let flags = ["client", "non-ascii", "several-replies", "stray-done", "refusal", "reads-input"];
+    let ran = proof(&flags, &cmdline("{code}"));
+    let faults = "several-replies warn, refusal fail, reads-input fail";
+    assert_eq!(ran.faults(), faults, "{}", ran.printed);
+}
+
 /// What `proof client` finds. `confirmations` then show each fault against a real server: its
 /// profile, some code, and what a correct client prints for that code but this one loses.
 fn has_faults(program: &str, driver: &str, faults: &str, confirmations: &[(&str, &str, &str)]) {
@@ -120,9 +129,11 @@ fn the_npm_client_has_its_faults() {
 }
 
 fn the_pypi_client_has_its_faults() {
-    let faults = "utf8 fail, control-chars fail, empty-fields fail, close warn";
+    let faults = "utf8 fail, non-ascii-code fail, control-chars fail, empty-fields fail, \
+        stray-done warn, close warn";
     let confirmations = [
         ("clojure", "(str (char 233) (char 8594))", "é→"),
+        ("clojure", "(* 14014 (count \"é→語\"))", "42042\n"),
         ("clojure", "(print \"a\\r\\nb\\r\\n\") (* 6 7 1001)", "42042\n"),
         ("clojure", "(symbol \"\") (* 6 7 1001)", "42042\n"),
     ];

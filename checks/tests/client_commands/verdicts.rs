@@ -15,6 +15,8 @@ const IN_REPLIES: &[(&str, &str)] = &[
     ("keeps-one-reply-a-read", "joined-replies fail"),
     ("expects-whole-replies", "split-replies fail"),
     ("is-impatient", "slow-reply fail"),
+    ("gives-up-quietly", "long-silence fail"),
+    ("measures-code-in-characters", "non-ascii-code fail"),
     ("assumes-latin-1", "utf8 fail"),
     ("decodes-each-read-as-text", "split-characters fail"),
     ("searches-for-done", "control-chars fail"),
@@ -32,13 +34,45 @@ const IN_REPLIES: &[(&str, &str)] = &[
     ("knows-every-kind", "empty-message fail"),
     ("stops-at-empty-strings", "empty-fields fail"),
     ("stops-at-any-status", "unknown-keys fail"),
-    ("ignores-ids", "stray-done warn"),
+    ("takes-the-first-reply", "several-replies warn"),
+    ("drops-what-is-left", "stray-done warn"),
+    // It also takes the `done` of its `stdin` for that of the eval.
+    ("ignores-ids", "stray-done warn, reads-input fail"),
     ("forgets-finished-ids", "late-output warn"),
     ("shows-only-the-class", "error fail"),
     ("reads-only-the-status", "error-with-done fail"),
     ("waits-for-eval-error", "error-without-status fail"),
     ("stops-at-eval-error", "err-after-error fail"),
     ("has-one-outcome", "value-then-error fail"),
+    ("hides-refusals", "refusal fail"),
+    ("knows-one-refusal", "lost-session fail"),
+    ("leaves-at-need-input", "reads-input fail"),
+];
+
+/// Clients that are run in one situation, and what comes of it.
+const IN_ONE_SITUATION: &[(&str, &str, Verdict)] = &[
+    ("keeps-one-reply-a-read@set-up", "joined-replies", Verdict::Fail),
+    ("ignores-ids@clone", "stray-done", Verdict::Warn),
+    ("expects-whole-replies@clone", "split-replies", Verdict::Fail),
+    ("is-impatient@close", "slow-reply", Verdict::Fail),
+    ("reads-only-ascii@describe", "utf8", Verdict::Fail),
+    ("decodes-each-read-as-text@describe", "split-characters", Verdict::Fail),
+    ("wants-sorted-keys@close", "unsorted-keys", Verdict::Fail),
+    ("knows-every-kind@set-up", "empty-message", Verdict::Fail),
+    ("knows-every-kind@close", "several-replies", Verdict::Warn),
+    ("stops-at-empty-strings@clone", "empty-fields", Verdict::Fail),
+    ("knows-every-key@describe", "unknown-keys", Verdict::Fail),
+    ("ignores-ids@describe", "stray-done", Verdict::Warn),
+    ("forgets-finished-ids@eval", "late-output", Verdict::Warn),
+    ("ignores-need-input", "reads-input", Verdict::Fail),
+    ("answers-once", "reads-input", Verdict::Fail),
+    ("ends-at-need-input", "reads-input", Verdict::Fail),
+    // These make no mistake.
+    ("has-no-input", "reads-input", Verdict::Pass),
+    ("interrupts-a-read", "reads-input", Verdict::Pass),
+    ("only-exits-at-refusals", "lost-session", Verdict::Pass),
+    ("gives-up-aloud", "long-silence", Verdict::Pass),
+    ("has-an-ascii-locale", "non-ascii-code", Verdict::Skip),
 ];
 
 /// The same for mistakes in requests, under each of the three commands.
@@ -64,6 +98,11 @@ pub fn trials() -> Vec<Trial> {
     for &(mistake, faults) in IN_REPLIES {
         trials.push(trial(module_path!(), mistake, move || in_replies(mistake, faults)));
     }
+    for &(mistake, name, verdict) in IN_ONE_SITUATION {
+        trials.push(trial(module_path!(), mistake, move || in_one(mistake, name, verdict)));
+    }
+    let patient = || in_one("none", "long-silence", Verdict::Pass);
+    trials.push(trial(module_path!(), "waits-a-minute", patient).with_ignored_flag(true));
     for &(mistake, faults) in IN_REQUESTS {
         trials.push(trial(module_path!(), mistake, move || in_requests(mistake, faults)));
     }
@@ -76,10 +115,11 @@ pub fn trials() -> Vec<Trial> {
 fn a_correct_client_passes_everything() {
     let ran = proof(&["client"], &client("mistaken", "streams", "{code}"));
     ran.ends(0, "PASS  client.large-value");
+    ran.ends(0, "pass --slow");
     let others = ran.results.iter().filter(|result| result.verdict != Verdict::Pass);
     assert_eq!(
         others.map(|it| &it.id).collect::<Vec<_>>(),
-        ["client.need-input"],
+        ["client.long-silence"],
         "{}",
         ran.printed
     );
@@ -104,10 +144,15 @@ fn eventually(run: impl Fn(&str) -> Ran, is_as_wanted: impl Fn(&Ran) -> bool) ->
 
 fn in_replies(mistake: &str, faults: &str) {
     let run = |timeout: &str| {
-        let skipped = COSTLY.iter().filter(|name| !faults.contains(*name));
+        let skipped = COSTLY
+            .iter()
+            .filter(|name| !faults.replace("long-silence", "slow-reply").contains(*name));
         // A client that gives up half-way leaves its session open too.
         let mut flags = vec!["client", "--skip", "client.close"];
         flags.extend(skipped.flat_map(|name| ["--skip", name]));
+        if faults.starts_with("long-silence") {
+            flags.push("--slow");
+        }
         if mistake.starts_with("waits-") && faults.starts_with("hang-up") {
             flags.extend(["--timeout", timeout]);
         }
@@ -116,6 +161,15 @@ fn in_replies(mistake: &str, faults: &str) {
     let ran = eventually(run, |ran| ran.faults() == faults);
     assert_eq!(ran.faults(), faults, "{}", ran.printed);
     ran.ends(i32::from(faults.ends_with("fail")), "run it alone: ");
+}
+
+fn in_one(mistake: &str, name: &str, verdict: Verdict) {
+    let run = |timeout: &str| {
+        proof(&["client", name, "--timeout", timeout], &client("mistaken", mistake, "{code}"))
+    };
+    let id = format!("client.{name}");
+    let ran = eventually(run, |ran| ran.result(&id).verdict == verdict);
+    assert_eq!(ran.result(&id).verdict, verdict, "{}", ran.printed);
 }
 
 fn in_requests(mistake: &str, faults: &str) {

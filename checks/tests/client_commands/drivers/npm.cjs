@@ -1,6 +1,6 @@
 // Evaluates code with npm's nrepl-client: node npm.cjs PORT CODE
 
-/** @typedef {{ out?: string, err?: string, value?: string, "new-session"?: string }} Reply */
+/** @typedef {{ out?: string, err?: string, value?: string, status?: string[], "new-session"?: string }} Reply */
 /** @typedef {(errors: Error[] | null, replies: Reply[]) => void} Callback */
 /**
  * @typedef {import("node:net").Socket & {
@@ -24,10 +24,11 @@ connection.clone((_, [clone]) => {
     // The library calls back again at each later status, with all the replies so far.
     if (isShown) return;
     isShown = true;
-    for (const { out, err, value } of replies) {
+    for (const { out, err, value, status } of replies) {
       process.stdout.write(out ?? "");
       process.stderr.write(err ?? "");
       if (value !== undefined) console.log(value);
+      if (status?.includes("error")) console.error(status.join(" "));
     }
     connection.close(session, () => connection.end());
   });
