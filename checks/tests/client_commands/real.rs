@@ -85,7 +85,7 @@ fn nrepl_cmdline_is_recorded_through_the_proxy() {
 fn nrepl_cmdline_has_its_faults() {
     // Not all of them, since each starts a JVM.
     let flags = ["client", "non-ascii", "several-replies", "stray-done", "refusal", "reads-input"];
-    let ran = proof(&flags, &cmdline("{code}"));
+    let ran = proof(&[&flags[..], &["--timeout", "30s"]].concat(), &cmdline("{code}"));
     let faults = "several-replies warn, refusal fail, reads-input fail";
     assert_eq!(ran.faults(), faults, "{}", ran.printed);
 }

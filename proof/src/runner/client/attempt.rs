@@ -168,9 +168,10 @@ fn words(printed: &[Vec<u8>; 2]) -> HashSet<String> {
         .iter()
         .flat_map(|bytes| bytes.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()));
     words
-        .filter(|word| !word.iter().any(u8::is_ascii_digit))
-        .filter(|word| !word.iter().all(u8::is_ascii_hexdigit))
-        .map(|word| String::from_utf8_lossy(word).into_owned())
+        // A message may follow a number with no space between.
+        .map(|word| String::from_utf8_lossy(word).trim_matches(char::is_numeric).to_owned())
+        .filter(|word| !word.contains(char::is_numeric))
+        .filter(|word| !word.bytes().all(|byte| byte.is_ascii_hexdigit()))
         .collect()
 }
 
