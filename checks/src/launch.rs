@@ -1,11 +1,13 @@
 //! Starting and stopping the server as an editor does.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::io::{Read, Write};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 use std::{fs, io};
 
+use proof::bencode::{Decoder, Frame};
 use proof::prelude::*;
 use proof::wire::WireError;
 use proof::{Client, Program};
@@ -19,6 +21,7 @@ use crate::setup::given;
 const PORT_FILE: &str = ".nrepl-port";
 /// How long a server that already answers has to print its banner and write its port file.
 const TIME_TO_ANNOUNCE: Duration = Duration::from_millis(1500);
+const POLL: Duration = Duration::from_millis(5);
 const TIME_TO_STOP: Duration = Duration::from_secs(5);
 /// If starts take this long, one of them may time out by chance.
 const SLOW_START: Duration = Duration::from_secs(10);
@@ -35,7 +38,7 @@ const CALVAS_BANNER: &str = r"(?:Started nREPL server|nREPL server started)[^\r\
 async fn within<T>(cx: &Context, limit: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + limit;
     while look().is_none() && Instant::now() < deadline {
-        sleep(Duration::from_millis(5)).await;
+        sleep(POLL).await;
     }
     look().or_else(|| {
         cx.gave_up_waiting();
@@ -316,4 +319,54 @@ pub async fn read_only_dir(cx: &Context) -> Outcome {
         _ => Stop::Violation(format!("{WANTED}, but it answers nothing")),
     })?;
     Ok(())
+}
+
+async fn answer_first_request(listener: &TcpListener) -> Message {
+    let (mut sender, mut decoder) = (None, Decoder::default());
+    loop {
+        sleep(POLL).await;
+        sender = sender.or_else(|| listener.accept().ok().map(|(stream, _)| stream));
+        let (Some(stream), mut bytes) = (&mut sender, Vec::new()) else { continue };
+        // The read ends with an error when nothing more has come.
+        let _ = stream.set_nonblocking(true).and_then(|()| stream.read_to_end(&mut bytes));
+        decoder.push(&bytes);
+        if let Ok(Some(Frame { value: Value::Dict(request), .. })) = decoder.next_frame() {
+            let done = Message::status(["done"]).with_some("id", request.get("id"));
+            let _ = stream.write_all(&done.encode());
+            return request;
+        }
+    }
+}
+
+/// With `--ack`, the server tells the program that started it its port
+///
+/// A tool that starts a server can listen for that instead of reading its output.
+#[check(severity = Warn, features = [Connect], requires = [describe::reply], refs = [nrepl::ACK])]
+pub async fn ack(cx: &Context) -> Outcome {
+    let own = |error: io::Error| Stop::Error(format!("could not listen for the `ack`: {error}"));
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(own)?;
+    listener.set_nonblocking(true).map_err(own)?;
+    let port = listener.local_addr().map_err(own)?.port();
+    let heard = OnceLock::new();
+    // It may wait for the answer before it prints its banner.
+    let listening = async {
+        heard.set(answer_first_request(&listener).await).expect("only this sets it");
+        std::future::pending().await
+    };
+    let starting = async {
+        let program = cx.start_acking_copy(port).await?;
+        let request = within(cx, TIME_TO_ANNOUNCE, || heard.get()).await;
+        let port = i64::from(program.port().unwrap_or_default());
+        let is_right = |it: &Dict| it.is_op("ack") && it.get("port") == Some(&port.into());
+        let sent = request.map_or("nothing".to_owned(), Dict::to_string);
+        expect!(
+            request.is_some_and(is_right),
+            "the server sent {sent}, want an `ack` with the `port` {port}"
+        );
+        Ok(())
+    };
+    tokio::select! {
+        outcome = starting => outcome,
+        never = listening => never,
+    }
 }

@@ -50,6 +50,7 @@ lines! {
         "casts `line` and `column` to integers";
     STREAMED_VALUE = "src/clojure/nrepl/middleware/print.clj", 71..=85,
         "streams a value in chunks, then sends the rest of the reply";
+    ACK = "src/clojure/nrepl/ack.clj", 39..=64, "tells the program that started it its port, in an `ack` request";
     PRINT_KEYS = "src/clojure/nrepl/middleware/print.clj", 172..=172, "lets a request name the fields to print";
     CAUGHT = "src/clojure/nrepl/middleware/caught.clj", 63..=76,
         "lets a request choose how an exception is reported, and ask for it printed";

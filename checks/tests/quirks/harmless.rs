@@ -20,6 +20,7 @@ pub const HARMLESS: &[(&str, &str)] = &[
         "load-file",
         "status extra, status.done twice, status.eval-error twice, status.interrupted twice",
     ),
+    ("eval", "status extra, status.done twice, status.eval-error twice"),
     ("eval", "status.interrupted twice, status.namespace-not-found twice, status.no-code twice"),
     ("eval", "status.nrepl.middleware.print/truncated twice, status.unknown-session twice"),
     // Only a request that lacks an argument gets these. It needs `done`, and may be refused in any words.
@@ -51,7 +52,7 @@ pub const HARMLESS: &[(&str, &str)] = &[
     // Clients read only the versions of nREPL, Clojure and Java.
     ("describe", "versions.proof"),
     // Clients take `ex` for a flag.
-    ("load-file", "ex value/type/twice/space, root-ex"),
+    ("eval load-file", "ex value/type/twice/space, root-ex"),
     // No editor reads it.
     ("eval", "nrepl.middleware.caught/throwable, nrepl.middleware.print/truncated-keys"),
     // It may be another client's session, which proof must leave alone.

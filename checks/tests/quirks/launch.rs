@@ -25,5 +25,6 @@ pub const QUIRKS: &[(&str, Behavior)] = &[
     ),
     ("launch.restart/left", Behavior { removes_port_file: false, ..CLEAN }),
     ("launch.read-only-dir", Behavior { write_port_file: write, ..CLEAN }),
+    ("launch.ack", Behavior { acks: false, ..CLEAN }),
     ("launch.stops", Behavior { obeys_ctrl_c: false, ..CLEAN }),
 ];

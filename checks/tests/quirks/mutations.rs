@@ -141,14 +141,7 @@ impl Mutation {
                 false => vec![reply],
             })
         });
-        suite::run(stand_in, CLEAN, ids).iter().any(|result| {
-            result.has_fault() && {
-                if op == "eval" {
-                    println!("DBG {self} {} {:.150}", result.id, result.details.join(";"));
-                }
-                true
-            }
-        })
+        suite::run(stand_in, CLEAN, ids).iter().any(CheckResult::has_fault)
     }
 }
 
@@ -173,6 +166,7 @@ static MUTATIONS: LazyLock<BTreeMap<String, BTreeSet<Mutation>>> = LazyLock::new
 
 pub fn try_all(op: &'static str) -> Result<(), Failed> {
     assert!(MUTATIONS.keys().eq(OPS.split(' ')), "{:?}", MUTATIONS.keys());
+    assert!(!suite::clean().iter().any(CheckResult::has_fault), "it would seem to notice all");
     let (mut problems, mut harmless) = (Vec::new(), 0);
     let rows = HARMLESS.iter().filter(|(ops, _)| ops.split(' ').any(|it| it == op));
     let entries = Vec::from_iter(rows.flat_map(|(_, listed)| listed.split(", ")));

@@ -1,5 +1,7 @@
 //! A stand-in server reached through memory. With no sockets to wait for, a paused clock may jump.
 
+use std::io::Write;
+use std::net::TcpStream;
 use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use futures::future::{BoxFuture, ready};
 use proof::Program;
 use proof::internal::{Dial, Launcher, Socket, Starting};
 use proof::serve::{Server, StandIn};
+use proof::wire::Message;
 use tokio::io::{AsyncRead, ReadBuf};
 
 use super::program::{Behavior, CLEAN, FakeProgram};
@@ -36,6 +39,15 @@ impl Launcher for InMemory {
 
     fn start_another(&self, prepare: fn(&Path) -> io::Result<()>) -> Option<Starting<'_>> {
         let program = FakeProgram::start(self.0.build(), self.1, prepare);
+        Some(ready(Ok(Arc::new(program) as Arc<dyn Program>)).boxed())
+    }
+
+    fn start_acking(&self, port: u16) -> Option<Starting<'_>> {
+        let program = FakeProgram::start(self.0.build(), self.1, |_| Ok(()));
+        if self.1.acks {
+            let ack = Message::request("ack").with("port", i64::from(program.port()?));
+            TcpStream::connect(("127.0.0.1", port)).unwrap().write_all(&ack.encode()).unwrap();
+        }
         Some(ready(Ok(Arc::new(program) as Arc<dyn Program>)).boxed())
     }
 

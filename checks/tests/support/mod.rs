@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test target uses only a part")]
 
+pub mod broken;
 pub mod memory;
 pub mod program;
 

@@ -24,6 +24,7 @@ pub struct Behavior {
     pub write_port_file: fn(&Path, u16) -> bool,
     pub removes_port_file: bool,
     pub obeys_ctrl_c: bool,
+    pub acks: bool,
 }
 
 pub const CLEAN: Behavior = Behavior {
@@ -36,6 +37,7 @@ pub const CLEAN: Behavior = Behavior {
     },
     removes_port_file: true,
     obeys_ctrl_c: true,
+    acks: true,
 };
 
 pub fn write(file: &Path, port: u16) -> bool {

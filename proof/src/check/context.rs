@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 
 use super::{Body, Check, Client, Feature, Outcome, SetUp, Skip, SkipReason, Stop, panics};
-use crate::launch::{LaunchError, Prepare, Program};
+use crate::launch::{LaunchError, Launcher, Prepare, Program, Starting};
 use crate::profile::{Profile, Snippet};
 use crate::wire::{Connection, Connections, Event, Message, Session, WireError};
 
@@ -30,10 +30,10 @@ pub trait Launched: Send + Sync {
     fn program(&self) -> &dyn Program;
 
     /// `None` if no further copy can be started.
-    fn start_copy(
-        &self,
-        prepare: Prepare,
-    ) -> BoxFuture<'_, Option<Result<Arc<dyn Program>, LaunchError>>>;
+    fn start_copy<'a>(
+        &'a self,
+        how: &'a (dyn Fn(&dyn Launcher) -> Option<Starting<'_>> + Sync),
+    ) -> BoxFuture<'a, Option<Result<Arc<dyn Program>, LaunchError>>>;
 }
 
 /// What a check recorded on its way.
@@ -160,11 +160,25 @@ impl Context {
     /// Starts a copy of the server in a new folder, which `prepare` sets up. If it doesn't come up,
     /// that is a violation. It runs until the check starts another, or ends.
     pub async fn start_copy(&self, prepare: Prepare) -> Outcome<Arc<dyn Program>> {
+        let why_not = "the server runs in a folder of yours, its `cwd`";
+        self.start_by(&|launcher| launcher.start_another(prepare), why_not).await
+    }
+
+    /// Like [`start_copy`](Self::start_copy), with the profile's `ack-flag` and this port.
+    #[doc(hidden)]
+    pub async fn start_acking_copy(&self, port: u16) -> Outcome<Arc<dyn Program>> {
+        let why_not = "the profile's [launch] has no `ack-flag`, or has a `cwd`";
+        self.start_by(&|launcher| launcher.start_acking(port), why_not).await
+    }
+
+    async fn start_by(
+        &self,
+        how: &(dyn Fn(&dyn Launcher) -> Option<Starting<'_>> + Sync),
+        why_not: &str,
+    ) -> Outcome<Arc<dyn Program>> {
         self.program()?;
-        let launched = self.launched.as_ref().expect("it has a program");
-        let started = launched.start_copy(prepare).await;
-        let in_cwd = || Skip::not_offered("the server runs in a folder of yours, its `cwd`");
-        started.ok_or_else(in_cwd)?.map_err(|LaunchError(text)| {
+        let started = self.launched.as_ref().expect("it has a program").start_copy(how).await;
+        started.ok_or_else(|| Skip::not_offered(why_not))?.map_err(|LaunchError(text)| {
             os_error(&text)
                 .as_ref()
                 .and_then(WireError::shortage)
@@ -219,6 +233,10 @@ impl Context {
     /// slowness, so a rerun can excuse it.
     pub fn gave_up_waiting(&self) {
         self.observe(|seen| seen.gave_up_waiting = true);
+    }
+
+    pub(crate) fn has_seen_a_fault(&self) -> bool {
+        self.observe(|it| !it.faults.is_empty())
     }
 
     fn observe<T>(&self, change: impl FnOnce(&mut Observations) -> T) -> T {

@@ -228,8 +228,8 @@ impl CheckResult {
             Stop::Skip(skip) => return self.skip(skip),
             Stop::Violation(violation) => (check.severity.into(), violation),
             Stop::Wire(error) => {
-                use WireError::{Hung, Stuck, Timeout};
-                if let Timeout { .. } | Hung { .. } | Stuck { .. } = error {
+                use WireError::{Hung, HungAgain, Stuck, Timeout};
+                if let Timeout { .. } | Hung { .. } | HungAgain { .. } | Stuck { .. } = error {
                     self.ending = Some(State::Hang);
                 }
                 (Verdict::Fail, error.to_string())

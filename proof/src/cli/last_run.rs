@@ -2,19 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::report::{self, Report};
+
+/// A file in the user's cache folder. There is one of each `kind` for each `owner`.
+pub(super) fn cache_file(kind: &str, owner: &Path) -> Option<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    std::path::absolute(owner).ok().hash(&mut hasher);
+    Some(dirs::cache_dir()?.join("proof").join(format!("{kind}-{:016x}", hasher.finish())))
+}
 
 pub(super) struct LastRun(Option<PathBuf>);
 
 impl LastRun {
     /// There is one for each profile in each folder.
     pub fn of(profile: &str) -> Self {
-        let mut hasher = DefaultHasher::new();
-        let (profile, folder) = (std::path::absolute(profile).ok(), dirs::cache_dir());
-        profile.hash(&mut hasher);
-        Self(folder.map(|it| it.join("proof").join(format!("failed-{:016x}", hasher.finish()))))
+        Self(cache_file("failed", profile.as_ref()))
     }
 
     /// Each line has a failure's ID, and for a rule also that of the check which provoked it.

@@ -22,6 +22,7 @@ mod repro;
 mod round;
 mod run;
 mod serve;
+mod shared_run;
 mod snippets;
 mod stand_in;
 mod used_files;

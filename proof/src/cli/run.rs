@@ -12,12 +12,12 @@ use super::last_run::LastRun;
 use super::options::{self, ReportOptions, ServerOptions, TestOptions};
 use super::printer::Printer;
 use super::round::Round;
-use super::{Exit, Fatal, output};
-use crate::check::Check;
+use super::{Exit, Fatal, output, shared_run};
+use crate::check::{Check, incident};
 use crate::launch::is_interrupted;
 use crate::profile::{Baseline, Profile};
 use crate::report::{self, Diff, Report, TextOptions};
-use crate::runner::{self, Filter, Plan};
+use crate::runner::{self, Filter, Plan, RunEvent};
 use crate::script::suite;
 
 #[derive(Args)]
@@ -58,12 +58,45 @@ impl Run {
             return self.test.list(&checks, &self.test.libtest());
         }
         let (runtime, text) = (super::runtime()?, self.text(&[&options::program()]));
+        self.finish(&runtime, &checks, plan, self.test.libtest_if_wanted(), &text)
+    }
+
+    fn finish(
+        &self,
+        runtime: &Runtime,
+        checks: &[&'static Check],
+        plan: Plan,
+        libtest: Option<Arguments>,
+        text: &TextOptions,
+    ) -> Result<Exit, Fatal> {
         if !self.watch.is_empty() {
-            return self.watch(&runtime, &text);
+            return self.watch(runtime, text);
         }
-        let plan = self.narrowed(plan, &checks);
-        let report = self.run(&runtime, &checks, &plan, self.test.libtest_if_wanted(), &text)?;
-        Ok(Exit::of(&report))
+        let plan = self.narrowed(plan, checks);
+        Ok(Exit::of(&self.run(runtime, checks, &plan, libtest, text)?))
+    }
+
+    /// A report on the plan's one test, from a run that nextest's processes share. The process that
+    /// makes that run also reports its incidents.
+    fn shared(
+        &self,
+        nextest_run: &str,
+        runtime: &Runtime,
+        checks: &[&'static Check],
+        plan: &Plan,
+        text: &TextOptions,
+    ) -> Result<Option<Report>, Fatal> {
+        let (check, mut incidents) = (plan.reported[0], Vec::new());
+        let result = shared_run::result(nextest_run, &check.id(), check.is_rule(), || {
+            let all = Plan::new(checks, &Filter::default());
+            let round = self.round(runtime, checks, &all, text);
+            let (Report { mut results, .. }, server) =
+                round.run(self.prepare(checks, None)?, |_| ())?;
+            server.stop();
+            incidents.extend(results.extract_if(.., |it| incident::named(&it.id).is_some()));
+            Ok(results)
+        })?;
+        Ok(result.map(|it| Report { results: [vec![it], incidents].concat(), ..Report::default() }))
     }
 
     /// `program` is how the user would start this program again.
@@ -269,10 +302,14 @@ impl AsTest {
         let target = target.rsplit_once('-').map_or(target.as_str(), |(name, _hash)| name);
         let (runtime, text) =
             (super::runtime()?, run.text(&["cargo", "test", "--test", target, "--"]));
-        if !run.watch.is_empty() {
-            return run.watch(&runtime, &text);
+        let nextest_run = std::env::var("NEXTEST_RUN_ID").ok().filter(|_| plan.reported.len() == 1);
+        if let Some(nextest_run) = nextest_run
+            && let Some(report) = run.shared(&nextest_run, &runtime, &checks, &plan, &text)?
+        {
+            let mut printer = Printer::new(&plan, &report.server, Some(arguments), &text);
+            printer.update(&RunEvent::Finished(Box::new(report.results[0].clone())));
+            return printer.finish(&report, &text).map(|()| Exit::of(&report));
         }
-        let plan = run.narrowed(plan, &checks);
-        Ok(Exit::of(&run.run(&runtime, &checks, &plan, Some(arguments), &text)?))
+        run.finish(&runtime, &checks, plan, Some(arguments), &text)
     }
 }

@@ -245,7 +245,9 @@ struct Played {
 fn symptom_of(stop: &Stop) -> Option<Symptom> {
     match stop {
         Stop::Violation(_) => Some(Symptom::WrongReply),
-        Stop::Wire(WireError::Timeout { .. } | WireError::Hung { .. }) => Some(Symptom::Hang),
+        Stop::Wire(
+            WireError::Timeout { .. } | WireError::Hung { .. } | WireError::HungAgain { .. },
+        ) => Some(Symptom::Hang),
         Stop::Wire(_) | Stop::SetUp(_) => Some(Symptom::LostConnection),
         Stop::Skip(_) | Stop::Error(_) => None,
     }

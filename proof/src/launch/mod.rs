@@ -56,6 +56,11 @@ pub trait Launcher: Send + Sync {
         None
     }
 
+    /// Starts one more, and tells it to report its port to `port`. `None` if it has no flag for that.
+    fn start_acking(&self, _port: u16) -> Option<Starting<'_>> {
+        None
+    }
+
     /// What it starts, for the report.
     fn describe(&self) -> String;
 

@@ -46,7 +46,7 @@ impl ProcessLauncher {
         Self { shared: Arc::new(Shared::new(&launch)), launch: Arc::new(launch), pattern, tls }
     }
 
-    async fn run(&self, prepare: Prepare) -> Result<Process, String> {
+    async fn run(&self, prepare: Prepare, arguments: Vec<String>) -> Result<Process, String> {
         if let Some(left) = self.left_running().first() {
             return Err(format!("no more copies are started, since {left}"));
         }
@@ -67,6 +67,7 @@ impl ProcessLauncher {
         for word in &launch.command[1..] {
             command.arg(discovery.fill(word).expose());
         }
+        command.args(arguments);
         command.envs(launch.env.iter().map(|(name, value)| (name, value.expose())));
         command.current_dir(&folder);
         let foreign = ForeignListeners::now();
@@ -103,10 +104,10 @@ impl ProcessLauncher {
         }
     }
 
-    fn start_after(&self, prepare: Prepare) -> Starting<'_> {
+    fn start_after(&self, prepare: Prepare, arguments: Vec<String>) -> Starting<'_> {
         let failure =
             |problem| LaunchError(format!("could not start `{}`: {problem}", self.describe()));
-        self.run(prepare)
+        self.run(prepare, arguments)
             .map(move |process| Ok(Arc::new(process.map_err(failure)?) as Arc<dyn Program>))
             .boxed()
     }
@@ -114,11 +115,16 @@ impl ProcessLauncher {
 
 impl Launcher for ProcessLauncher {
     fn start(&self) -> Starting<'_> {
-        self.start_after(|_| Ok(()))
+        self.start_after(|_| Ok(()), Vec::new())
     }
 
     fn start_another(&self, prepare: Prepare) -> Option<Starting<'_>> {
-        self.launch.cwd.is_none().then(|| self.start_after(prepare))
+        self.launch.cwd.is_none().then(|| self.start_after(prepare, Vec::new()))
+    }
+
+    fn start_acking(&self, port: u16) -> Option<Starting<'_>> {
+        let arguments = vec![self.launch.written.ack_flag.clone()?, port.to_string()];
+        self.launch.cwd.is_none().then(|| self.start_after(|_| Ok(()), arguments))
     }
 
     fn describe(&self) -> String {

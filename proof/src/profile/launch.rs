@@ -27,6 +27,8 @@ pub struct Launch {
     /// How many copies of the server may run at once.
     #[serde(deserialize_with = "max_copies")]
     pub max_copies: Option<NonZeroUsize>,
+    /// The flag that names a port to which the server reports its own.
+    pub ack_flag: Option<String>,
     /// The folder of the profile that says this; relative paths start there.
     #[serde(skip)]
     pub folder: PathBuf,

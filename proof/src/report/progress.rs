@@ -37,6 +37,13 @@ impl Progress {
         let activity = match event {
             RunEvent::Started { id } => id.clone(),
             RunEvent::Rerun { id, attempt } => format!("{id}, try {attempt}"),
+            RunEvent::Waiting { id, request } => {
+                let activity =
+                    shortened(&format!("{id} waits for the reply to {request}")).to_string();
+                let start = if std::mem::take(&mut self.has_marks) { "\n" } else { "" };
+                mark = format!("{start}{}\n", printable(&activity));
+                activity
+            }
             RunEvent::ServerStarted { copy, took } => format!("copy {copy} started in {took:.1?}"),
             RunEvent::ServerCrashed { copy } => format!("copy {copy} crashed"),
             RunEvent::Finished(result) => {

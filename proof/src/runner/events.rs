@@ -13,6 +13,8 @@ pub enum RunEvent {
     Started { id: String },
     /// A check is run again, alone. `attempt` counts from 1.
     Rerun { id: String, attempt: usize },
+    /// A check has waited some seconds for the reply to `request`.
+    Waiting { id: String, request: String },
     /// A reported check, a rule or an incident has its result.
     Finished(Box<CheckResult>),
     /// A copy of the server listens. Copies count from 1.

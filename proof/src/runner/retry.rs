@@ -28,6 +28,8 @@ pub struct Summary {
     /// Other checks used the server meanwhile, and may be the cause of a timeout, a crash or a skip.
     pub is_doubtful: bool,
     pub is_quick: bool,
+    /// A fault in it needs no second try.
+    pub is_settled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +60,8 @@ fn wants_more(attempts: &[Summary], flaky: Option<Flaky>) -> bool {
     }
     let is_first = attempts.iter().filter(|it| it.sign != Sign::Void).count() == 1;
     match last.sign {
-        Sign::Fault | Sign::Incident => is_first,
+        Sign::Fault => is_first && !last.is_settled,
+        Sign::Incident => is_first,
         Sign::Timeout => is_first && last.is_quick,
         Sign::Fine | Sign::Void => false,
     }
@@ -81,10 +84,10 @@ pub fn conclusion(attempts: &[Summary]) -> Option<(usize, Option<Flaky>)> {
 mod tests {
     use super::*;
 
-    /// A word for each attempt. `?` marks one as doubtful, and `~` as slow.
+    /// A word for each attempt. `?` marks one as doubtful, `~` as slow, and `!` as settled.
     fn attempts(words: &str) -> Vec<Summary> {
         let one = |word: &str| Summary {
-            sign: match word.trim_end_matches(['?', '~']) {
+            sign: match word.trim_end_matches(['?', '~', '!']) {
                 "fine" => Sign::Fine,
                 "timeout" => Sign::Timeout,
                 "fault" => Sign::Fault,
@@ -94,6 +97,7 @@ mod tests {
             },
             is_doubtful: word.contains('?'),
             is_quick: !word.contains('~'),
+            is_settled: word.contains('!'),
         };
         words.split(' ').map(one).collect()
     }
@@ -115,6 +119,8 @@ mod tests {
             ("timeout?~ fault", steady(1)),
             ("fault", Next::Rerun),
             ("fault~", Next::Rerun),
+            ("fault!", steady(0)),
+            ("incident!", Next::Rerun),
             ("fault fault", steady(1)),
             ("fault timeout~", steady(0)),
             ("fault incident", steady(0)),

@@ -7,6 +7,7 @@ use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::hangs::Kind;
 use super::inbox::{self, Inbox};
 use super::waiter::Waiter;
 use super::{Event, EventKind, Message, Reply, Seen, Side, Socket, WireError};
@@ -14,6 +15,7 @@ use crate::bencode::{Frame, Value};
 
 /// When draining, this much silence is taken to mean that nothing more is coming.
 const SILENCE: Duration = Duration::from_millis(100);
+const DONE: &str = "`done`";
 const LONGEST_DRAIN: Duration = Duration::from_secs(1);
 
 /// A connection to the server that records every frame. Clones share it.
@@ -137,12 +139,12 @@ impl Connection {
     ) -> Result<(), WireError> {
         let arrival = self.watch(awaited, |inbox| ready(&inbox.received));
         let latest = || self.state.inbox.borrow().received.last().cloned();
-        self.note_timeout(self.waiter.wait(awaited, arrival, latest).await)
+        self.note_timeout(self.waiter.wait(awaited, arrival, latest, || None).await)
     }
 
     fn note_timeout(&self, waited: Result<(), WireError>) -> Result<(), WireError> {
-        use WireError::{Hung, Stuck, Timeout};
-        if let Err(Timeout { .. } | Hung { .. } | Stuck { .. }) = waited {
+        use WireError::{Hung, HungAgain, Stuck, Timeout};
+        if let Err(Timeout { .. } | Hung { .. } | HungAgain { .. } | Stuck { .. }) = waited {
             self.state.has_timed_out.store(true, Ordering::Relaxed);
         }
         waited
@@ -238,7 +240,7 @@ pub struct Pending {
 impl Pending {
     /// Waits for `done`.
     pub async fn done(&self) -> Result<Reply, WireError> {
-        self.until("`done`", Reply::is_done).await
+        self.until(DONE, Reply::is_done).await
     }
 
     /// Waits until the reply satisfies `ready`. `awaited` completes "waited for …".
@@ -247,12 +249,13 @@ impl Pending {
         awaited: &str,
         ready: impl Fn(&Reply) -> bool + Sync,
     ) -> Result<Reply, WireError> {
+        let Connection { state, waiter } = &self.connection;
+        let kind = || (awaited == DONE).then(|| Kind::of(&state.inbox.borrow().replies[&self.id]));
         let request = self.request.clone().without("id").without("session");
         let awaited = format!("{awaited} in reply to {request}");
-        let Connection { state, waiter } = &self.connection;
         let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));
         let latest = || state.inbox.borrow().replies[&self.id].messages.last().cloned();
-        self.connection.note_timeout(waiter.wait(&awaited, arrival, latest).await)?;
+        self.connection.note_timeout(waiter.wait(&awaited, arrival, latest, kind).await)?;
         let reply = self.so_far();
         let footprint = waiter.options.footprint.as_ref();
         if let Some(moving) = footprint.and_then(|it| it.enter_namespace(&self.connection, &reply))

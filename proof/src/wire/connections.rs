@@ -8,6 +8,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::timeout;
 
+use super::hangs::Hangs;
 use super::inbox::MAX_RECORDED;
 use super::waiter::Waiter;
 use super::{Budget, Connection, Endpoint, Event, Footprint, Message, Side, WireError};
@@ -28,6 +29,7 @@ pub struct ConnectionOptions {
     pub closes_sessions: bool,
     /// Only on a server that proof didn't start.
     pub(crate) footprint: Option<Arc<Footprint>>,
+    pub(crate) hangs: Hangs,
     pub(super) connections_made: Arc<AtomicU32>,
     pub(super) recorded: Budget,
 }
@@ -41,6 +43,7 @@ impl ConnectionOptions {
             takes_several_connections: true,
             closes_sessions: true,
             footprint: None,
+            hangs: Hangs::default(),
             connections_made: Arc::default(),
             recorded: Budget::new(MAX_RECORDED),
         }
@@ -115,6 +118,18 @@ impl Connections {
     /// Whether any wait has run out.
     pub(crate) fn has_timed_out(&self) -> bool {
         self.all().iter().any(|it| it.state.has_timed_out.load(Ordering::Relaxed))
+    }
+
+    /// The latest request that has had no `done`.
+    pub(crate) fn awaited(&self) -> Option<Message> {
+        self.all().iter().filter(|it| it.is_open()).flat_map(Connection::unfinished).last()
+    }
+
+    /// Records that what got the full timeout hangs. Only for a server that nothing else was using.
+    pub(crate) fn record_hangs(&self) {
+        for kind in self.waiter.timed_out.lock().expect("never poisoned").drain(..) {
+            self.options().hangs.record(kind, true);
+        }
     }
 
     /// Stops what is still running, closes every session, and closes every connection.

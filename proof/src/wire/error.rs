@@ -36,6 +36,9 @@ pub enum WireError {
     /// The wait ended early, because the server answered a `control` request quickly.
     #[error("waited {:.1} s for {awaited}; the plain request, sent again as a control, took {} ms", waited.as_secs_f64(), control.as_millis())]
     Hung { awaited: String, waited: Duration, control: Duration },
+    /// The wait ended early, because such a request has had the full timeout, and none has finished.
+    #[error("waited {:.1} s for {awaited}; an earlier one got the full timeout, and none has ever finished", waited.as_secs_f64())]
+    HungAgain { awaited: String, waited: Duration },
     /// The server handles a request only after further bytes arrive.
     #[error("{awaited} came only after proof sent another request, and that one got no reply")]
     Stuck { awaited: String },

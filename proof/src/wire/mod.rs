@@ -7,6 +7,7 @@ pub(crate) mod connections;
 mod error;
 mod event;
 mod footprint;
+mod hangs;
 mod inbox;
 mod message;
 mod reply;

@@ -11,6 +11,7 @@ use futures::{FutureExt, TryFutureExt};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::connection::ConnectionState;
+use super::hangs::Kind;
 use super::{Connection, ConnectionOptions, Endpoint, Message, Reply, Seen, Session, WireError};
 
 /// How long a variation may be silent before the control is sent again.
@@ -38,11 +39,18 @@ pub(super) struct Waiter {
     pub options: ConnectionOptions,
     pub epoch: Instant,
     control: Mutex<Option<Control>>,
+    /// The requests whose `done` got the full timeout.
+    pub timed_out: Mutex<Vec<Kind>>,
 }
 
 impl Waiter {
     pub fn new(endpoint: Endpoint, options: ConnectionOptions) -> Arc<Self> {
-        Arc::new(Self { endpoint, options, epoch: Instant::now(), control: Mutex::new(None) })
+        Self::since(Instant::now(), endpoint, options)
+    }
+
+    fn since(epoch: Instant, endpoint: Endpoint, options: ConnectionOptions) -> Arc<Self> {
+        let (control, timed_out) = Default::default();
+        Arc::new(Self { endpoint, options, epoch, control, timed_out })
     }
 
     pub async fn connect(self: &Arc<Self>) -> Result<Connection, WireError> {
@@ -72,11 +80,13 @@ impl Waiter {
     }
 
     /// `latest` gives the newest message of the reply. While messages arrive, it has not hung.
+    /// `kind` gives the reply's kind, if it is `done` that is awaited.
     pub async fn wait(
         &self,
         awaited: &str,
         arrival: impl Future<Output = Result<(), WireError>>,
         latest: impl Fn() -> Option<Seen>,
+        kind: impl Fn() -> Option<Kind>,
     ) -> Result<(), WireError> {
         let started = Instant::now();
         let last_heard = || started.max(latest().map_or(started, |it| self.epoch + it.event().at));
@@ -91,10 +101,26 @@ impl Waiter {
                 }
             }
         };
+        let hangs = &self.options.hangs;
+        let hangs_again = async {
+            let Some(patience) = hangs.patience else { return std::future::pending().await };
+            sleep(patience).await;
+            // Another check may show the hang during this wait.
+            while last_heard().elapsed() < patience || !kind().is_some_and(|it| hangs.has(&it)) {
+                sleep(GRACE).await;
+            }
+            WireError::HungAgain { awaited: awaited.to_owned(), waited: started.elapsed() }
+        };
         tokio::select! {
             biased;
-            outcome = self.unless_hung(awaited, arrival, last_heard) => outcome,
-            timeout = expiry => Err(WireError::Timeout { awaited: awaited.to_owned(), timeout }),
+            outcome = self.unless_hung(awaited, arrival, last_heard) => {
+                outcome.inspect(|()| kind().into_iter().for_each(|it| hangs.record(it, false)))
+            }
+            timeout = expiry => {
+                self.timed_out.lock().expect("never poisoned").extend(kind());
+                Err(WireError::Timeout { awaited: awaited.to_owned(), timeout })
+            }
+            error = hangs_again => Err(error),
         }
     }
 
@@ -139,9 +165,7 @@ impl Waiter {
 
     /// Sends the control again in a new session, and returns how long it took.
     fn repeat(&self, control: &Control) -> BoxFuture<'static, Result<Duration, WireError>> {
-        let (endpoint, options) = (self.endpoint.clone(), self.options.clone());
-        let waiter =
-            Arc::new(Self { endpoint, options, epoch: self.epoch, control: Mutex::default() });
+        let waiter = Self::since(self.epoch, self.endpoint.clone(), self.options.clone());
         let Control { request, state, .. } = control.clone();
         let is_separate = self.options.takes_several_connections;
         let repetition = async move {

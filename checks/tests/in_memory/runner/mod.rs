@@ -1,6 +1,7 @@
 //! Servers that are slow, hang or crash get true verdicts. The clock is paused, so times are exact.
 
 mod flaky;
+mod many_hangs;
 mod slow_network;
 mod slow_program;
 
@@ -305,6 +306,7 @@ async fn events_tell_of_each_start_crash_and_rerun_before_the_result() {
             RunEvent::Rerun { attempt, .. } => format!("try {attempt}"),
             RunEvent::Finished(result) => result.verdict.to_string(),
             RunEvent::ServerStarted { copy, .. } => format!("up {copy}"),
+            RunEvent::Waiting { id, .. } => format!("waiting {id}"),
             RunEvent::ServerCrashed { copy } => format!("down {copy}"),
         });
     })

@@ -1,5 +1,6 @@
 //! Asking whether a server still works.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -27,6 +28,12 @@ pub struct HealthError {
 }
 
 impl Server {
+    /// After a check without trouble, an answered `close` says enough of a server that is slow to
+    /// take a connection.
+    pub(super) fn can_spare_health_check(&self, instance: &Instance) -> bool {
+        self.spares_health_checks.load(Ordering::Relaxed) && !instance.has_ended()
+    }
+
     /// What is wrong with the server, if it no longer does what it did for the probe.
     pub(super) async fn health_error(
         &self,

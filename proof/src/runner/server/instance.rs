@@ -1,5 +1,6 @@
 //! One running copy of the server: where it listens, and whether it is still usable.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -23,6 +24,8 @@ pub struct Instance {
     pub start_took: Duration,
     /// `None` for a server that proof didn't start.
     pub program: Option<Arc<dyn Program>>,
+    /// Its health was not checked after the latest attempt.
+    pub is_unchecked: AtomicBool,
     /// Taken when proof stops it.
     permit: Mutex<Option<Permit>>,
     /// Why it is no longer usable.
@@ -32,8 +35,8 @@ pub struct Instance {
 
 impl Instance {
     pub fn running(endpoint: Endpoint) -> Self {
-        let (number, start_took, program, permit, down, crashes) = Default::default();
-        Self { number, endpoint, start_took, program, permit, down, crashes }
+        let (number, start_took, program, is_unchecked, permit, down, crashes) = Default::default();
+        Self { number, endpoint, start_took, program, is_unchecked, permit, down, crashes }
     }
 
     pub fn started(
@@ -44,7 +47,8 @@ impl Instance {
         crashes: Option<Arc<Crashes>>,
     ) -> Self {
         let (endpoint, permit, down) = (program.endpoint(), Some(permit).into(), OnceLock::new());
-        Self { number, endpoint, start_took, program: Some(program), permit, down, crashes }
+        let (program, is_unchecked) = (Some(program), AtomicBool::new(false));
+        Self { number, endpoint, start_took, program, is_unchecked, permit, down, crashes }
     }
 
     pub fn has_the_address_of(&self, other: &Self) -> bool {

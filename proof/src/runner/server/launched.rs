@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use super::instance::Instance;
 use super::starter::Starter;
 use crate::check::Launched;
-use crate::launch::{LaunchError, Prepare, Program};
+use crate::launch::{LaunchError, Launcher, Program, Starting};
 
 pub struct LaunchedInstance {
     pub starter: Arc<Starter>,
@@ -27,23 +27,30 @@ impl Launched for LaunchedInstance {
         self.instance.program.as_deref().expect("proof started it")
     }
 
-    fn start_copy(
-        &self,
-        prepare: Prepare,
-    ) -> BoxFuture<'_, Option<Result<Arc<dyn Program>, LaunchError>>> {
+    fn start_copy<'a>(
+        &'a self,
+        how: &'a (dyn Fn(&dyn Launcher) -> Option<Starting<'_>> + Sync),
+    ) -> BoxFuture<'a, Option<Result<Arc<dyn Program>, LaunchError>>> {
         async move {
-            let starting = self.starter.launcher.start_another(prepare)?;
-            if self.starter.counts().limit == Some(1) {
-                if !self.is_alone {
-                    self.was_refused.store(true, Ordering::Relaxed);
-                    return None;
-                }
-                self.instance.stop().await;
-            }
             let mut copy = self.copy.lock().await;
             *copy = None;
-            let started = self.starter.start(starting, None).await;
-            Some(started.map(|it| copy.insert(it).program.clone().expect("proof started it")))
+            loop {
+                let starting = how(&*self.starter.launcher)?;
+                let must_be_only = self.starter.counts().limit == Some(1);
+                if must_be_only {
+                    if !self.is_alone {
+                        self.was_refused.store(true, Ordering::Relaxed);
+                        return None;
+                    }
+                    self.instance.stop().await;
+                }
+                let started = self.starter.start(starting, None).await;
+                // It may have waited in vain for the first copy to end.
+                if started.is_ok() || must_be_only || self.starter.counts().limit != Some(1) {
+                    let program = |it| copy.insert(it).program.clone().expect("proof started it");
+                    return Some(started.map(program));
+                }
+            }
         }
         .boxed()
     }

@@ -15,7 +15,10 @@ mod subject;
 mod values;
 mod workspace;
 
+use std::collections::HashSet;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use crashes::{Crashes, PROBE};
 use futures::future::join_all;
@@ -27,6 +30,7 @@ use pool::{Lease, Pool};
 use probe::{Traits, probe, tidy_version};
 use starter::Starter;
 use tokio::sync::OnceCell;
+use tokio::time::Instant;
 use tracing::debug;
 pub(super) use values::Values;
 pub(crate) use workspace::Workspace;
@@ -36,6 +40,10 @@ use crate::check::{Check, Context, Launched, TranscriptLine, registered};
 use crate::launch::{LaunchError, Target, is_interrupted};
 use crate::profile::Profile;
 use crate::wire::{ConnectionOptions, Connections, Event, Message, Side};
+
+const COSTLY_HEALTH_CHECK: Duration = Duration::from_millis(5);
+/// For a request that probably hangs. A server that starts slowly gets more, to load the op.
+const MIN_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -84,6 +92,9 @@ pub struct Server {
     /// Of the evals of health checks.
     values: Mutex<Values>,
     mistakes: Mistakes,
+    /// Until the server goes down with no check to blame.
+    spares_health_checks: AtomicBool,
+    ops_cut_short: Mutex<HashSet<String>>,
     /// Why there is no server any more.
     lost: OnceLock<String>,
 }
@@ -112,6 +123,8 @@ impl Server {
                 (instance, Some(starter), None)
             }
         };
+        let patience = MIN_PATIENCE + instance.start_took * 2;
+        options.hangs.patience = Some(patience).filter(|_| !options.timeout_is_explicit);
         let mut server = Self {
             profile,
             settings,
@@ -128,6 +141,8 @@ impl Server {
             probe_values: Values::default(),
             values: Mutex::default(),
             mistakes: Mutex::default(),
+            spares_health_checks: AtomicBool::new(false),
+            ops_cut_short: Mutex::default(),
             lost: OnceLock::new(),
         };
         let mut probed = server.probe().await;
@@ -152,6 +167,7 @@ impl Server {
         self.options.takes_several_connections = true;
         let connections = self.connections(&instance);
         let probed = probe(&connections, &self.profile).await;
+        connections.record_hangs();
         self.traits = probed.clone().unwrap_or_default();
         let Traits { closes_sessions, takes_several_connections, keeps_connections_apart, .. } =
             self.traits;
@@ -167,7 +183,11 @@ impl Server {
             self.crashes.add_running_check(instance.number, PROBE, &transcript);
             return Err(LaunchError(instance.diagnosis(error.to_string(), true).await));
         }
-        if let Some(error) = self.health_error(&instance, HealthCheck::Describe).await {
+        let started = Instant::now();
+        let health_error = self.health_error(&instance, HealthCheck::Describe).await;
+        let can_spare = health_error.is_none() && closes_sessions && self.starter.is_some();
+        self.spares_health_checks = (can_spare && started.elapsed() > COSTLY_HEALTH_CHECK).into();
+        if let Some(error) = health_error {
             self.crashes.add_running_check(instance.number, PROBE, &transcript);
             instance.mark_down(format!("after {PROBE}, {}", error.text));
         }

@@ -177,22 +177,27 @@ impl State {
 
 impl Lease {
     /// Runs a check, and lets others share the instance whenever its `traffic` stops growing.
+    /// Meanwhile `gives_up` is told for how long, and whether the instance was shared.
     pub async fn run<T>(
         &mut self,
         check: impl Future<Output = T>,
         traffic: impl Fn() -> usize,
-    ) -> T {
+        mut gives_up: impl FnMut(Duration, bool) -> bool,
+    ) -> Option<T> {
         let started = Instant::now();
         let watching = async {
-            loop {
+            let mut silence = Duration::ZERO;
+            while !gives_up(silence, self.was_shared()) {
                 let (before, idle_after) = (traffic(), self.pool.state().idle_after);
                 sleep(idle_after).await;
                 self.set_working(traffic() > before);
+                silence = if self.is_working { Duration::ZERO } else { silence + idle_after };
             }
         };
         let outcome = tokio::select! {
-            outcome = check => outcome,
-            never = watching => never,
+            biased;
+            outcome = check => Some(outcome),
+            () = watching => None,
         };
         if traffic() > 0 {
             let idle_after = MIN_IDLE.max(started.elapsed() * IDLE_FACTOR);

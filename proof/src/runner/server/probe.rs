@@ -90,6 +90,7 @@ async fn observe(
         Ok(())
     };
     let evaluated: Result<(), WireError> = evaluations.await;
+    session.control(Message::request("describe")).await?;
     try_join_all(sessions.iter().map(|session| session.request(Message::request("close")))).await?;
     traits.closes_sessions = true;
     if !traits.takes_several_connections {

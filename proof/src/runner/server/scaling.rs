@@ -19,6 +19,10 @@ const POLLS_PER_START: u32 = 3;
 const MIN_POLL: Duration = Duration::from_millis(50);
 
 impl Server {
+    pub(super) fn can_add_copies(&self) -> bool {
+        self.starter.as_ref().is_some_and(|starter| starter.counts().limit.is_none())
+    }
+
     /// Adds copies while checks wait for one: after a stall, so that the timeouts of a run overlap,
     /// and for each core, since many servers use only one. Ends when no more can be added.
     pub(super) async fn add_copies(&self, checks_left: impl Fn() -> usize) -> Option<()> {

@@ -1,14 +1,18 @@
 //! Starting copies of a server, within a limit on how many run at once.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
 use super::crashes::Crashes;
 use super::instance::Instance;
 use crate::launch::{LaunchError, Launcher, Starting};
 use crate::runner::{Events, RunEvent};
+
+const MIN_BLOCKED: Duration = Duration::from_secs(5);
+const STARTS_TILL_BLOCKED: u32 = 8;
 
 pub struct Starter {
     pub launcher: Arc<dyn Launcher>,
@@ -24,6 +28,8 @@ pub struct Counts {
     pub started: usize,
     /// The highest number of a copy that came up.
     pub latest_up: usize,
+    /// The longest that a start has taken.
+    pub slowest: Duration,
 }
 
 /// Counts as a running copy until it is dropped.
@@ -69,10 +75,31 @@ impl Starter {
             changes.changed().await.expect("this holds the sender");
         }
         let (permit, began) = (Permit(self.counts.clone()), Instant::now());
-        let program = starting.await?;
-        self.counts.send_modify(|counts| counts.latest_up = counts.latest_up.max(number));
+        let program = tokio::select! {
+            program = starting => program?,
+            waited = self.is_blocked() => {
+                self.allow_only_one();
+                let problem = format!("a further copy had not started after {waited:.1?}");
+                return Err(LaunchError(problem));
+            }
+        };
         let took = began.elapsed();
+        self.counts.send_modify(|counts| {
+            counts.latest_up = counts.latest_up.max(number);
+            counts.slowest = counts.slowest.max(took);
+        });
         self.events.emit(RunEvent::ServerStarted { copy: number, took });
         Ok(Instance::started(number, program, permit, took, crashes.cloned()))
+    }
+
+    /// Ends when a copy has taken far longer to start than any before it, while another was up. It
+    /// is then taken to be waiting for a lock that the other holds.
+    async fn is_blocked(&self) -> Duration {
+        let limit = MIN_BLOCKED + self.counts().slowest * STARTS_TILL_BLOCKED;
+        sleep(limit).await;
+        if self.counts().running == 1 || self.counts().latest_up == 0 {
+            std::future::pending().await
+        }
+        limit
     }
 }

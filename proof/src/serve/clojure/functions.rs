@@ -30,6 +30,12 @@ pub static ALL: &[Builtin] = &[
     function("symbol", &["name"], "The symbol so named.", |_, args| {
         Ok(Value::symbol(&args[0].display()))
     }),
+    function("name", &["x"], "The name of a keyword or a symbol.", |_, args| match &args[0] {
+        Value::Keyword(name) | Value::Symbol(name, _) => {
+            Value::text(name.split_once('/').map_or(&**name, |(_, name)| name))
+        }
+        other => Err(Unwind::cast(other, "clojure.lang.Named")),
+    }),
     function("create-ns", &["sym"], "Makes a namespace if there is none.", |machine, args| {
         let name = args[0].symbol_name()?;
         machine.world.create_namespace(name);

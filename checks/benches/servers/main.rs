@@ -1,7 +1,11 @@
 //! A whole run of proof on each real server, as a multiple of that server's floor: the time to
 //! start it, evaluate once and kill it. Needs the servers of `.ci/install-servers` on the `PATH`.
 //!
-//! Arguments name the profiles to time.
+//! Arguments name the profiles to time, or `wrong` for the second table.
+
+#[path = "../../tests/support/broken.rs"]
+mod broken;
+mod wrong;
 
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -13,10 +17,10 @@ use proof::serve::StandIn;
 const ROUNDS: usize = 3;
 /// Each with the Go proof's multiple, and our targets for its checks and for all but `launch.*`.
 const SERVERS: [(&str, [f64; 3]); 4] = [
-    ("clojure", [8.1, 2.7, 4.0]),
-    ("basilisp", [12.2, 4.0, 6.0]),
-    ("nbb", [3.6, 1.8, 8.0]),
-    ("hy-nrepl", [281.0, 55.0, 90.0]),
+    ("clojure", [8.1, 2.5, 4.0]),
+    ("basilisp", [12.2, 4.0, 12.0]),
+    ("nbb", [3.6, 1.8, 10.0]),
+    ("hy-nrepl", [281.0, 40.0, 45.0]),
 ];
 
 async fn floor(profile: &Profile) -> Duration {
@@ -80,6 +84,12 @@ fn median(times: impl Iterator<Item = Duration>) -> f64 {
 #[tokio::main]
 async fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if let [command, which] = &wanted[..]
+        && command == "serve"
+    {
+        return wrong::serve(which).await;
+    }
+    let is_wanted = |name| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
     let go_checks = include_str!("go-checks.txt").lines().filter(|line| !line.starts_with('#'));
     let selections =
         [go_checks.chain(["--exact"]).collect(), vec!["--skip", "launch."], Vec::new()];
@@ -88,7 +98,7 @@ async fn main() {
     );
     println!("|---|---|---|---|---|---|---|---|---|---|");
     for (name, [go, same_target, all_target]) in SERVERS {
-        if !wanted.is_empty() && !wanted.iter().any(|wanted| wanted == name) {
+        if !is_wanted(name) {
             continue;
         }
         let profile = Profile::load(name).unwrap();
@@ -115,5 +125,8 @@ async fn main() {
                 time / floor
             );
         }
+    }
+    if is_wanted("wrong") {
+        wrong::print_table().await;
     }
 }

@@ -1,0 +1,37 @@
+//! Which kinds of request this server never finishes, so that each is waited for in full only once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::Reply;
+
+/// An op, and whether its reply has `ex` and `eval-error`. Many servers forget `done` only then.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Kind(String, [bool; 2]);
+
+impl Kind {
+    pub fn of(reply: &Reply) -> Self {
+        let threw = [reply.get("ex").is_some(), reply.has_status("eval-error")];
+        Self(reply.request.text("op").unwrap_or_default().into_owned(), threw)
+    }
+}
+
+/// Clones share it.
+#[derive(Clone, Default)]
+pub(crate) struct Hangs {
+    /// Whether each kind hangs. One that was ever finished doesn't.
+    known: Arc<Mutex<HashMap<Kind, bool>>>,
+    /// How long a request of a kind that hangs may be silent. `None` means the full timeout.
+    pub patience: Option<Duration>,
+}
+
+impl Hangs {
+    pub(super) fn record(&self, kind: Kind, hangs: bool) {
+        *self.known.lock().expect("never poisoned").entry(kind).or_insert(hangs) &= hangs;
+    }
+
+    pub(super) fn has(&self, kind: &Kind) -> bool {
+        self.known.lock().expect("never poisoned").get(kind) == Some(&true)
+    }
+}
