@@ -1,4 +1,4 @@
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use crate::repo::{PROOFDIFF, Repo, stderr, stdout};
@@ -129,7 +129,7 @@ fn a_closed_pipe_changes_neither_the_status_nor_the_files() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_an_error_and_destroys_nothing() {
     let repo = scripted("");
-    let full = || File::create("/dev/full").unwrap();
+    let full = || fs::File::create("/dev/full").unwrap();
     let status = repo.command(PROOFDIFF).stdout(full()).stderr(full()).status().unwrap();
     assert_eq!(status.code(), Some(2));
     repo.refuses(&["--html", "/dev/full"], "No space left");

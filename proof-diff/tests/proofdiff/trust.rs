@@ -1,9 +1,5 @@
+use std::fs;
 use std::os::unix::fs::symlink;
-use std::process::Stdio;
-use std::time::Duration;
-use std::{fs, thread};
-
-use rustix::process::{Pid, Signal, kill_process};
 
 use crate::repo::{NONE, PROOFDIFF, Repo, pluck, text};
 
@@ -120,56 +116,66 @@ fn long_output_keeps_both_ends_and_says_so() {
     assert_eq!(pluck(&report.json["limitsReached"], "limit"), ["output"]);
 }
 
-/// Polls, because a signal takes effect in its own time.
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let held = (0..1_000).any(|_| {
-        holds() || {
-            thread::sleep(Duration::from_millis(10));
-            false
-        }
-    });
-    assert!(held, "never happened: {what}");
-}
+/// These look for processes in /proc.
+#[cfg(target_os = "linux")]
+mod processes {
+    use std::process::Stdio;
+    use std::thread;
+    use std::time::Duration;
 
-fn assert_all_ended(repo: &Repo) {
-    for pid in repo.read("../pids").lines() {
-        // Where nothing reaps orphans, an ended process stays as a zombie.
-        let has_ended = || {
-            fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |it| it.contains(") Z "))
-        };
-        eventually("the check's processes end", has_ended);
+    use rustix::process::{Pid, Signal, kill_process};
+
+    use super::*;
+
+    /// Polls, because a signal takes effect in its own time.
+    fn eventually(what: &str, holds: impl Fn() -> bool) {
+        let held = (0..1_000).any(|_| {
+            holds() || {
+                thread::sleep(Duration::from_millis(10));
+                false
+            }
+        });
+        assert!(held, "never happened: {what}");
     }
-}
 
-#[test]
-#[cfg(target_os = "linux")]
-fn a_timeout_ends_the_whole_tree() {
-    let repo = scripted(
-        "trap '' TERM; sleep 60 & echo $! >>../pids; setsid sleep 60 & echo $! >>../pids; wait",
-    );
-    let report = repo.report(&["--run-checks", "--timeout", "1"]);
-    assert_eq!(report.check("js:test:test")["status"], "timed-out");
-    assert_eq!(pluck(&report.json["limitsReached"], "limit"), ["timeout"]);
-    report.expect("m.js", "verification-failed", "check-failed");
-    assert_all_ended(&repo);
-}
+    fn assert_all_ended(repo: &Repo) {
+        for pid in repo.read("../pids").lines() {
+            // Where nothing reaps orphans, an ended process stays as a zombie.
+            let has_ended = || {
+                fs::read_to_string(format!("/proc/{pid}/stat"))
+                    .map_or(true, |it| it.contains(") Z "))
+            };
+            eventually("the check's processes end", has_ended);
+        }
+    }
 
-#[test]
-#[cfg(target_os = "linux")]
-fn a_check_that_passes_leaves_nothing_running() {
-    let repo = scripted("sleep 60 & echo $! >../pids");
-    repo.checked().expect("m.js", "partially-verified", "no-related-test");
-    assert_all_ended(&repo);
-}
+    #[test]
+    fn a_timeout_ends_the_whole_tree() {
+        let repo = scripted(
+            "trap '' TERM; sleep 60 & echo $! >>../pids; setsid sleep 60 & echo $! >>../pids; wait",
+        );
+        let report = repo.report(&["--run-checks", "--timeout", "1"]);
+        assert_eq!(report.check("js:test:test")["status"], "timed-out");
+        assert_eq!(pluck(&report.json["limitsReached"], "limit"), ["timeout"]);
+        report.expect("m.js", "verification-failed", "check-failed");
+        assert_all_ended(&repo);
+    }
 
-#[test]
-#[cfg(target_os = "linux")]
-fn an_interrupt_ends_the_check() {
-    let repo = scripted("sleep 60 & echo $! >../pids; echo >../started; wait");
-    let mut child =
-        repo.command(PROOFDIFF).arg("--run-checks").stderr(Stdio::null()).spawn().unwrap();
-    eventually("the check starts", || repo.outside.path().join("started").exists());
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_all_ended(&repo);
+    #[test]
+    fn a_check_that_passes_leaves_nothing_running() {
+        let repo = scripted("sleep 60 & echo $! >../pids");
+        repo.checked().expect("m.js", "partially-verified", "no-related-test");
+        assert_all_ended(&repo);
+    }
+
+    #[test]
+    fn an_interrupt_ends_the_check() {
+        let repo = scripted("sleep 60 & echo $! >../pids; echo >../started; wait");
+        let mut child =
+            repo.command(PROOFDIFF).arg("--run-checks").stderr(Stdio::null()).spawn().unwrap();
+        eventually("the check starts", || repo.outside.path().join("started").exists());
+        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert_all_ended(&repo);
+    }
 }

@@ -45,6 +45,7 @@ fn draft_for(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
         }
         None => std::path::absolute(path)?,
     };
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

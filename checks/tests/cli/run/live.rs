@@ -1,13 +1,11 @@
 //! A server that proof didn't start is left as it was.
 
-use std::process::Stdio;
-
 use proof::internal::{ConnectionOptions, Connections, Endpoint};
-use proof::serve::layer::{Shared, requests};
+use proof::serve::layer::requests;
 use proof::serve::{Listening, ReplState, Request, StandIn};
 use proof::wire::{Message, Session};
 
-use crate::support::{REDEFINING_SCRIPT, command, project, proof};
+use crate::support::{REDEFINING_SCRIPT, project, proof};
 
 /// All its sessions have one namespace, and one value of each setting.
 fn sharing() -> StandIn {
@@ -67,6 +65,12 @@ async fn each_command_leaves_the_namespaces_and_sessions_as_they_were() {
 #[cfg(unix)]
 #[tokio::test(flavor = "multi_thread")]
 async fn so_does_ctrl_c() {
+    use std::process::Stdio;
+
+    use proof::serve::layer::Shared;
+
+    use crate::support::command;
+
     let (hung, mut has_hung) = tokio::sync::watch::channel(false);
     let stand_in = sharing().with(move || {
         let (hung, seen) = (hung.clone(), Shared::<bool>::default());

@@ -21,6 +21,7 @@ mod reports;
 mod secrets;
 #[cfg(unix)]
 mod snippets;
+#[cfg(unix)]
 mod strangers;
 #[cfg(unix)]
 mod todo;

@@ -1,7 +1,7 @@
 //! The observers of node:test, mocha, Jest and Vitest, which `NODE_OPTIONS` loads.
 
+use std::env;
 use std::path::Path;
-use std::{env, fs};
 
 pub const FILES: &[(&str, &str)] = &[
     ("bin/node", include_str!("javascript/node.sh")),
@@ -41,7 +41,7 @@ fn with_shim(bin: &Path, path: &str) -> Option<String> {
     cfg_select! {
         unix => {
             let executable = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-            fs::set_permissions(bin.join("node"), executable).ok()?;
+            std::fs::set_permissions(bin.join("node"), executable).ok()?;
         }
         _ => {}
     }
