@@ -11,6 +11,7 @@ use super::options::{ReportOptions, TestOptions};
 use super::printer::Printer;
 use super::{Exit, Fatal};
 use crate::check::client_checks;
+use crate::launch::startable;
 use crate::profile::parse_duration;
 use crate::report::{Report, TextOptions};
 use crate::runner;
@@ -34,7 +35,7 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub fn execute(self) -> Result<Exit, Fatal> {
+    pub fn execute(mut self) -> Result<Exit, Fatal> {
         self.test.apply_color();
         let checks = client_checks()?;
         let plan = self.test.plan(&checks)?;
@@ -42,6 +43,7 @@ impl Client {
             return self.test.list(&checks, &self.test.libtest());
         }
         self.check_command()?;
+        self.command[0] = startable(&self.command[0]);
         let libtest = self.test.libtest_if_wanted();
         self.reports.claim(&self.expect.expect)?.add_libtest(libtest.as_ref())?;
         let (expected, threads) = (self.expect.load()?, self.test.threads());

@@ -13,7 +13,7 @@ use super::options::ReportOptions;
 use super::record::Recorder;
 use super::{Exit, Fatal, output};
 use crate::check::{CheckResult, TranscriptLine, Verdict, client_rules};
-use crate::launch::{Signals, Tree};
+use crate::launch::{Signals, Tree, startable};
 use crate::profile::ExpectedFailures;
 use crate::proxy::{Backend, Proxy, Traffic, TrafficOptions, TrafficReport};
 use crate::report::{self, Report, TextOptions, printable};
@@ -152,10 +152,11 @@ impl Watch {
 
 /// Starts the user's command, if there is one. It shares proof's input and output.
 fn start_command(words: &[OsString], port: u16) -> Result<Option<Tree>, String> {
-    let Some(program) = words.first() else { return Ok(None) };
+    let Some((program, arguments)) = words.split_first() else { return Ok(None) };
+    let words = [&[startable(program)], arguments].concat();
     // In its own process group it could not use the terminal, and Ctrl-C would not reach it.
     let has_group = !io::stdin().is_terminal();
-    let mut command = command_for(words, port, None);
+    let mut command = command_for(&words, port, None);
     if output::stdout_is_reserved() {
         command.stdout(io::stderr());
     }

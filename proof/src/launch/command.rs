@@ -1,7 +1,7 @@
 //! From a profile's alternatives to the command that will run.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 
 use super::LaunchError;
@@ -122,7 +122,8 @@ impl<'a> Search<'a> {
 
     fn program(&self, program: &str) -> Option<Expanded> {
         let found = if is_path(program) {
-            Some(self.folder.join(program)).filter(|path| path.exists())
+            let path = startable(self.folder.join(program).as_os_str());
+            Some(PathBuf::from(path)).filter(|path| path.exists())
         } else {
             which::which_in_global(program, self.path.as_ref()).ok()?.next()
         };
@@ -160,6 +161,13 @@ impl<'a> Search<'a> {
     }
 }
 
+/// The name by which the system starts `program`. Windows itself adds only `.exe`, but npm's
+/// programs end in `.cmd`.
+pub fn startable(program: &OsStr) -> OsString {
+    let found = if cfg!(windows) { which::which(program).ok() } else { None };
+    found.map_or_else(|| program.to_owned(), PathBuf::into_os_string)
+}
+
 fn is_path(word: &str) -> bool {
     word.contains(path::is_separator)
 }
@@ -172,4 +180,22 @@ fn expanded(path: &Path) -> Expanded {
 pub fn command_line(words: &[impl AsRef<str>]) -> String {
     let words = words.iter().map(AsRef::as_ref);
     shlex::Quoter::new().allow_nul(true).join(words).expect("only NUL cannot be quoted")
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_of_npm_is_found_by_its_cmd_file() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("tool"), "#!/bin/sh").unwrap();
+        std::fs::write(folder.path().join("tool.cmd"), "@exit 7").unwrap();
+        let search = Search { folder: folder.path(), path: Some(folder.path().into()) };
+        for name in ["tool", "./tool"] {
+            let program = search.program(name).unwrap();
+            let status = std::process::Command::new(program.expose()).status().unwrap();
+            assert_eq!(status.code(), Some(7), "{name}");
+        }
+    }
 }

@@ -1,6 +1,8 @@
 //! The TCP sockets on which this machine listens.
 //!
-//! The `listeners` crate omits other users' sockets, such as Docker's, and `netstat2` needs libclang.
+//! They come from /proc on Linux and from `netstat` elsewhere, which both list every user's. The
+//! `listeners` crate omits other users', so proof could take a stranger's server for its own, and
+//! `netstat2` needs libclang to build.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -61,9 +63,9 @@ pub(super) fn all() -> Vec<Listener> {
     String::from_utf8_lossy(&table.unwrap_or_default()).lines().filter_map(netstat_row).collect()
 }
 
-/// Empty on a system without Linux's tables of sockets.
+/// Empty if the system can't list them.
 pub(super) fn on_port(port: u16) -> Vec<IpAddr> {
-    in_linux_tables().iter().filter(|it| it.port == port).map(|it| it.address).collect()
+    all().iter().filter(|it| it.port == port).map(|it| it.address).collect()
 }
 
 fn in_linux_tables() -> Vec<Listener> {
@@ -98,13 +100,13 @@ fn netstat_row(row: &str) -> Option<Listener> {
         return None;
     };
     let (address, port) = local.rsplit_once(['.', ':'])?;
-    let address = match (address, protocol) {
+    let address: IpAddr = match (address, protocol) {
         ("*", "tcp4") => Ipv4Addr::UNSPECIFIED.into(),
         ("*", _) => Ipv6Addr::UNSPECIFIED.into(),
         _ => address.trim_matches(['[', ']']).parse().ok()?,
     };
     (protocol.to_lowercase().starts_with("tcp") && state != "CLOSED").then_some(Listener {
-        address,
+        address: address.to_canonical(),
         port: port.parse().ok()?,
         inode: None,
     })
@@ -112,7 +114,6 @@ fn netstat_row(row: &str) -> Option<Listener> {
 
 #[cfg(test)]
 mod tests {
-    #[cfg(target_os = "linux")]
     #[test]
     fn a_listener_is_found_by_its_port() {
         let address = std::net::Ipv4Addr::LOCALHOST;
@@ -125,6 +126,8 @@ mod tests {
         for (row, listener) in [
             ("tcp4   0   0  127.0.0.1.7888   *.*   LISTEN", Some("127.0.0.1 7888")),
             ("tcp46  0   0  *.7888           *.*   LISTEN", Some(":: 7888")),
+            ("tcp6   0   0  ::1.7888         *.*   LISTEN", Some("::1 7888")),
+            ("tcp6   0   0  ::ffff:127.0.0.1.7888  *.*  LISTEN", Some("127.0.0.1 7888")),
             ("tcp4   0   0  127.0.0.1.7888   127.0.0.1.50000   ESTABLISHED", None),
             ("udp4   0   0  *.5353           *.*", None),
             ("  TCP    [::1]:7888     [::]:0      ABHÖREN", Some("::1 7888")),

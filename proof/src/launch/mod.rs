@@ -21,7 +21,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use child::Child;
-pub(crate) use command::command_line;
+pub(crate) use command::{command_line, startable};
 use futures::future::BoxFuture;
 pub(crate) use interrupt::{InterruptGuard, exit_on_signal, is_interrupted, on_interrupt};
 use process::ProcessLauncher;
