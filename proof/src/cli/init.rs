@@ -4,13 +4,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::options::{self, DEFAULT_PROFILE, unwritable};
 use super::{Exit, Fatal, destination, output};
-use crate::init::{Fit, LaunchTable, profile_text, quoted};
+use crate::init::{Action, Fit, LaunchTable, Workflow, profile_text, quoted};
 use crate::launch::{command_line, is_interrupted};
-use crate::profile::{Profile, parse_duration};
+use crate::profile::{Baseline, Profile, parse_duration};
 use crate::report;
 use crate::script::suite;
 use crate::snippets::{Coverage, Tester};
@@ -32,9 +32,23 @@ pub(super) struct Init {
     /// Try snippets that block even on a server that proof didn't start
     #[arg(long)]
     disruptive: bool,
+    /// Write a workflow that checks the server; without a COMMAND, for the profile that exists
+    #[arg(long, value_name = "SERVICE", conflicts_with = "address")]
+    ci: Option<Service>,
+    /// The existing profile that the workflow runs [default: proof.toml]
+    #[arg(long, value_name = "FILE", requires = "ci", conflicts_with_all = ["command", "output"])]
+    profile: Option<PathBuf>,
+    /// Where the workflow finds proof's Action
+    #[arg(long, value_name = "OWNER/REPO@REF", requires = "ci")]
+    action: Option<Action>,
     /// Starts the server; proof replaces {port} with a free port
-    #[arg(last = true, value_name = "COMMAND", required_unless_present = "address")]
+    #[arg(last = true, value_name = "COMMAND", required_unless_present_any = ["address", "ci"])]
     command: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Service {
+    Github,
 }
 
 struct Draft {
@@ -45,6 +59,55 @@ struct Draft {
 
 impl Init {
     pub fn execute(self) -> Result<Exit, Fatal> {
+        let Some(Service::Github) = self.ci else { return self.write_profile() };
+        let profile = self.profile.as_ref().unwrap_or(&self.output);
+        if profile == Path::new(destination::DASH) {
+            return Err("a workflow needs its profile in a file, not on standard output".into());
+        }
+        if self.command.is_empty() && !profile.exists() {
+            return Err(format!(
+                "there is no {}; write it too, with: proof init --ci github -- COMMAND",
+                profile.display()
+            )
+            .into());
+        }
+        let workflow = Workflow::for_profile(profile)?;
+        if workflow.path.symlink_metadata().is_ok() {
+            return Err(workflow_is_there(&workflow));
+        }
+        if !self.command.is_empty() {
+            self.write_profile()?;
+        }
+        self.write_workflow(&workflow, profile)
+    }
+
+    fn write_workflow(&self, workflow: &Workflow, profile: &Path) -> Result<Exit, Fatal> {
+        // A bare name could be taken for a bundled profile's.
+        let loaded = Profile::load(&Path::new(".").join(profile).to_string_lossy())?;
+        let action = self.action.clone().or_else(Action::of_this_release);
+        let (text, mut to_do) = workflow.draft(&loaded, action.as_ref())?;
+        let path = &workflow.path;
+        let folder = path.parent().expect("it is in .github/workflows");
+        std::fs::create_dir_all(folder).map_err(|error| unwritable(path, &error))?;
+        report::write_new(path, &text).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => workflow_is_there(workflow),
+            _ => unwritable(path, &error),
+        })?;
+
+        let baseline = Baseline::path_for(profile);
+        if !baseline.exists() {
+            let bless = with_profile(&["proof", "--bless"], profile);
+            to_do.push(format!(
+                "Run `{bless}`, so that the job fails only if something gets worse."
+            ));
+        }
+        to_do.push(format!("Commit it, with {} and {}.", profile.display(), baseline.display()));
+        let to_do: String = to_do.iter().map(|step| format!("- {step}\n")).collect();
+        output::print(&report::printable(&format!("Wrote {}. Next:\n{to_do}", path.display())))?;
+        Ok(Exit::Fine)
+    }
+
+    fn write_profile(&self) -> Result<Exit, Fatal> {
         let path = &self.output;
         let is_printed = path == Path::new(destination::DASH);
         if !is_printed {
@@ -69,11 +132,8 @@ impl Init {
             _ => unwritable(path, &error),
         })?;
 
-        let shown = path.display().to_string();
-        let run = |words: &[&str]| match shown.as_str() {
-            DEFAULT_PROFILE => command_line(words),
-            other => command_line(&[words, &["--profile", other]].concat()),
-        };
+        let shown = path.display();
+        let run = |words: &[&str]| with_profile(words, path);
         let (found, next) = match fit.parent() {
             Some(("language", name)) => (format!("for the language {name}"), run(&["proof"])),
             Some((_, name)) => (format!("which extends {name}"), run(&["proof"])),
@@ -89,7 +149,11 @@ impl Init {
 
     fn already_there(&self) -> Fatal {
         let path = self.output.display();
-        format!("{path} exists already; remove it, or name another with --output").into()
+        let advice = match self.ci {
+            Some(_) => "leave out the command to write only the workflow",
+            None => "name another with --output",
+        };
+        format!("{path} exists already; remove it, or {advice}").into()
     }
 
     async fn draft_profile(&self) -> Result<Draft, Fatal> {
@@ -144,4 +208,15 @@ impl Init {
         let coverage = Coverage::of(&profile, &tester.description, &suite(&profile)?);
         Ok(Draft { text, fit, coverage })
     }
+}
+
+fn with_profile(words: &[&str], profile: &Path) -> String {
+    match &*profile.to_string_lossy() {
+        DEFAULT_PROFILE => command_line(words),
+        other => command_line(&[words, &["--profile", other]].concat()),
+    }
+}
+
+fn workflow_is_there(workflow: &Workflow) -> Fatal {
+    format!("{} exists already; rename or remove it", workflow.path.display()).into()
 }

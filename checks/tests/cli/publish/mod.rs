@@ -5,6 +5,7 @@ mod action;
 mod bless;
 mod init;
 mod matrix;
+mod workflow;
 
 use std::fs;
 use std::path::{Path, PathBuf};
