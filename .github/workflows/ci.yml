@@ -38,7 +38,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: apt-get update && apt-get install -y --no-install-recommends python3-venv default-jre-headless
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: .ci/run
@@ -52,7 +52,11 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
-      - run: cargo build --locked --package nrepl-proof-checks
+      - run: cargo build --locked --workspace --bins
+      - run: "cargo test --locked --package nrepl-proof --lib launch::"
+      # npm installs it as nbb.cmd.
+      - run: npm install --global nbb@1.6.214
+      - run: target/debug/proof --profile nbb --exact eval.value
 
   action:
     runs-on: ubuntu-latest
@@ -64,3 +68,4 @@ jobs:
           profile: builtin
           args: --json report.json
       - run: jq --exit-status '.summary.pass > 0' report.json
+      - run: proof matrix report.json

@@ -16,7 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: .github/scripts/install "$RUNNER_TEMP/proof"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: proof
           path: ${{ runner.temp }}/proof/bin/proof
@@ -26,7 +26,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        server: [clojure, babashka, nbb, squint, clojure-clr, basilisp, jank, let-go, hy-nrepl, nrepl-python]
+        server: [clojure, cider-nrepl, babashka, nbb, squint, clojure-clr, basilisp, jank, let-go, hy-nrepl, nrepl-python]
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     env:
@@ -35,12 +35,12 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: proof
           path: proof-bin
-      - if: matrix.server == 'clojure' || matrix.server == 'babashka'
-        uses: DeLaGuardo/setup-clojure@13.4
+      - if: contains(fromJSON('["clojure", "cider-nrepl", "babashka"]'), matrix.server)
+        uses: DeLaGuardo/setup-clojure@13.7.0
         with:
           cli: latest
           bb: latest
@@ -57,13 +57,18 @@ jobs:
       - run: |
           chmod +x proof-bin/proof
           proof-bin/proof --profile "$SERVER" --json "$SERVER.json" --summary "$GITHUB_STEP_SUMMARY" || [ $? -eq 1 ]
-      - uses: actions/upload-artifact@v4
+      # A run in which some check ended in `error` has a report too.
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
           name: report-${{ matrix.server }}
           path: ${{ matrix.server }}.json
+          if-no-files-found: ignore
 
   publish:
-    needs: check
+    needs: [build, check]
+    # A server that can't be installed or started loses only its own column.
+    if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
@@ -73,10 +78,10 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: proof
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: report-*
           merge-multiple: true
@@ -84,11 +89,11 @@ jobs:
       - run: |
           chmod +x proof
           # nREPL itself comes first, since the others are compared with it.
-          mapfile -t others < <(find site -name '*.json' ! -name clojure.json | sort)
-          ./proof matrix --html --output site/index.html site/clojure.json "${others[@]}"
-          ./proof matrix site/clojure.json "${others[@]}" >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-pages-artifact@v4
+          mapfile -t reports < <(find site -name clojure.json; find site -name '*.json' ! -name clojure.json | sort)
+          ./proof matrix --html --output site/index.html "${reports[@]}"
+          ./proof matrix "${reports[@]}" >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
