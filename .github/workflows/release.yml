@@ -27,6 +27,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: .github/scripts/release-notes "$GITHUB_REF_NAME"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       # The archive and the npm packages take the binaries that these two steps build.
       - uses: PyO3/maturin-action@v1
         with:
