@@ -230,13 +230,12 @@ pub async fn no_match(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// The clients that send this op to this server.
+/// The editors that send this op to this server.
 pub(crate) fn senders_of(cx: &Context, request: &Message) -> Vec<Client> {
     let ciders = cider_op(cx, "complete").unwrap_or_else(|_| "completions".to_owned());
     let others: &[_] = match request.text("op").as_deref() {
         Some("complete") => &[calva::CLIENT, conjure::CLIENT, fireplace::CLIENT],
-        Some("completions") if cx.offers("complete") => &[rebel::CLIENT],
-        Some("completions") => &[rebel::CLIENT, conjure::CLIENT],
+        Some("completions") if !cx.offers("complete") => &[conjure::CLIENT],
         _ => &[],
     };
     [request.is_op(&ciders).then_some(cider::CLIENT).as_slice(), others].concat()
@@ -251,7 +250,7 @@ pub(crate) fn senders_of(cx: &Context, request: &Message) -> Vec<Client> {
     features = [Completion],
     requires = [describe::ops_dict, session::persistent],
     snippets = [value],
-    refs = [spec::COMPLETIONS, cider::CANDIDATE, calva::CANDIDATE, conjure::COMPLETIONS, fireplace::COMPLETE, rebel::COMPLETIONS],
+    refs = [spec::COMPLETIONS, cider::CANDIDATE, calva::CANDIDATE, conjure::COMPLETIONS, fireplace::COMPLETE],
 )]
 pub async fn own_definition(cx: &Context) -> Outcome {
     let (requests, tooling) =

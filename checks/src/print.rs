@@ -273,7 +273,7 @@ pub async fn keys(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     features = [Errors],
-    requires = [eval::error_report],
+    requires = [eval::error_report, eval::survives_error],
     snippets = [value],
     refs = [nrepl::CAUGHT],
 )]

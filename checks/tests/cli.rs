@@ -4,6 +4,8 @@ mod support;
 mod cli {
     mod editors;
     mod explore;
+    #[cfg(unix)]
+    mod manual;
     mod publish;
     mod released;
     mod run;

@@ -10,7 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["launch"],
     &["serve"],
     &["check"],
-    &["script", "proxy"],
+    &["script", "proxy", "snippets"],
     &["runner"],
     &["explore"],
     &["report"],

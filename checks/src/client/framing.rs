@@ -92,8 +92,9 @@ pub fn utf8(scene: &mut Scene) {
 
 fn describe_beyond_ascii(scene: &mut Scene) {
     change_replies(scene, |_, reply| {
-        // Longer than a piece of `in_pieces`, so that it is cut.
-        let version = Dict::new().with("version-string", NOT_ASCII.repeat(20));
+        // Long and irregular, so that `in_pieces` cuts a character whatever the reply's length.
+        let text: String = (1..20).map(|count| "😀".repeat(count) + NOT_ASCII + ".").collect();
+        let version = Dict::new().with("version-string", text);
         vec![edit_dict(reply, "versions", |versions| versions.with("runtime", version))]
     });
 }

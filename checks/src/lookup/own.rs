@@ -78,7 +78,7 @@ impl Function<'_> {
     features = [Documentation],
     requires = [describe::ops_dict, session::persistent],
     snippets = [lookup, value],
-    refs = [cider::DOC, cider::ELDOC_ARGS, calva::HOVER, conjure::INFO, rebel::LOOKUP, reports::BABASHKA_NREPL_51],
+    refs = [cider::DOC, cider::ELDOC_ARGS, calva::HOVER, conjure::INFO, reports::BABASHKA_NREPL_51],
 )]
 pub async fn own_definition(cx: &Context) -> Outcome {
     let (requests, tooling) = (requests(cx)?, Tooling::open(cx).await?);
@@ -97,7 +97,7 @@ pub async fn own_definition(cx: &Context) -> Outcome {
             .map(|op| (asking(&Message::request(&op), &name), vec![cider::CLIENT]));
         for (request, mut senders) in requests_by_client(cx, &name).into_iter().chain(eldoc) {
             let Some(op) = working.iter().find(|op| request.is_op(op)) else { continue };
-            senders.retain(|it| *it != fireplace::CLIENT);
+            senders.retain(|it| ![fireplace::CLIENT, rebel::CLIENT].contains(it));
             let subject = format!("after {name} was defined, in the reply to {op:?}");
             let reply = given(tooling.ask(request).await)?;
             let Some(info) = reply

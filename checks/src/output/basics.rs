@@ -7,7 +7,7 @@ use proof::prelude::*;
 use crate::evidence::{calva, cider, cmdline, conjure, fireplace, nrepl, reports, spec};
 use crate::expect::{expect_no_error, expect_output, expect_printed, expect_working, unix_lines};
 use crate::setup::{plain_eval, require_error, require_field, require_several_values};
-use crate::{eval, framing};
+use crate::{describe, eval, framing};
 
 /// The JVM takes no longer string literal than 65,535 bytes.
 pub(crate) const LONGEST_LITERAL: usize = 48_000;
@@ -269,7 +269,7 @@ pub async fn host_stream(cx: &Context) -> Outcome {
     severity = Warn,
     alone,
     disruptive,
-    requires = [host_stream],
+    requires = [host_stream, describe::ops_dict, eval::stderr],
     ops = [forward_system_output],
     refs = [nrepl::FORWARD_OUTPUT],
 )]

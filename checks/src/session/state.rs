@@ -1,6 +1,5 @@
 //! What a session remembers for its user.
 
-use proof::internal::unknown_name;
 use proof::prelude::*;
 
 use crate::eval;
@@ -60,7 +59,8 @@ pub async fn settable_vars(cx: &Context) -> Outcome {
     for code in cx.optional_snippet("toggles").iter().flat_map(|toggles| toggles.code.lines()) {
         let (first, second) = (session.eval(code).await?, session.eval(code).await?);
         // A dialect need not have every setting, nor let it be set.
-        if first.is_error() && (!cx.has_capability("java") || unknown_name(&first.err()).is_some())
+        if first.is_error()
+            && (!cx.has_capability("java") || first.err().contains("Unable to resolve"))
         {
             continue;
         }

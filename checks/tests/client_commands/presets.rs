@@ -70,7 +70,7 @@ const COLUMNS: &[(&str, [&str; 3])] = &[
         "let-go",
         [
             "session.isolated eval.stderr eval.error-status eval.multiple-forms eval.unknown-ns load-file.error",
-            "LOST describe.versions op.unknown-echo eval.error-report",
+            "LOST describe.versions op.unknown-echo",
             "interrupt. stdin. wire.error-terminal",
         ],
     ),

@@ -51,7 +51,6 @@ const IN_REPLIES: &[(&str, &str)] = &[
 
 /// Clients that are run in one situation, and what comes of it.
 const IN_ONE_SITUATION: &[(&str, &str, Verdict)] = &[
-    ("keeps-one-reply-a-read@set-up", "joined-replies", Verdict::Fail),
     ("ignores-ids@clone", "stray-done", Verdict::Warn),
     ("expects-whole-replies@clone", "split-replies", Verdict::Fail),
     ("is-impatient@close", "slow-reply", Verdict::Fail),

@@ -18,15 +18,18 @@ const INERT: &str = ":proof-inert";
 const ALLOWED: &[(&str, &str)] = &[
     // A client can't see what these snippets do.
     ("close-out", "eval.closes-stream"),
+    ("constant", "load-file.twice"),
+    ("throw-later", "robust.background-error"),
     ("host-stderr", "output.host-stream"),
     ("comment", "eval.only-comment load-file.empty load-file.large load-file.contents-not-name"),
     // The snippet is only a control, or filler around the check's subject.
     ("completion", "completion.missing-arguments completion.unknown-ns completion.odd-prefix"),
     ("completion", "completion.no-match"),
     ("lookup", "lookup.missing-arguments lookup.unknown-ns lookup.odd-symbol lookup.sweep"),
-    ("lookup", "lookup.own-definition lookup.odd-parameters lookup.odd-metadata"),
+    ("name-marks", "completion.own-definition lookup.own-definition"),
+    ("stderr", "load-file.printed"),
     ("empty-values", "eval.side-effects"),
-    ("string", "eval.no-overtaking"),
+    ("string", "eval.no-overtaking print.editors-printers"),
     ("value", "session.unknown session.closed session.close-twice"),
     // If it skipped, so would `eval.error-report`, which reports an error that goes unseen.
     ("throw", "eval.error-finishes"),

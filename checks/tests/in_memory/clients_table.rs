@@ -166,9 +166,8 @@ async fn a_failure_that_spares_a_client_does_not_keep_its_check_from_running() {
     // As on nbb: `file` is not a URI, which only Calva minds.
     let like_nbb = || {
         replies(|_, reply| {
-            let path =
-                reply.text("file").and_then(|uri| Some(uri.split_once(':')?.1.replace(':', "")));
-            [reply.with_some("file", path)]
+            let is_cores = reply.text("name").is_some_and(|name| name == "println");
+            [reply.with_some("file", is_cores.then_some("cljs/core.cljs"))]
         })
     };
     let report = run(StandIn::default().with(like_nbb)).await;

@@ -3,7 +3,7 @@
 /// Ops, and then paths in their replies. A path covers all below it, unless ways follow it.
 pub const HARMLESS: &[(&str, &str)] = &[
     // Clients look for the statuses that they know, so another one or a repeat changes nothing.
-    ("clone", "status.unknown-session twice"),
+    ("clone", "status extra, status.done twice, status.unknown-session twice"),
     (
         "close",
         "status extra, status.done twice, status.session-closed twice, status.unknown-session twice",
@@ -20,7 +20,7 @@ pub const HARMLESS: &[(&str, &str)] = &[
         "load-file",
         "status extra, status.done twice, status.eval-error twice, status.interrupted twice",
     ),
-    ("eval", "status extra, status.done twice, status.eval-error twice"),
+    ("eval", "status.done twice, status.eval-error twice"),
     ("eval", "status.interrupted twice, status.namespace-not-found twice, status.no-code twice"),
     ("eval", "status.nrepl.middleware.print/truncated twice, status.unknown-session twice"),
     // Only a request that lacks an argument gets these. It needs `done`, and may be refused in any words.
@@ -31,7 +31,7 @@ pub const HARMLESS: &[(&str, &str)] = &[
     ("lookup", "message, status.error, status.lookup-error"),
     ("load-file", "status.error, status.no-code"),
     // The status beside it names the error, and clients go by that.
-    ("close interrupt", "status.error"),
+    ("clone close eval interrupt", "status.error"),
     // Clients match these replies by id alone.
     ("close describe", "session drop/value/space"),
     // It is optional, and clients do without it.
@@ -53,6 +53,8 @@ pub const HARMLESS: &[(&str, &str)] = &[
     ("describe", "versions.proof"),
     // Clients take `ex` for a flag.
     ("eval load-file", "ex value/type/twice/space, root-ex"),
+    // Clients keep the latest `ns`, and many servers repeat it beside `done`.
+    ("eval", "ns twice"),
     // No editor reads it.
     ("eval", "nrepl.middleware.caught/throwable, nrepl.middleware.print/truncated-keys"),
     // It may be another client's session, which proof must leave alone.

@@ -38,7 +38,7 @@ quirks! {
         |reply| [Some(reply.clone()), reply.has_status("interrupted").then(|| envelope(&reply).with("value", "1"))].into_iter().flatten(),
     );
     "interrupt.stops-code" => when(
-        |request| holds(request, "code", "(dotimes [i"),
+        |request| holds(request, "code", "(dotimes [i 100] (def"),
         |request, next| {
             // The eval that is interrupted is not the one that counts.
             next.run(request.aside(Message::request("eval").with_some("code", request.message.get("code"))));

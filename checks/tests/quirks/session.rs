@@ -71,5 +71,5 @@ quirks! {
     "session.history" => misreading("code", |code| code.replace("*3", "nil"));
     "session.last-error" => misreading("code", |code| code.replace("*e)", "nil)"));
     "session.settable-vars" => throwing(|request| holds(request, "code", "(set! "));
-    "session.settable-vars/one" => then_running(|request, reply| reply.is_done() && holds(&request.message, "code", "*print-namespace-maps*"), "(set! *print-namespace-maps* true)");
+    "session.settable-vars/one" => then_running(|request, reply| reply.is_done() && holds(&request.message, "code", "*print-namespace-maps*"), "(set! *print-namespace-maps* false)");
 }

@@ -18,6 +18,8 @@ use crate::report::{Confidence, Language, Link, SymbolKind};
 /// that is reserved and never touched costs nothing, so each file gets enough for its worst case.
 const STACK_PER_BYTE: usize = if cfg!(debug_assertions) { 4096 } else { 2048 };
 const STACK_FOR_BRACKETS: usize = NESTING * STACK_PER_BYTE * 8;
+/// Far above [`NESTING`], since statements without semicolons look like one chain.
+const LONGEST_CHAIN: usize = 50_000;
 /// With this much stack on a thread, few files need one of their own.
 pub const THREAD_STACK: usize = 128 << 20;
 
@@ -148,10 +150,10 @@ pub fn with_stack_for<T>(text: &str, work: impl FnOnce() -> T) -> Result<T, Limi
         .map_err(|_| Limit::Unreadable)
 }
 
-/// Looks at the three kinds of nesting that cost a parser most for their length: brackets, type
-/// arguments and runs of prefix operators. It doesn't know strings from code, and needn't.
+/// Looks at the kinds of nesting that cost a parser most for their length: brackets, type arguments,
+/// runs of prefix operators, and chains such as `a=>b=>c`. It doesn't know strings from code, and needn't.
 fn is_too_deep(text: &str) -> bool {
-    let (mut brackets, mut angles, mut prefixes) = (0_usize, 0_usize, 0);
+    let (mut brackets, mut angles, mut prefixes, mut links) = (0_usize, 0_usize, 0, 0);
     text.len() > NESTING
         && text.bytes().any(|byte| {
             prefixes = if matches!(byte, b'!' | b'-' | b'+' | b'~' | b'\'' | b'@') {
@@ -166,6 +168,11 @@ fn is_too_deep(text: &str) -> bool {
                 b'>' | b';' => angles = 0,
                 _ => {}
             }
-            brackets.max(angles).max(prefixes) > NESTING
+            match byte {
+                b'=' | b'?' | b'*' => links += 1,
+                b';' | b',' | b'}' => links = 0,
+                _ => {}
+            }
+            brackets.max(angles).max(prefixes) > NESTING || links > LONGEST_CHAIN
         })
 }

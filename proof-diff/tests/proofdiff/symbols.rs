@@ -89,6 +89,7 @@ fn deep_nesting_overflows_no_stack() {
     ] {
         repo.write(path, deep(unit, last, "", 40_000));
     }
+    repo.write("chain.ts", deep("a=>", "x", "", 300_000));
     repo.write("tsconfig.json", deep("{\"a\":", "1", "}", 40_000));
     repo.write("pyproject.toml", "a=".to_owned() + &deep("[", "1", "]", 40_000));
     repo.write("pnpm-workspace.yaml", deep("[", "1", "]", 40_000));
@@ -97,7 +98,7 @@ fn deep_nesting_overflows_no_stack() {
     assert_eq!(limit["limit"], "nesting");
     assert_eq!(
         strings(&limit["subjects"]),
-        ["beyond.clj", "beyond.py", "beyond.ts", "generic.ts", "minus.py"]
+        ["beyond.clj", "beyond.py", "beyond.ts", "chain.ts", "generic.ts", "minus.py"]
     );
     assert_eq!(report.json["summary"]["filesAnalyzed"], 10);
 }

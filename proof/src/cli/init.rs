@@ -8,12 +8,12 @@ use clap::{Args, ValueEnum};
 
 use super::options::{self, DEFAULT_PROFILE, unwritable};
 use super::{Exit, Fatal, destination, output};
-use crate::init::{Action, Fit, LaunchTable, Workflow, profile_text, quoted};
+use crate::init::{Action, Fit, LaunchTable, Tester, Workflow, profile_text, quoted};
 use crate::launch::{command_line, is_interrupted};
 use crate::profile::{Baseline, Profile, parse_duration};
 use crate::report;
 use crate::script::suite;
-use crate::snippets::{Coverage, Tester};
+use crate::snippets::Coverage;
 use crate::wire::Endpoint;
 
 const HINT: &str = "If it doesn't print its port, put {port} in the command where it takes one.";

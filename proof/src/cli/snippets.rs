@@ -8,11 +8,12 @@ use super::options::{self, ServerOptions};
 use super::{Exit, Fatal, output};
 use crate::bencode::Value;
 use crate::check::Verdict;
+use crate::init::Tester;
 use crate::launch::{Target, is_interrupted};
 use crate::profile::Profile;
 use crate::report::{printable, shortened, style};
 use crate::script::suite;
-use crate::snippets::{CONTRACTS, Contract, Coverage, Tester, Tried, mistake_in};
+use crate::snippets::{CONTRACTS, Contract, Coverage, Tried, mistake_in};
 
 #[derive(Args)]
 pub(super) struct Snippets {

@@ -125,7 +125,8 @@ impl Watch {
         let findings = std::mem::take(&mut traffic.findings).into_iter().zip(rules);
         let rule_results = findings.map(|(findings, rule)| {
             let mut result = findings.into_result(rule);
-            apply_expected(&mut result, &self.expected, None, ran_to_end);
+            result.partial = !ran_to_end;
+            apply_expected(&mut result, &self.expected, None);
             result
         });
         let results = command_result.into_iter().chain(rule_results).collect();

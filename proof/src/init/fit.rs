@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::Tester;
 use crate::launch::LaunchError;
 use crate::profile::{Profile, Snippet};
-use crate::snippets::{CONTRACTS, Contract, Kind, Tester, Tried};
+use crate::snippets::{CONTRACTS, Contract, Kind, Tried};
 
 /// Foreign code may hang a server, so it is not given the full timeout.
 const WAIT: Duration = Duration::from_secs(4);

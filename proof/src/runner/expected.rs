@@ -3,20 +3,19 @@
 use crate::check::{Check, CheckResult, Verdict, incident};
 use crate::profile::{Baseline, Change, ExpectedFailures, State, nearest};
 
-/// Marks a result as expected or stale. `saw_everything` is false for a rule that graded only
-/// part of a run, which may have missed the traffic that breaks it.
+/// Marks a result as expected or stale. A rule that graded only part of a run is never stale, since
+/// it may have missed the traffic that breaks it.
 pub fn apply_expected(
     result: &mut CheckResult,
     expected: &ExpectedFailures,
     server_version: Option<&str>,
-    saw_everything: bool,
 ) {
     let Some(entry) = expected.get(&result.id).filter(|entry| entry.applies_to(server_version))
     else {
         return;
     };
     result.stale =
-        saw_everything && !entry.flaky && matches!(result.verdict, Verdict::Pass | Verdict::Warn);
+        !result.partial && !entry.flaky && matches!(result.verdict, Verdict::Pass | Verdict::Warn);
     if result.stale || result.verdict == Verdict::Fail {
         result.expected = Some(entry.reason.clone());
     }

@@ -142,7 +142,7 @@ mod tests {
         }
         let manual = include_str!("../../../doc/snippets.md");
         for Contract { name, duty, .. } in CONTRACTS {
-            let row = manual.lines().find(|line| line.starts_with(&format!("| `{name}` |")));
+            let row = manual.lines().rfind(|line| line.starts_with(&format!("| `{name}` |")));
             assert!(row.is_some_and(|row| row.contains(duty)), "{name}: {row:?}");
         }
     }

@@ -3,12 +3,10 @@
 mod contract;
 mod coverage;
 mod mistake;
-mod tester;
 mod trial;
 
 pub(crate) use contract::{CONTRACTS, Contract, ESSENTIAL, Kind};
 pub(crate) use coverage::Coverage;
 pub use mistake::unknown_name;
 pub(crate) use mistake::{SNIPPET_MISTAKE, lack, mistake_in};
-pub(crate) use tester::Tester;
 pub(crate) use trial::{Tried, is_per_session, trial};

@@ -6,13 +6,17 @@ use std::time::Duration;
 
 use super::Reply;
 
-/// An op, and whether its reply has `ex` and `eval-error`. Many servers forget `done` only then.
+/// An op, and whether `ex` and `eval-error` came before `done`. Many servers forget it only then.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Kind(String, [bool; 2]);
 
 impl Kind {
     pub fn of(reply: &Reply) -> Self {
-        let threw = [reply.get("ex").is_some(), reply.has_status("eval-error")];
+        let before_done = || reply.messages.iter().take_while(|it| !it.is_done());
+        let threw = [
+            before_done().any(|it| it.has("ex")),
+            before_done().any(|it| it.has_status("eval-error")),
+        ];
         Self(reply.request.text("op").unwrap_or_default().into_owned(), threw)
     }
 }

@@ -101,9 +101,12 @@ async fn a_copy_that_waits_for_a_lock_is_started_after_the_first_instead() {
     let (launcher, started) =
         (Locking(StandIn::default().into(), Shared::default()), Instant::now());
     let checks = ["launch.stops", "launch.restart", "launch.read-only-dir", "eval.", "output."];
-    let results =
-        all_results(launcher, Profile::load("builtin").unwrap(), Settings::default(), &checks)
-            .await;
+    let results = tokio::time::timeout(
+        100 * SECOND,
+        all_results(launcher, Profile::load("builtin").unwrap(), Settings::default(), &checks),
+    )
+    .await
+    .unwrap();
     assert_eq!(
         summary(&Vec::from_iter(results.into_iter().filter(|it| it.verdict != Verdict::Pass))),
         [""; 0]

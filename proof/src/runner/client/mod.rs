@@ -124,7 +124,7 @@ impl Subject for ClientCommand {
     }
 
     fn finish(&self, _: &Check, result: &mut CheckResult) {
-        apply_expected(result, &self.expected, None, !result.partial);
+        apply_expected(result, &self.expected, None);
         if result.verdict > Verdict::Skip && result.expected.is_none() {
             result.details.push(format!("run it alone: {}", self.rerun(&result.id)));
         }

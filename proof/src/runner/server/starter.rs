@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, timeout};
 
 use super::crashes::Crashes;
 use super::instance::Instance;
@@ -96,8 +96,11 @@ impl Starter {
     /// is then taken to be waiting for a lock that the other holds.
     async fn is_blocked(&self) -> Duration {
         let limit = MIN_BLOCKED + self.counts().slowest * STARTS_TILL_BLOCKED;
-        sleep(limit).await;
-        if self.counts().running == 1 || self.counts().latest_up == 0 {
+        let mut changes = self.counts.subscribe();
+        let has_company = |counts: &Counts| counts.running > 1 && counts.latest_up > 0;
+        // Once one start is blocked, so are all that are under way.
+        let another_is_blocked = changes.wait_for(|it| it.limit == Some(1) && has_company(it));
+        if timeout(limit, another_is_blocked).await.is_err() && !has_company(&self.counts()) {
             std::future::pending().await
         }
         limit

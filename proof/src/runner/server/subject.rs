@@ -72,7 +72,7 @@ impl Subject for Server {
 
     fn finish(&self, check: &Check, result: &mut CheckResult) {
         let expected = &self.profile.expected_failures;
-        apply_expected(result, expected, self.version().as_deref(), !result.partial);
+        apply_expected(result, expected, self.version().as_deref());
         if let Some(baseline) = &self.profile.baseline {
             apply_baseline(result, check, baseline);
         }

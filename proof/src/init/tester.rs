@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use super::{Contract, Kind, Tried, is_per_session, trial};
 use crate::launch::{LaunchError, Program, Target};
 use crate::profile::{Profile, Snippet};
 use crate::runner::server::Workspace;
+use crate::snippets::{Contract, Kind, Tried, is_per_session, trial};
 use crate::wire::{ConnectionOptions, Connections, Message, Session, WireError};
 
 pub(crate) struct Tester {
