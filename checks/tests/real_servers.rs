@@ -76,7 +76,7 @@ impl Server {
 
 /// The start of a result's first detail, without what differs between runs or machines.
 fn reason(result: &CheckResult) -> String {
-    static MASKS: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+    static MASKS: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
         [
             // Quoted text may hold ids, paths and a server's log. A word, such as an op, is kept.
             (r#""(?<word>[a-z-]*)"|"(\\.|[^"\\])*""#, "\"${word}\""),
@@ -86,6 +86,7 @@ fn reason(result: &CheckResult) -> String {
                 ".*(connection broke|closed the connection|could not connect).*",
                 "the connection was lost",
             ),
+            (r"^`\w+` came after `done`", "a field came after `done`"),
             (r"^waited .*? for ", "waited in vain for "),
             (r"(; |, but |… \(| \((\d+ times|once),).*", ""),
             (r"\d+(\.\d+)?( ?m?s\b)?", "#"),

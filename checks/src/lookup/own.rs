@@ -137,14 +137,16 @@ async fn expect_described(cx: &Context, snippet: &Snippet) -> Outcome {
             finds_any = true;
             let subject = format!("{} of {:?}", shown(request.get("op")), snippet.code);
             let reply = tooling.ask(asking(&request, &odd)).await?;
-            expect_no_error(&reply, &subject)?;
             // There may be no argument lists to give.
             let is_eldoc = request.text("op").is_some_and(|op| op.ends_with("eldoc"));
-            expect!(
-                is_eldoc || is_found(&reply),
-                "{subject} had only the status {:?}, want a description",
-                reply.statuses()
-            );
+            if reply.is_error() || !is_eldoc && !is_found(&reply) {
+                let is_ciders = !request.is_op("lookup") || cider_op(cx, "info").is_err();
+                let (statuses, err) = (reply.statuses(), Value::from(reply.err()));
+                let problem = format!(
+                    "{subject} had the status {statuses:?} and the `err` {err}, want a description"
+                );
+                fault_for(cx, is_ciders.then_some(cider::CLIENT).as_slice(), problem);
+            }
         }
     }
     skip_unless(finds_any, "no op finds a function that was just defined")

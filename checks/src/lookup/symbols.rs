@@ -80,7 +80,10 @@ pub async fn odd_symbol(cx: &Context) -> Outcome {
     let odd = |plain: &Message| {
         ODD_WORDS.into_iter().chain([""]).map(|word| asking(plain, word)).collect()
     };
-    warn_of_errors(cx, &expect_answers(cx, requests(cx)?, &[], odd).await?)
+    let mut replies = expect_answers(cx, requests(cx)?, &[], odd).await?;
+    // No symbol at all may be refused.
+    replies.retain(|reply| reply.request.get("sym") != Some(&"".into()));
+    warn_of_errors(cx, &replies)
 }
 
 /// `lookup` of an unknown symbol gets `no-info`

@@ -15,7 +15,6 @@ use crate::bencode::{Frame, Value};
 
 /// When draining, this much silence is taken to mean that nothing more is coming.
 const SILENCE: Duration = Duration::from_millis(100);
-const DONE: &str = "`done`";
 const LONGEST_DRAIN: Duration = Duration::from_secs(1);
 
 /// A connection to the server that records every frame. Clones share it.
@@ -240,7 +239,8 @@ pub struct Pending {
 impl Pending {
     /// Waits for `done`.
     pub async fn done(&self) -> Result<Reply, WireError> {
-        self.until(DONE, Reply::is_done).await
+        let kind = || Some(Kind::of(&self.connection.state.inbox.borrow().replies[&self.id]));
+        self.wait("`done`", Reply::is_done, kind).await
     }
 
     /// Waits until the reply satisfies `ready`. `awaited` completes "waited for …".
@@ -249,8 +249,16 @@ impl Pending {
         awaited: &str,
         ready: impl Fn(&Reply) -> bool + Sync,
     ) -> Result<Reply, WireError> {
+        self.wait(awaited, ready, || None).await
+    }
+
+    async fn wait(
+        &self,
+        awaited: &str,
+        ready: impl Fn(&Reply) -> bool + Sync,
+        kind: impl Fn() -> Option<Kind>,
+    ) -> Result<Reply, WireError> {
         let Connection { state, waiter } = &self.connection;
-        let kind = || (awaited == DONE).then(|| Kind::of(&state.inbox.borrow().replies[&self.id]));
         let request = self.request.clone().without("id").without("session");
         let awaited = format!("{awaited} in reply to {request}");
         let arrival = self.connection.watch(&awaited, |inbox| ready(&inbox.replies[&self.id]));

@@ -14,6 +14,8 @@ const MAX_COPIES: usize = 8;
 const MIN_STALL: Duration = Duration::from_millis(400);
 /// A copy is started for a free core if the checks that are left would take this many starts.
 const STARTS_TO_PAY_OFF: u32 = 4;
+const QUICK_START: Duration = Duration::from_secs(1);
+const MANY_CHECKS: usize = 50;
 /// Progress is polled this often in the time that a start takes.
 const POLLS_PER_START: u32 = 3;
 const MIN_POLL: Duration = Duration::from_millis(50);
@@ -34,11 +36,18 @@ impl Server {
             let start = pool.state().instances().iter().map(|it| it.start_took).max()?;
             let poll = MIN_POLL.max(start / POLLS_PER_START);
             let before = pool.state().leases_ended;
-            sleep(poll).await;
+            let live =
+                || pool.state().instances().iter().filter(|it| it.why_down().is_none()).count();
+            // A quick start is not worth the wait to see whether it pays, and crashes come in runs.
+            let is_cheap = start < QUICK_START && checks_left() >= MANY_CHECKS;
+            let is_wanted = (is_cheap || !self.crashes.all().is_empty()) && live() < cores;
+            sleep(if is_wanted { MIN_POLL / 10 } else { poll }).await;
             let ended = pool.state().leases_ended;
             let instances = pool.state().instances();
-            stall = if ended == before { stall + poll } else { Duration::ZERO };
-            let is_worth_it = if ended == before {
+            stall = if ended == before && !is_wanted { stall + poll } else { Duration::ZERO };
+            let is_worth_it = if is_wanted {
+                true
+            } else if ended == before {
                 stall >= MIN_STALL.max(start)
             } else {
                 let time_left = began.elapsed().mul_f64(checks_left() as f64 / ended as f64);
