@@ -82,7 +82,7 @@ fn deep_nesting_overflows_no_stack() {
         ("arrow.ts", "a=>", "x"),
         ("member.ts", "a.", "x()"),
         ("element.jsx", "<a>", ""),
-        ("hidden.ts", "(/*)*/", ""),
+        ("hidden.ts", "(//)\n", ""),
         ("minus.py", "-", "x"),
         ("sum.py", "1+", "1"),
         ("quote.clj", "' ", "x"),
