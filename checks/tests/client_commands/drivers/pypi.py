@@ -1,11 +1,14 @@
 """Evaluates code with PyPI's nrepl-python-client: python3 pypi.py PORT CODE"""
 
+import signal
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import nrepl  # type: ignore[import-untyped]
 
+# The library hangs on some replies, and has no timeout.
+signal.alarm(30)
 port, code = sys.argv[1:]
 connection = nrepl.connect(f"nrepl://127.0.0.1:{port}")
 
