@@ -14,6 +14,8 @@ pub const MAX_VALUES: usize = 1 << 20;
 
 /// Shorter strings are copied out, so that keeping an id doesn't keep a whole read alive.
 const SHARED_FROM: usize = 4096;
+/// Most of the strings in nREPL's messages. They need no allocation.
+const COMMON: [&str; 9] = ["id", "session", "status", "done", "op", "eval", "code", "out", "value"];
 
 /// One top-level value.
 #[derive(Clone, Debug, PartialEq)]
@@ -161,7 +163,9 @@ impl Decoder {
         if length >= SHARED_FROM {
             return self.unread.split_to(length).freeze();
         }
-        let string = Bytes::copy_from_slice(&self.unread[..length]);
+        let string = &self.unread[..length];
+        let common = COMMON.iter().find(|it| it.len() == length && it.as_bytes() == string);
+        let string = common.map_or_else(|| Bytes::copy_from_slice(string), |it| Bytes::from(*it));
         self.unread.advance(length);
         string
     }

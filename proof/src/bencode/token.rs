@@ -38,6 +38,9 @@ pub(crate) fn token(input: &[u8]) -> IResult<&[u8], Token<'_>> {
         [b'i', rest @ ..] => {
             terminated(recognize((opt(char('-')), digits)), char('e')).map(Token::Int).parse(rest)
         }
+        // Most strings are short.
+        [b'0'..=b'9', b':', rest @ ..] => Ok((rest, Token::Length(&input[..1]))),
+        [b'0'..=b'9', b'0'..=b'9', b':', rest @ ..] => Ok((rest, Token::Length(&input[..2]))),
         _ => terminated(digits, char(':')).map(Token::Length).parse(input),
     }
 }

@@ -142,7 +142,10 @@ impl Dict {
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(other, _)| other.as_ref().cmp(key.as_bytes()))
+        let key = key.as_bytes();
+        // The first byte nearly always decides, and needs no call.
+        self.0
+            .binary_search_by(|(it, _)| it.first().cmp(&key.first()).then_with(|| it[..].cmp(key)))
     }
 
     /// The value under `key`.

@@ -30,11 +30,12 @@ impl<K: Eq + Hash> Recent<K> {
             self.newer.clear();
             self.newer_weight = 0;
         }
-        let earlier = self.remove(&key);
         let weight = weight(message.event());
         self.newer_weight += weight;
-        self.newer.insert(key, (message, weight));
-        earlier
+        let older = self.remove_older(&key);
+        let Some((newer, weight)) = self.newer.insert(key, (message, weight)) else { return older };
+        self.newer_weight -= weight;
+        Some(newer)
     }
 
     /// Whether it holds no messages.
@@ -55,6 +56,11 @@ impl<K: Eq + Hash> Recent<K> {
             self.newer_weight -= weight;
             return Some(message);
         }
+        self.remove_older(key)
+    }
+
+    fn remove_older(&mut self, key: &K) -> Option<Seen> {
+        // Unlike `remove`, this doesn't hash the key if the map is empty.
         self.older.get(key)?;
         self.older.remove(key).map(|(message, _)| message)
     }
