@@ -246,7 +246,7 @@ impl SecondServer {
 /// Ctrl-C ends the server, even with a client connected
 ///
 /// An editor is nearly always connected when its user stops the server.
-#[check(severity = Warn, requires = [describe::reply], refs = [reports::LET_GO_50])]
+#[check(severity = Warn, own_copy, requires = [describe::reply], refs = [reports::LET_GO_50])]
 pub async fn stops(cx: &Context) -> Outcome {
     let server = given(SecondServer::start(cx, |_| Ok(())).await)?;
     server.visit(cx).await.set_up()?;
@@ -266,6 +266,7 @@ pub async fn stops(cx: &Context) -> Outcome {
     cause = "the port file is mishandled",
     features = [Connect],
     rare,
+    own_copy,
     requires = [describe::reply],
     requires_pass = [port_file],
     refs = [cider::PORT_FILE, calva::PORT_FILE, conjure::PORT_FILE, fireplace::PORT_FILE, nrepl::PORT_FILE],
@@ -294,6 +295,7 @@ pub async fn restart(cx: &Context) -> Outcome {
 #[check(
     severity = Warn,
     cause = "the port file is mishandled",
+    own_copy,
     requires = [describe::reply],
     requires_pass = [port_file],
     refs = [reports::LET_GO_50],
@@ -312,7 +314,8 @@ pub async fn read_only_dir(cx: &Context) -> Outcome {
         other => other?,
     };
     // It may listen first, and only then fail to write the file.
-    let exit = within(cx, server.start_took * 2, || server.program.exit()).await;
+    let limit = TIME_TO_STOP.min(server.start_took * 2);
+    let exit = within(cx, limit, || server.program.exit()).await;
     expect!(exit.is_none(), "{WANTED}, but it ended ({})", exit.unwrap_or_default());
     server.visit(cx).await.map_err(|stop| match stop {
         Stop::Error(_) => stop,
@@ -341,7 +344,13 @@ async fn answer_first_request(listener: &TcpListener) -> Message {
 /// With `--ack`, the server tells the program that started it its port
 ///
 /// A tool that starts a server can listen for that instead of reading its output.
-#[check(severity = Warn, features = [Connect], requires = [describe::reply], refs = [nrepl::ACK])]
+#[check(
+    severity = Warn,
+    features = [Connect],
+    own_copy,
+    requires = [describe::reply],
+    refs = [nrepl::ACK],
+)]
 pub async fn ack(cx: &Context) -> Outcome {
     let own = |error: io::Error| Stop::Error(format!("could not listen for the `ack`: {error}"));
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(own)?;

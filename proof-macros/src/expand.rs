@@ -38,7 +38,8 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
         if matches!(vis, Visibility::Inherited) { parse_quote!(pub(crate)) } else { vis.clone() };
 
     let Options { refs, ops, snippets, optional_snippets, capabilities, .. } = &options;
-    let Options { requires_pass, alone, disruptive, isolation, rare, features, .. } = &options;
+    let Options { requires_pass, alone, disruptive, isolation, own_copy, rare, features, .. } =
+        &options;
     let side = match kind {
         Kind::Check | Kind::Rule => quote!(::proof::wire::Side::Server),
         Kind::ClientRule | Kind::Situation => quote!(::proof::wire::Side::Client),
@@ -102,6 +103,7 @@ fn register(kind: Kind, tokens: TokenStream, function: TokenStream) -> Result<To
                 alone: #alone,
                 disruptive: #disruptive,
                 isolation: #isolation,
+                own_copy: #own_copy,
                 file: ::core::file!(),
                 line: ::core::line!(),
                 body: ::proof::internal::Body::#body,

@@ -37,6 +37,7 @@ enum Kind {
 /// | `alone` | No other check may use the server meanwhile. |
 /// | `disruptive` | It can kill or wedge a server. |
 /// | `isolation` | If it fails, checks that share a server may disturb each other. |
+/// | `own_copy` | It connects only to a copy from `cx.start_copy`, so it keeps no other check from the server. |
 #[proc_macro_attribute]
 pub fn check(options: TokenStream, function: TokenStream) -> TokenStream {
     expand::expand(Kind::Check, options.into(), function.into()).into()

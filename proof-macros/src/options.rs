@@ -7,7 +7,7 @@ use crate::Kind;
 
 const FOR_SITUATIONS: [&str; 2] = ["requires", "seen_in"];
 const FOR_ALL: [&str; 7] = ["severity", "area", "refs", "symptom", "cause", "features", "rare"];
-const FOR_CHECKS: [&str; 9] = [
+const FOR_CHECKS: [&str; 10] = [
     "requires",
     "requires_pass",
     "ops",
@@ -17,6 +17,7 @@ const FOR_CHECKS: [&str; 9] = [
     "alone",
     "disruptive",
     "isolation",
+    "own_copy",
 ];
 
 #[derive(Default)]
@@ -39,6 +40,7 @@ pub struct Options {
     pub alone: bool,
     pub disruptive: bool,
     pub isolation: bool,
+    pub own_copy: bool,
 }
 
 impl Options {
@@ -75,6 +77,7 @@ impl Options {
             "capabilities" => self.capabilities = names(option)?,
             "alone" => self.alone = true,
             "isolation" => self.isolation = true,
+            "own_copy" => self.own_copy = true,
             _ => self.disruptive = true,
         }
         self.seen.push(name);

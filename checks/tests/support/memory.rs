@@ -38,8 +38,8 @@ impl Launcher for InMemory {
     }
 
     fn start_another(&self, prepare: fn(&Path) -> io::Result<()>) -> Option<Starting<'_>> {
-        let program = FakeProgram::start(self.0.build(), self.1, prepare);
-        Some(ready(Ok(Arc::new(program) as Arc<dyn Program>)).boxed())
+        let program = move || FakeProgram::start(self.0.build(), self.1, prepare);
+        Some(async move { Ok(Arc::new(program()) as Arc<dyn Program>) }.boxed())
     }
 
     fn start_acking(&self, port: u16) -> Option<Starting<'_>> {

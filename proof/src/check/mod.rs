@@ -62,6 +62,7 @@ pub struct Check {
     pub alone: bool,
     pub disruptive: bool,
     pub isolation: bool,
+    pub own_copy: bool,
     pub code: Code,
     /// The crate that it is in. Empty for a user's script.
     pub package: &'static str,
@@ -118,6 +119,7 @@ impl Check {
         alone: false,
         disruptive: false,
         isolation: false,
+        own_copy: false,
         code: Code::Snippets,
         package: "",
         file: "",

@@ -64,7 +64,8 @@ impl Plan {
         } else {
             selected
         };
-        wanted.sort_by_key(|check| check.disruptive);
+        // Starting a copy takes the CPU, which is free once most checks have ended.
+        wanted.sort_by_key(|check| (check.disruptive, check.own_copy));
         let (mut checks, mut blocked) = (IndexMap::new(), HashMap::new());
         for check in wanted {
             match left_out_prerequisite(check, filter) {

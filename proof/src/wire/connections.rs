@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::timeout;
 
-use super::hangs::Hangs;
+use super::hangs::{Hangs, Kind};
 use super::inbox::MAX_RECORDED;
 use super::waiter::Waiter;
 use super::{Budget, Connection, Endpoint, Event, Footprint, Message, Side, WireError};
@@ -125,11 +125,9 @@ impl Connections {
         self.all().iter().filter(|it| it.is_open()).flat_map(Connection::unfinished).last()
     }
 
-    /// Records that what got the full timeout hangs. Only for a server that nothing else was using.
-    pub(crate) fn record_hangs(&self) {
-        for kind in self.waiter.timed_out.lock().expect("never poisoned").drain(..) {
-            self.options().hangs.record(kind, true);
-        }
+    /// The requests whose `done` got the full timeout.
+    pub(crate) fn timed_out(&self) -> Vec<Kind> {
+        self.waiter.timed_out.lock().expect("never poisoned").clone()
     }
 
     /// Stops what is still running, closes every session, and closes every connection.

@@ -8,10 +8,10 @@ use super::Reply;
 
 /// An op, and whether `ex` and `eval-error` came before `done`. Many servers forget it only then.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Kind(String, [bool; 2]);
+pub(crate) struct Kind(String, [bool; 2]);
 
 impl Kind {
-    pub fn of(reply: &Reply) -> Self {
+    pub(super) fn of(reply: &Reply) -> Self {
         let before_done = || reply.messages.iter().take_while(|it| !it.is_done());
         let threw = [
             before_done().any(|it| it.has("ex")),
@@ -31,6 +31,13 @@ pub(crate) struct Hangs {
 }
 
 impl Hangs {
+    /// Only for requests that timed out on a server that nothing else used, and that is still up.
+    pub fn add(&self, kinds: Vec<Kind>) {
+        for kind in kinds {
+            self.record(kind, true);
+        }
+    }
+
     pub(super) fn record(&self, kind: Kind, hangs: bool) {
         *self.known.lock().expect("never poisoned").entry(kind).or_insert(hangs) &= hangs;
     }

@@ -23,6 +23,7 @@ pub(crate) use connections::{ConnectionOptions, Connections};
 pub use error::WireError;
 pub use event::{Event, EventKind, Seen, Side};
 pub(crate) use footprint::{Footprint, Namespace, own_names};
+pub(crate) use hangs::Kind as RequestKind;
 pub use message::Message;
 pub use reply::Reply;
 pub use session::Session;

@@ -48,7 +48,11 @@ impl Crashes {
         crash.running_checks.push(id.to_owned());
     }
 
-    pub fn all(&self) -> BTreeMap<usize, Crash> {
+    pub fn has_any(&self) -> bool {
+        self.crashes.lock().expect("never poisoned").values().any(|it| it.diagnosis.is_some())
+    }
+
+    fn all(&self) -> BTreeMap<usize, Crash> {
         let mut crashes = self.crashes.lock().expect("never poisoned").clone();
         crashes.retain(|_, crash| crash.diagnosis.is_some());
         crashes

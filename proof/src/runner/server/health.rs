@@ -8,6 +8,7 @@ use tracing::debug;
 
 use super::Server;
 use super::instance::Instance;
+use crate::check::{Check, Outcome, Stop};
 use crate::wire::{Connections, Message, WireError};
 
 const BRIEF_TIMEOUT: Duration = Duration::from_secs(1);
@@ -28,6 +29,17 @@ pub struct HealthError {
 }
 
 impl Server {
+    pub(super) fn health_check_after(&self, check: &Check, outcome: &Outcome) -> HealthCheck {
+        match outcome {
+            Err(Stop::Wire(WireError::Timeout { .. })) if self.starter.is_some() => {
+                HealthCheck::BriefEval
+            }
+            Err(Stop::Wire(_) | Stop::SetUp(_) | Stop::Error(_)) => HealthCheck::Eval,
+            _ if check.disruptive => HealthCheck::Eval,
+            _ => HealthCheck::Describe,
+        }
+    }
+
     /// After a check without trouble, an answered `close` says enough of a server that is slow to
     /// take a connection.
     pub(super) fn can_spare_health_check(&self, instance: &Instance) -> bool {

@@ -34,6 +34,7 @@ impl Launched for LaunchedInstance {
         async move {
             let mut copy = self.copy.lock().await;
             *copy = None;
+            let _turn = self.starter.turns.acquire().await;
             loop {
                 let starting = how(&*self.starter.launcher)?;
                 let must_be_only = self.starter.counts().limit == Some(1);

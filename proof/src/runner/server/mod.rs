@@ -12,6 +12,7 @@ mod probe;
 mod scaling;
 mod starter;
 mod subject;
+mod trial;
 mod values;
 mod workspace;
 
@@ -167,7 +168,7 @@ impl Server {
         self.options.takes_several_connections = true;
         let connections = self.connections(&instance);
         let probed = probe(&connections, &self.profile).await;
-        connections.record_hangs();
+        let timed_out = connections.timed_out();
         self.traits = probed.clone().unwrap_or_default();
         let Traits { closes_sessions, takes_several_connections, keeps_connections_apart, .. } =
             self.traits;
@@ -190,6 +191,8 @@ impl Server {
         if let Some(error) = health_error {
             self.crashes.add_running_check(instance.number, PROBE, &transcript);
             instance.mark_down(format!("after {PROBE}, {}", error.text));
+        } else {
+            self.options.hangs.add(timed_out);
         }
         Ok(())
     }

@@ -44,6 +44,8 @@ struct Slot {
     /// The leases that are not idle. Waits overlap, but work doesn't: it slows a server with a
     /// global lock, and brings any nearer to its timeouts.
     working: usize,
+    /// The leases that have [stepped aside](Lease::step_aside). They are not among `leases`.
+    aside: usize,
     is_exclusive: bool,
     leases_given: usize,
 }
@@ -55,6 +57,7 @@ pub struct Lease {
     /// [replace](Self::replace) the instance.
     pub why_down: Option<String>,
     pub is_exclusive: bool,
+    pub is_aside: bool,
     pool: Pool,
     slot: usize,
     /// The slot's `leases_given`, if this was its only lease at the start.
@@ -119,11 +122,17 @@ impl State {
         !(self.shared.is_empty() && self.exclusive.is_empty())
     }
 
+    /// Whether two copies have run side by side.
+    pub fn has_grown(&self) -> bool {
+        self.slots_made > 1
+    }
+
     fn add(&mut self, instance: Instance) {
         self.slots_made += 1;
         let (number, instance) = (self.slots_made, Arc::new(instance));
-        let (leases, working, is_exclusive, leases_given) = Default::default();
-        self.slots.push(Slot { number, instance, leases, working, is_exclusive, leases_given });
+        let (leases, working, aside, is_exclusive, leases_given) = Default::default();
+        let slot = Slot { number, instance, leases, working, aside, is_exclusive, leases_given };
+        self.slots.push(slot);
     }
 
     fn queue(&mut self, exclusive: bool) -> &mut Queue {
@@ -145,9 +154,11 @@ impl State {
             self.slots.iter().filter_map(|it| Some((it.number, it.instance.why_down()?))).collect();
         let all_are_down = down.len() == self.slots.len();
         let is_usable = |slot: &Slot| all_are_down || !down.contains_key(&slot.number);
-        self.slots.retain(|slot| slot.leases > 0 || is_usable(slot));
+        self.slots.retain(|slot| slot.leases + slot.aside > 0 || is_usable(slot));
         let in_use: usize = self.slots.iter().map(|slot| slot.leases).sum();
-        if in_use >= self.threads || all_are_down && self.is_growing {
+        // A copy that is starting may take a fixed port, which a restart needs.
+        let may_clash = !self.has_grown() && (self.is_growing || self.slots[0].aside > 0);
+        if in_use >= self.threads || all_are_down && may_clash {
             return None;
         }
         let exclusive = exclusive || all_are_down || !self.allows_sharing || self.threads == 1;
@@ -163,6 +174,7 @@ impl State {
             instance: Arc::clone(&slot.instance),
             why_down: down.get(&slot.number).cloned(),
             is_exclusive: exclusive,
+            is_aside: false,
             pool: pool.clone(),
             slot: slot.number,
             began_alone_at: (slot.leases == 1).then_some(slot.leases_given),
@@ -208,7 +220,18 @@ impl Lease {
         outcome
     }
 
+    /// Leaves the instance to others, for a check that uses only a copy of its own.
+    pub fn step_aside(&mut self) {
+        self.set_working(false);
+        (self.is_exclusive, self.is_aside) = (false, true);
+        self.pool.change(|state| {
+            state.slot(self.slot).leases -= 1;
+            state.slot(self.slot).aside += 1;
+        });
+    }
+
     fn set_working(&mut self, is_working: bool) {
+        let is_working = is_working && !self.is_aside;
         if std::mem::replace(&mut self.is_working, is_working) != is_working {
             self.pool.change(|state| {
                 let working = &mut state.slot(self.slot).working;
@@ -219,7 +242,8 @@ impl Lease {
 
     /// Whether another check has had the instance during this lease.
     pub fn was_shared(&self) -> bool {
-        self.began_alone_at != Some(self.pool.state().slot(self.slot).leases_given)
+        !self.is_aside
+            && self.began_alone_at != Some(self.pool.state().slot(self.slot).leases_given)
     }
 
     pub fn replace(&mut self, instance: Instance) {
@@ -232,7 +256,7 @@ impl Drop for Lease {
     fn drop(&mut self) {
         self.pool.change(|state| {
             let slot = state.slot(self.slot);
-            slot.leases -= 1;
+            *(if self.is_aside { &mut slot.aside } else { &mut slot.leases }) -= 1;
             slot.working -= usize::from(self.is_working);
             state.leases_ended += 1;
         });
@@ -267,6 +291,22 @@ mod tests {
         assert!(first.was_shared() && second.was_shared());
         drop((first, second));
         assert!(!exclusive.now_or_never().unwrap().was_shared());
+    }
+
+    #[test]
+    fn a_lease_that_steps_aside_holds_up_only_a_restart() {
+        let pool = sharing_pool();
+        let mut aside = pool.lease(0, false).now_or_never().unwrap();
+        aside.step_aside();
+        let exclusive = pool.lease(1, true).now_or_never().unwrap();
+        assert!(!exclusive.was_shared() && !aside.was_shared());
+
+        exclusive.instance.mark_down("it crashed".to_owned());
+        drop(exclusive);
+        let mut restart = pool.lease(2, false).boxed();
+        assert!((&mut restart).now_or_never().is_none());
+        drop(aside);
+        assert!(restart.now_or_never().unwrap().why_down.is_some());
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! Starting copies of a server, within a limit on how many run at once.
 
+use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, timeout};
 
 use super::crashes::Crashes;
@@ -14,8 +15,16 @@ use crate::runner::{Events, RunEvent};
 const MIN_BLOCKED: Duration = Duration::from_secs(5);
 const STARTS_TILL_BLOCKED: u32 = 8;
 
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
+
 pub struct Starter {
     pub launcher: Arc<dyn Launcher>,
+    /// False for a server that runs in a folder of the user's.
+    pub starts_copies: bool,
+    /// A turn for each core to start a check's own copy. More would starve the copies in use.
+    pub turns: Semaphore,
     counts: watch::Sender<Counts>,
     events: Arc<Events>,
 }
@@ -29,7 +38,7 @@ pub struct Counts {
     /// The highest number of a copy that came up.
     pub latest_up: usize,
     /// The longest that a start has taken.
-    pub slowest: Duration,
+    slowest: Duration,
 }
 
 /// Counts as a running copy until it is dropped.
@@ -44,7 +53,10 @@ impl Drop for Permit {
 impl Starter {
     pub fn new(launcher: Arc<dyn Launcher>, events: Arc<Events>) -> Self {
         let limit = launcher.max_copies().map(usize::from);
-        Self { launcher, counts: watch::Sender::new(Counts { limit, ..Counts::default() }), events }
+        let counts = watch::Sender::new(Counts { limit, ..Counts::default() });
+        // Nothing starts until it is awaited.
+        let starts_copies = launcher.start_another(|_| Ok(())).is_some();
+        Self { launcher, starts_copies, turns: Semaphore::new(cores()), counts, events }
     }
 
     pub fn counts(&self) -> Counts {
@@ -77,8 +89,9 @@ impl Starter {
         let (permit, began) = (Permit(self.counts.clone()), Instant::now());
         let program = tokio::select! {
             program = starting => program?,
-            waited = self.is_blocked() => {
+            () = self.is_blocked() => {
                 self.allow_only_one();
+                let waited = began.elapsed();
                 let problem = format!("a further copy had not started after {waited:.1?}");
                 return Err(LaunchError(problem));
             }
@@ -94,7 +107,7 @@ impl Starter {
 
     /// Ends when a copy has taken far longer to start than any before it, while another was up. It
     /// is then taken to be waiting for a lock that the other holds.
-    async fn is_blocked(&self) -> Duration {
+    async fn is_blocked(&self) {
         let limit = MIN_BLOCKED + self.counts().slowest * STARTS_TILL_BLOCKED;
         let mut changes = self.counts.subscribe();
         let has_company = |counts: &Counts| counts.running > 1 && counts.latest_up > 0;
@@ -103,6 +116,5 @@ impl Starter {
         if timeout(limit, another_is_blocked).await.is_err() && !has_company(&self.counts()) {
             std::future::pending().await
         }
-        limit
     }
 }

@@ -36,6 +36,9 @@ impl Subject for Server {
         alone: bool,
     ) -> Result<Attempt, String> {
         let mut lease = self.lease(rank, alone).await?;
+        if check.own_copy && !alone && self.may_run_copies(2) {
+            lease.step_aside();
+        }
         self.events.emit(RunEvent::Started { id: check.id() });
         let (copy, exclusive) = (lease.instance.number, lease.is_exclusive);
         tracing::debug!(id = check.id(), copy, exclusive, "leased");
