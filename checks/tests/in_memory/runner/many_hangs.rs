@@ -113,3 +113,27 @@ async fn a_copy_that_waits_for_a_lock_is_started_after_the_first_instead() {
     );
     assert!(started.elapsed() < 20 * SECOND, "{:?}", started.elapsed());
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_op_that_only_a_wedged_server_left_unanswered_gets_the_full_timeout_again() {
+    let server = delayed(|request, wedged_until| {
+        let due = wedged_until.or(completes(request).then(|| Instant::now() + 8 * SECOND));
+        if request.message.text("code").as_deref() == Some(":wedge") {
+            *wedged_until = Some(Instant::now() + 1000 * SECOND);
+        }
+        due
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let (wedge, complete) =
+        ("{ op = 'eval', code = ':wedge' }", "{ op = 'completions', prefix = 'a' }");
+    let script = format!(
+        "[[checks]]\nid = 'wedges'\nsteps = [{{ send = {wedge} }}, {{ send = {complete} }}]\n\
+         [[checks]]\nid = 'slow'\nsteps = [{{ send = {complete} }}]\n"
+    );
+    std::fs::write(folder.path().join("own.toml"), script).unwrap();
+    let profile =
+        Profile::parse("it", "extends = 'builtin'\nscripts = ['own.toml']", folder.path());
+    let settings = Settings { threads: 1, ..Settings::default() };
+    let failed = run_with(server, profile.unwrap(), settings, &["own."]).await;
+    assert_eq!(verdicts(&failed), [("own.wedges", Verdict::Fail)]);
+}

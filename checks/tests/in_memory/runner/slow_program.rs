@@ -2,16 +2,15 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use futures::FutureExt;
 use proof::Program;
-use proof::internal::{Endpoint, LaunchError, Launcher, Profile, Starting};
-use proof::serve::StandIn;
-use tokio::time::{Instant, sleep};
+use proof::internal::{Endpoint, LaunchError, Starting};
+use tokio::time::sleep;
 
-use super::{SECOND, Settings, run_launched, summary};
+use super::*;
 use crate::support::memory::InMemory;
 
 struct Starved {
@@ -95,4 +94,30 @@ async fn a_crawling_start_that_times_out_is_not_blamed_on_its_folder() {
     assert_eq!(faults("launch.read-only-dir", 12, 0, true).await, "");
     let quick = faults("launch.read-only-dir", 2, 0, true).await;
     assert!(quick.ends_with("but it timed out"), "{quick}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_check_that_waits_for_its_own_copy_holds_up_no_other() {
+    let (launcher, is_unlucky) = (StandIn::default().into(), false.into());
+    let starved = Starved { launcher, seconds_to_start: 4, seconds_to_end: 0, is_unlucky };
+    let (profile, started) = (Arc::new(one_at_a_time()), Instant::now());
+    let names = ["launch.stops", "robust.reset"].map(String::from).into();
+    let plan = Plan::new(
+        &proof::internal::suite(&profile).unwrap(),
+        &Filter { names, ..Filter::default() },
+    );
+    let server = Server::start(Target::Launched(Arc::new(starved)), profile, Settings::default());
+    let mut ends = Vec::new();
+    proof::internal::run(&plan, &server.await.unwrap(), |event| {
+        if let RunEvent::Finished(result) = event {
+            ends.push(format!(
+                "{} {} at {} s",
+                result.id,
+                result.verdict,
+                started.elapsed().as_secs()
+            ));
+        }
+    })
+    .await;
+    assert_eq!(ends[ends.len() - 2..], ["robust.reset pass at 0 s", "launch.stops pass at 4 s"]);
 }
