@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -p proof-diff` generates repositories of 2,000 to 20,000 sources, in three
 //! languages, and fails if the cost per file at the largest is half as much again as at the smallest.
+//! Then it changes every module of each, as a formatter does.
 
 use std::fmt::Write as _;
 use std::fs::{self, File};
@@ -85,11 +86,33 @@ fn generate(dir: &Path, files: usize) {
     }
 }
 
+fn forget_peak_memory() {
+    let _ = fs::write("/proc/self/clear_refs", "5");
+}
+
 /// This process's peak resident memory in MB, where the system tells it.
 fn peak_memory() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kilobytes = status.split("VmHWM:").nth(1)?.split_whitespace().next()?;
     Some(kilobytes.parse::<f64>().ok()? / 1e3)
+}
+
+/// The report has each pair of a changed file and a related test, so it grows faster than the files.
+fn sweep(dir: &Path, files: usize) {
+    for index in 0..files / 2 {
+        let [module, _, _, function] = LANGUAGES[index % 3];
+        let path = dir.join(fill(module, index / 3));
+        fs::write(&path, fs::read_to_string(&path).unwrap() + &fill(function, 98)).unwrap();
+    }
+    forget_peak_memory();
+    let started = Instant::now();
+    let report = analyze(&Options { repo: dir.into(), ..Options::default() }).unwrap();
+    let (seconds, memory) = (started.elapsed().as_secs_f64(), peak_memory().unwrap_or(f64::NAN));
+    let related: usize = report.assessments.iter().map(|it| it.related_tests.len()).sum();
+    println!(
+        "{files:>7} {:>8} {related:>8} {seconds:>8.2} {memory:>8.0}",
+        report.assessments.len()
+    );
 }
 
 fn main() -> ExitCode {
@@ -101,8 +124,7 @@ fn main() -> ExitCode {
     println!("  files    edges  seconds  µs a file  peak MB");
     let mut costs = Vec::new();
     for (files, dir) in SIZES.into_iter().zip(&repositories) {
-        // Forget the peak so far, which is the generator's.
-        let _ = fs::write("/proc/self/clear_refs", "5");
+        forget_peak_memory();
         let selection = Selection::Range("HEAD~1..HEAD".into());
         let options = Options { repo: dir.path().into(), selection, ..Options::default() };
         let (mut seconds, mut edges) = (f64::MAX, 0);
@@ -122,5 +144,9 @@ fn main() -> ExitCode {
     println!(
         "Per file, the largest takes {time:.2} times the time of the smallest and {memory:.2} times the memory."
     );
+    println!("\n  files  changed  related  seconds  peak MB");
+    for (files, dir) in SIZES.into_iter().zip(&repositories) {
+        sweep(dir.path(), files);
+    }
     if time > TOLERANCE || memory > TOLERANCE { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

@@ -1,9 +1,7 @@
 //! The import graph of the whole repository, and what depends on a file.
 
-use std::collections::VecDeque;
-
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::error::Result;
 use crate::git::{Content, FileId};
@@ -27,7 +25,9 @@ pub struct Graph {
 pub struct Dependents {
     /// Nearest first, and those that load the change before those that may not.
     pub files: Vec<FileId>,
-    steps: FxHashMap<FileId, Option<Edge>>,
+    /// For each of `files`: where in `files` its next step is, and the link to that.
+    steps: Vec<Option<(usize, Link)>>,
+    starts: usize,
     /// Where in `files` those start whose every chain has a link that loads no source.
     weak_from: usize,
 }
@@ -130,23 +130,25 @@ impl Graph {
 
     /// `starts` and all that imports them, however indirectly.
     pub fn dependents(&self, starts: &[FileId]) -> Dependents {
-        let mut files = starts.to_vec();
-        let mut steps: FxHashMap<_, _> = starts.iter().map(|&id| (id, None)).collect();
+        let (mut files, mut steps) = (starts.to_vec(), vec![None; starts.len()]);
+        let mut is_seen = vec![false; self.importers.len()];
+        starts.iter().for_each(|&id| is_seen[id] = true);
         let mut weak_from = 0;
         for any_link in [false, true] {
             weak_from = files.len();
-            let mut queue = VecDeque::from(files.clone());
-            while let Some(file) = queue.pop_front() {
+            let mut at = 0;
+            while let Some(&file) = files.get(at) {
                 for &(importer, link) in &self.importers[file] {
-                    if (any_link || link.loads_source()) && !steps.contains_key(&importer) {
-                        steps.insert(importer, Some((file, link)));
+                    if !is_seen[importer] && (any_link || link.loads_source()) {
+                        is_seen[importer] = true;
                         files.push(importer);
-                        queue.push_back(importer);
+                        steps.push(Some((at, link)));
                     }
                 }
+                at += 1;
             }
         }
-        Dependents { files, steps, weak_from }
+        Dependents { files, steps, starts: starts.len(), weak_from }
     }
 }
 
@@ -156,9 +158,14 @@ impl Dependents {
         self.files.iter().enumerate().map(|(at, &id)| (id, at < self.weak_from))
     }
 
-    /// The steps of a shortest chain from `id` to the change.
-    pub fn chain(&self, id: FileId) -> impl Iterator<Item = (FileId, Link)> {
-        let step = |id| self.steps.get(&id).copied().flatten();
-        std::iter::successors(step(id), move |&(id, _)| step(id))
+    /// All but the change itself.
+    pub fn others(&self) -> &[FileId] {
+        &self.files[self.starts..]
+    }
+
+    /// The steps of a shortest chain to the change, from the file at this place in `files`.
+    pub fn chain(&self, at: usize) -> impl Iterator<Item = (FileId, Link)> {
+        let steps = std::iter::successors(self.steps[at], |&(at, _)| self.steps[at]);
+        steps.map(|(at, link)| (self.files[at], link))
     }
 }

@@ -13,7 +13,10 @@ pub const SOURCE_FILES: usize = 200_000;
 pub const SOURCE_BYTES: u64 = 1 << 20;
 pub const NESTING: usize = 2_000;
 pub const LISTED_DEPENDENTS: usize = 250;
-pub const LISTED_CHAINS: usize = 1_000;
+const LISTED_CHAINS: usize = 1_000;
+/// The files of a larger change share this many, though each lists enough for the terminal.
+const CHAINS_IN_ALL: usize = 20_000;
+const FEWEST_CHAINS: usize = 4;
 pub const LISTED_CALLS: usize = 100;
 pub const LISTED_LINES: usize = 50;
 pub const LISTED_FAILURES: usize = 100;
@@ -26,6 +29,10 @@ pub const OBSERVATION_BYTES: u64 = 64 << 20;
 pub const TEST_MAP_BYTES: u64 = 16 << 20;
 pub const LCOV_BYTES: u64 = 256 << 20;
 pub const GIT_TIMEOUT: Duration = Duration::from_secs(300);
+
+pub fn tests_listed_per_file(files_with_tests: usize) -> usize {
+    (CHAINS_IN_ALL / files_with_tests.max(1)).clamp(FEWEST_CHAINS, LISTED_CHAINS)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -52,7 +59,10 @@ impl fmt::Display for Limit {
             Self::Unreadable => write!(f, "Not parsed, unreadable or holding NUL bytes"),
             Self::Nesting => write!(f, "Not parsed, nested more than {NESTING} deep"),
             Self::Dependents => write!(f, "Only the nearest {LISTED_DEPENDENTS} dependents listed"),
-            Self::Chains => write!(f, "Only the first {LISTED_CHAINS} import chains listed"),
+            Self::Chains => write!(
+                f,
+                "Only the first {LISTED_CHAINS} import chains listed, or a share of {CHAINS_IN_ALL}"
+            ),
             Self::Calls => write!(f, "Only the first {LISTED_CALLS} changed calls listed"),
             Self::Lines => write!(f, "Only the first {LISTED_LINES} lines without hits listed"),
             Self::Failures => write!(f, "Only the first {LISTED_FAILURES} failures listed"),
@@ -93,6 +103,7 @@ impl Notes {
     pub fn cap<T>(&self, items: &mut Vec<T>, most: usize, limit: Limit, subject: &str) {
         if items.len() > most {
             items.truncate(most);
+            items.shrink_to_fit();
             self.reached(limit, subject);
         }
     }

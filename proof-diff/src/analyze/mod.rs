@@ -111,7 +111,7 @@ fn report(options: &Options, study: Study) -> Result<Report> {
     let sources: Vec<_> = subjects.iter().filter(is_source).map(|it| &it.file).collect();
     let mut probes = execution.probe(&checks, &files, &sources)?;
 
-    let run = Run::new(&checks, &ran, will_run, &subjects, project);
+    let run = Run::new(&checks, &ran, will_run, &subjects, project, graph);
     let assess = |subject| evidence::assess(subject, &run, project, graph, coverage.as_ref());
     let mut assessments: Vec<_> = subjects.into_par_iter().enumerate().map(assess).collect();
     assessments.iter_mut().for_each(|it| it.probe = probes.remove(&it.file.path));

@@ -1,9 +1,10 @@
 //! Static analysis: the change, the project, and the tests that relate them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::Options;
 use crate::checks::Survey;
@@ -98,7 +99,7 @@ fn study_in<T>(
     };
     let subjects: Vec<_> = changes.par_iter().zip(outlines).map(subject).collect();
 
-    let related: BTreeSet<_> = subjects.iter().flat_map(|it| it.related.keys()).collect();
+    let related: FxHashSet<_> = subjects.iter().flat_map(|it| &it.related).collect();
     let mut related: Vec<_> = related.into_iter().map(|&id| &**project.path(id)).collect();
     related.sort_unstable();
     let survey = &Survey {

@@ -1,8 +1,13 @@
 //! What each check's result means for one changed file.
 
+use std::sync::Arc;
+
 use super::blame::{self, Blame};
 use super::{Subject, lines};
 use crate::checks::{Check, Ran};
+use crate::git::FileId;
+use crate::graph::Graph;
+use crate::limits::tests_listed_per_file;
 use crate::paths;
 use crate::project::Project;
 use crate::report::{
@@ -18,12 +23,14 @@ pub struct Run<'a> {
     blames: Vec<Vec<Blame>>,
     /// `--run-checks` was given.
     pub attempted: bool,
+    /// For each file: how many related tests get a chain, or a line of evidence for passing.
+    pub most_listed: usize,
 }
 
 #[derive(Default)]
 pub struct Findings {
     /// The related tests that passed.
-    pub passed: Vec<String>,
+    pub passed: Vec<Arc<str>>,
     /// What happened to the related tests, but for old failures.
     pub outcomes: Vec<Outcome>,
     /// A runner takes at least one related test as it stands.
@@ -56,9 +63,11 @@ impl<'a> Run<'a> {
         attempted: bool,
         subjects: &[Subject],
         project: &Project,
+        graph: &Graph,
     ) -> Self {
-        let blames = ran.iter().map(|ran| blame::of(ran, subjects, project)).collect();
-        Self { checks, ran, blames, attempted }
+        let blames = ran.iter().map(|ran| blame::of(ran, subjects, project, graph)).collect();
+        let with_tests = subjects.iter().filter(|it| !it.related.is_empty()).count();
+        Self { checks, ran, blames, attempted, most_listed: tests_listed_per_file(with_tests) }
     }
 
     /// Those whose passes count. A check that the change itself adds can only fail, if there
@@ -73,7 +82,13 @@ impl<'a> Run<'a> {
 
 impl Findings {
     /// `place` is the subject's among all.
-    pub fn of(subject: &Subject, place: usize, run: &Run, project: &Project) -> Self {
+    pub fn of(
+        subject: &Subject,
+        place: usize,
+        run: &Run,
+        project: &Project,
+        graph: &Graph,
+    ) -> Self {
         let mut findings = Self::default();
         for (ran, blames) in run.ran.iter().zip(&run.blames) {
             findings.read_failure(&ran.result, blames[place]);
@@ -82,9 +97,12 @@ impl Findings {
             return findings;
         }
         for (check, ran) in run.vouching() {
-            findings.read_tests(subject, ran, project);
+            findings.read_tests(subject, ran, run.most_listed, project);
             let result = &ran.result;
-            if result.ran_a_test() && !result.counts_against() && applies(check, subject, project) {
+            if result.ran_a_test()
+                && !result.counts_against()
+                && applies(check, subject, project, graph)
+            {
                 findings.check_passed = true;
                 let label = format!("{}: passed", result.definition.id);
                 let detail = "That says nothing about any one file.";
@@ -98,6 +116,8 @@ impl Findings {
                 && !lines::is_only_comments(&subject.file, project);
         findings.passed.sort();
         findings.passed.dedup();
+        findings.passed.shrink_to_fit();
+        findings.executions.shrink_to_fit();
         findings
     }
 
@@ -139,12 +159,11 @@ impl Findings {
         self.cite(EvidenceKind::FailingCheck, result, label, &result.explanation);
     }
 
-    fn read_tests(&mut self, subject: &Subject, ran: &Ran, project: &Project) {
-        let is_related =
-            |path: &str| project.id(path).is_some_and(|id| subject.related.contains_key(&id));
+    fn read_tests(&mut self, subject: &Subject, ran: &Ran, most_listed: usize, project: &Project) {
+        let related = |path: &str| project.id(path).filter(|&id| subject.is_related(id));
         let result = &ran.result;
         for target in
-            result.definition.target_qualifications.iter().filter(|it| is_related(&it.path))
+            result.definition.target_qualifications.iter().filter(|it| related(&it.path).is_some())
         {
             let (exact, seen) =
                 (target.confidence == Confidence::High, result.observation_of(target));
@@ -152,31 +171,37 @@ impl Findings {
             self.uninvoked |= exact && seen.is_none();
             self.outcomes.extend(seen.map(|seen| seen.outcome));
         }
-        for (path, counts) in ran.observed.files.iter().filter(|(path, _)| is_related(path)) {
-            let has_failed = result.failures.iter().any(|it| it.file == *path && !it.old);
+        let check_id = Arc::<str>::from(result.definition.id.as_str());
+        for (path, counts) in &ran.observed.files {
+            let Some(path) = related(path).map(|id| project.path(id)) else { continue };
+            let has_failed = result.failures.iter().any(|it| *it.file == **path && !it.old);
             let (kind, status) = match counts.passed {
                 _ if has_failed => (EvidenceKind::FailingCheck, CheckStatus::Failed),
                 1.. => (EvidenceKind::ExecutedTest, CheckStatus::Passed),
                 0 => continue,
             };
             self.passed.extend((!has_failed).then(|| path.clone()));
-            self.cite(kind, result, format!("{path}: {status}"), &format!("{counts}."));
-            let (path, check_id) = (path.clone(), result.definition.id.clone());
+            if has_failed || self.passed.len() <= most_listed {
+                self.cite(kind, result, format!("{path}: {status}"), &format!("{counts}."));
+            }
+            let (path, check_id) = (path.clone(), check_id.clone());
             self.executions.push(TestExecution { path, status, check_id });
         }
     }
 }
 
 /// Whether a pass of this check says anything at all about the file.
-fn applies(check: &Check, subject: &Subject, project: &Project) -> bool {
+fn applies(check: &Check, subject: &Subject, project: &Project, graph: &Graph) -> bool {
     let file = &subject.file;
     let Some(language) = check.language else {
         return paths::below(&check.definition.directory, &file.path).is_some();
     };
     let speaks = |path: &str| paths::language(path).family() == language;
+    let any_speaks = |ids: &[FileId]| ids.iter().any(|&id| speaks(project.path(id)));
     let is_whole = check.definition.target_files.is_empty();
     is_whole
         && (speaks(&file.path)
             || paths::configures(&file.path) == Some(language)
-            || subject.related.keys().chain(&subject.impacted).any(|&id| speaks(project.path(id))))
+            || any_speaks(&subject.related)
+            || any_speaks(subject.dependents(graph).others()))
 }

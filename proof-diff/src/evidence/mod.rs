@@ -12,11 +12,14 @@ use findings::Findings;
 pub use findings::Run;
 pub use subject::Subject;
 
+use crate::git::FileId;
 use crate::graph::Graph;
 use crate::inputs::Coverage;
 use crate::limits::{LISTED_CALLS, LISTED_DEPENDENTS, Limit};
 use crate::project::Project;
-use crate::report::{Assessment, Confidence, Evidence, EvidenceKind, Language, Risk, Status};
+use crate::report::{
+    Assessment, CheckStatus, Confidence, Evidence, EvidenceKind, Language, Risk, Status,
+};
 use crate::text::{count, some_of};
 
 impl Evidence {
@@ -34,12 +37,16 @@ pub fn assess(
 ) -> Assessment {
     let (path, notes) = (&subject.file.path, project.notes);
     let coverage = coverage.filter(|_| !subject.prose).and_then(|it| it.of(&subject.file, notes));
-    let findings = Findings::of(&subject, place, run, project);
+    let findings = Findings::of(&subject, place, run, project, graph);
     let status = findings.status(&subject, run, coverage.as_ref());
     let (risk_score, reasons) = risk::score(&subject, &findings, status);
     let evidence_boundary = boundary::of(&subject, &findings, run, status);
     let limitations = limitations(&subject, &findings);
-    let relationships = subject.relationships(project, graph);
+    let dependents = subject.dependents(graph);
+    let failed = findings.executions.iter().filter(|it| it.status == CheckStatus::Failed);
+    let failed: Vec<_> = failed.filter_map(|it| project.id(&it.path)).collect();
+    let relationships =
+        subject.relationships(&dependents, &failed, run.most_listed, project, graph);
 
     let Findings { mut evidence, executions, lines, .. } = findings;
     evidence.extend(coverage.iter().map(|it| Evidence {
@@ -50,14 +57,11 @@ pub fn assess(
             it.detail.clone(),
         )
     }));
-    let mut related_tests: Vec<_> =
-        subject.related.keys().map(|&id| project.path(id).clone()).collect();
-    related_tests.sort();
-    let mut impacted_files: Vec<_> =
-        subject.impacted.iter().map(|&id| project.path(id).clone()).collect();
+    let paths_of = |ids: &[FileId]| Vec::from_iter(ids.iter().map(|&id| project.path(id)));
+    let (related, mut impacted) = (paths_of(&subject.related), paths_of(dependents.others()));
     for (kind, noun, paths) in [
-        (EvidenceKind::RelatedTest, "related test-like file", &related_tests),
-        (EvidenceKind::StaticRelationship, "dependent file", &impacted_files),
+        (EvidenceKind::RelatedTest, "related test-like file", &related),
+        (EvidenceKind::StaticRelationship, "dependent file", &impacted),
     ] {
         if !paths.is_empty() {
             let item = Evidence::new(kind, count(paths.len(), noun), some_of(paths, 5));
@@ -65,8 +69,8 @@ pub fn assess(
         }
     }
     evidence.sort_by_key(|item| item.kind);
-    notes.cap(&mut impacted_files, LISTED_DEPENDENTS, Limit::Dependents, path);
-    impacted_files.sort();
+    notes.cap(&mut impacted, LISTED_DEPENDENTS, Limit::Dependents, path);
+    impacted.sort();
     let mut changed_calls = subject.outline.calls;
     notes.cap(&mut changed_calls, LISTED_CALLS, Limit::Calls, path);
 
@@ -76,8 +80,8 @@ pub fn assess(
         prose: subject.prose && status != Status::VerificationFailed,
         changed_symbols: subject.outline.symbols,
         changed_calls,
-        impacted_files,
-        related_tests,
+        impacted_files: impacted.into_iter().cloned().collect(),
+        related_tests: related.into_iter().cloned().collect(),
         relationships,
         changed_symbol_named: subject.named,
         executed_tests: findings.passed,
@@ -112,7 +116,7 @@ fn limitations(subject: &Subject, findings: &Findings) -> Vec<String> {
             "The related tests may reach the change through other code, or not at all.".into(),
         );
     }
-    if subject.related.values().any(|&loads| !loads) {
+    if subject.has_weak_test {
         all.push("A test that imports only types or build output can't verify the source.".into());
     }
     if !findings.passed.is_empty() && findings.lines.is_none() {

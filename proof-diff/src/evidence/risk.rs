@@ -29,7 +29,7 @@ pub fn score(subject: &Subject, findings: &Findings, status: Status) -> (u32, Ve
         };
     }
     let lines = file.additions + file.deletions;
-    let dependents = subject.impacted.len();
+    let dependents = subject.dependent_count;
     let names = Vec::from_iter(&outline.names);
     let stale = some_of(&subject.stale_importers, 3);
     let (points, standing) = match status {

@@ -107,7 +107,7 @@ impl Assessment {
     }
 
     fn result_of(&self, test: &str) -> Option<CheckStatus> {
-        self.test_executions.iter().find(|it| it.path == test).map(|it| it.status)
+        self.test_executions.iter().find(|it| *it.path == *test).map(|it| it.status)
     }
 
     /// The first few: those that failed, then those that passed, then the rest.

@@ -100,7 +100,7 @@ records! {
         relationships: Vec<Relationship>,
         /// `None` if there is no related test, or no named symbol changed.
         changed_symbol_named: Option<bool>,
-        executed_tests: Vec<String>,
+        executed_tests: Vec<Arc<str>>,
         test_executions: Vec<TestExecution>,
         status: Status,
         risk: Risk,
@@ -191,9 +191,9 @@ records! {
     }
 
     TestExecution {
-        path: String,
+        path: Arc<str>,
         status: CheckStatus,
-        check_id: String,
+        check_id: Arc<str>,
     }
 
     Evidence {

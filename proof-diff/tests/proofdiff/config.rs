@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::repo::{PROOFDIFF, Repo, from_windows, strings};
+use crate::repo::{PROOFDIFF, Repo, from_windows, pluck, strings};
 
 const SUITE: &str = "[[checks]]\nname = 'unit'\ncommand = ['suite', '--xml={junit}']\n";
 const XML: &str = r#"<testsuites><testsuite name="all">
@@ -114,4 +114,33 @@ fn a_mistake_is_named() {
         repo.write("proofdiff.toml", text);
         repo.refuses(&[], cause);
     }
+}
+
+#[test]
+fn a_wide_change_shares_its_chains_and_keeps_that_of_a_failure() {
+    const FILES: usize = 200;
+    let repo = project(SUITE);
+    let requires: String = (0..FILES).map(|n| format!("[my.m{n}]")).collect();
+    repo.write("src/my/core.clj", format!("(ns my.core (:require {requires}))"));
+    for n in 1..FILES {
+        let test = format!("(ns my.m{n}-test (:require [my.core]))");
+        repo.write(&format!("test/my/m{n}_test.clj"), test);
+    }
+    repo.commit();
+    (0..FILES).for_each(|n| repo.write(&format!("src/my/m{n}.clj"), format!("(ns my.m{n})")));
+    let case = |n| {
+        let failure = if n == 99 { "<failure/>" } else { "" };
+        format!(r#"<testcase classname="my.m{n}-test" name="a">{failure}</testcase>"#)
+    };
+    writing(&repo, &(1..FILES).map(case).collect::<String>(), 1);
+
+    let report = repo.checked();
+    let file = report.file("src/my/m0.clj");
+    let listed = pluck(&file["relationships"], "test");
+    assert_eq!((listed.len(), &*listed[0]), (100, "test/my/m99_test.clj"));
+    let cited = pluck(&file["evidence"], "kind").into_iter().filter(|it| it == "executed-test");
+    assert_eq!(cited.count(), 100);
+    assert_eq!(strings(&file["relatedTests"]).len(), FILES);
+    assert_eq!(pluck(&file["testExecutions"], "path").len(), FILES);
+    assert!(pluck(&report.json["limitsReached"], "limit").contains(&"chains".to_owned()));
 }
