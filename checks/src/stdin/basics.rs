@@ -261,7 +261,34 @@ pub async fn long_line(cx: &Context) -> Outcome {
     refs = [reports::NREPL_472, nrepl::STDIN_EOF],
 )]
 pub async fn eof_after_text(cx: &Context) -> Outcome {
+    if let Some(wait) = cx.optional_snippet("print-then-wait") {
+        expect_late_read_to_work(cx, wait).await?;
+        cx.close_all().await;
+    }
     expect_line(cx, &cx.session().await?, &["one", ""], "one").await
+}
+
+/// Some readers throw if the end is queued before they have taken the text. One that is waiting
+/// does so by chance, and one that begins late always.
+async fn expect_late_read_to_work(cx: &Context, wait: &Snippet) -> Outcome {
+    let (session, code) =
+        (cx.session().await?, cx.join(&[&wait.code, &cx.snippet("read-line").code]));
+    let reading = session.send(Message::eval(code)).await?;
+    let has_stopped = |reply: &Reply| reply.is_done() || reply.has_status("need-input");
+    let has_begun =
+        reading.until("output", |reply| reply.get("out").is_some() || has_stopped(reply));
+    // Not every server sends output before the end.
+    let _ = tokio::time::timeout(TIME_TO_ARRIVE, has_begun).await;
+    for piece in ["one", ""] {
+        send_input(cx, &session, piece).await?;
+    }
+    let reply = reading.until("`done`", has_stopped).await?;
+    // What becomes of input that nobody asked for is a matter for `stdin.early`.
+    expect!(
+        reply.has_status("need-input") || !reply.has_status("eval-error"),
+        "given [\"one\", \"\"] before it began, a read threw, want \"one\""
+    );
+    Ok(())
 }
 
 /// After the end of input, a later read asks again

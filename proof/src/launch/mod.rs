@@ -19,6 +19,7 @@ use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 pub(crate) use child::Child;
 pub(crate) use command::{command_line, startable};
@@ -120,6 +121,12 @@ pub trait Program: Send + Sync {
     /// Empty where the system doesn't say.
     fn listens_on(&self) -> Vec<IpAddr> {
         Vec::new()
+    }
+
+    /// What it and its descendants have used, where the system says.
+    #[doc(hidden)]
+    fn cpu_time(&self) -> Option<Duration> {
+        None
     }
 
     /// Writes a short line to its own standard input.

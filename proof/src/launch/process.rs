@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 use regex::Regex;
@@ -179,6 +180,10 @@ impl Program for Process {
 
     fn listens_on(&self) -> Vec<IpAddr> {
         self.port.map(listeners::on_port).unwrap_or_default()
+    }
+
+    fn cpu_time(&self) -> Option<Duration> {
+        self.child.with_tree(|tree| tree.cpu_time())?
     }
 
     fn type_line(&self, line: &str) {

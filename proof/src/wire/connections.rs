@@ -30,6 +30,8 @@ pub struct ConnectionOptions {
     /// Only on a server that proof didn't start.
     pub(crate) footprint: Option<Arc<Footprint>>,
     pub(crate) hangs: Hangs,
+    /// The CPU time that the server has used, where that is known.
+    pub(crate) cpu_time: Arc<dyn Fn() -> Option<Duration> + Send + Sync>,
     pub(super) connections_made: Arc<AtomicU32>,
     pub(super) recorded: Budget,
 }
@@ -44,6 +46,7 @@ impl ConnectionOptions {
             closes_sessions: true,
             footprint: None,
             hangs: Hangs::default(),
+            cpu_time: Arc::new(|| None),
             connections_made: Arc::default(),
             recorded: Budget::new(MAX_RECORDED),
         }

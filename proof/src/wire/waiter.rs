@@ -3,6 +3,7 @@
 //! A control is a plain request that the server has answered. When a variation of it gets no reply,
 //! the control is sent again. If that is answered quickly, the variation has hung.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -24,6 +25,9 @@ const SCALE: u32 = 4;
 const GRACE: Duration = Duration::from_millis(50);
 /// The timeout starts again if the reply's latest message is newer than this.
 const RECENT: Duration = Duration::from_secs(2);
+/// So it does if the server has had this share of a core meanwhile. With less it is idle, and with
+/// more the delay is its own.
+const STARVED: Range<f64> = 0.05..0.8;
 const MAX_TIMEOUTS: u32 = 3;
 
 /// A plain request that this server has answered, and how long that took.
@@ -93,9 +97,9 @@ impl Waiter {
         let expiry = async {
             let mut timeouts = 0;
             loop {
-                sleep(self.options.timeout).await;
+                let is_starved = self.is_starved_after(self.options.timeout).await;
                 timeouts += 1;
-                let is_active = last_heard().elapsed() < RECENT;
+                let is_active = is_starved || last_heard().elapsed() < RECENT;
                 if !is_active || self.options.timeout_is_explicit || timeouts == MAX_TIMEOUTS {
                     return self.options.timeout * timeouts;
                 }
@@ -122,6 +126,17 @@ impl Waiter {
             }
             error = hangs_again => Err(error),
         }
+    }
+
+    /// Sleeps, and says whether by the end the server was at work on a machine too busy for it.
+    async fn is_starved_after(&self, time: Duration) -> bool {
+        let end = sleep(time);
+        sleep(time.saturating_sub(RECENT)).await;
+        let (began, before) = (Instant::now(), (self.options.cpu_time)());
+        end.await;
+        before.zip((self.options.cpu_time)()).is_some_and(|(before, after)| {
+            STARVED.contains(&after.saturating_sub(before).div_duration_f64(began.elapsed()))
+        })
     }
 
     /// Waits without limit, unless the control shows a hang.

@@ -15,6 +15,9 @@ use super::wait_until;
 /// The environment reads as empty for a moment during `exec`.
 const EXEC_LIMIT: Duration = Duration::from_millis(10);
 
+/// The unit of times in `/proc`.
+const TICK: Duration = Duration::from_millis(10);
+
 /// The name of a variable. It is unique, so that a proof within proof keeps the outer mark.
 pub(super) fn new_mark() -> String {
     format!("PROOF_CHILD_{}", uuid::Uuid::new_v4().simple())
@@ -24,6 +27,7 @@ pub(super) fn new_mark() -> String {
 pub(super) struct Process {
     pub pid: i32,
     pub group: i32,
+    pub cpu_time: Duration,
     parent: i32,
     /// In ticks since boot. It tells a process from a later one with the same ID.
     started: u64,
@@ -38,8 +42,10 @@ impl Process {
         let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
         // Numbered as in proc_pid_stat(5).
         let field = |number: usize| fields.get(number - 3).copied();
+        let ticks = |number| field(number).and_then(|it| it.parse().ok()).unwrap_or(0_u32);
         Some(Self {
             pid,
+            cpu_time: TICK * ticks(14) + TICK * ticks(15),
             parent: field(4)?.parse().ok()?,
             group: field(5)?.parse().ok()?,
             started: field(22)?.parse().ok()?,

@@ -66,6 +66,11 @@ impl Tree {
         Some(self.descendants.as_mut()?.find().iter().map(|process| process.pid).collect())
     }
 
+    /// What those processes have used.
+    pub fn cpu_time(&mut self) -> Option<Duration> {
+        Some(self.descendants.as_mut()?.find().iter().map(|process| process.cpu_time).sum())
+    }
+
     /// If proof is killed, the watchdog stops the processes and then runs `script`.
     pub fn if_proof_is_killed(&mut self, script: &str) {
         self.watchdog.add(script);

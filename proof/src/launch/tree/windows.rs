@@ -34,6 +34,10 @@ impl Tree {
         None
     }
 
+    pub fn cpu_time(&mut self) -> Option<Duration> {
+        None
+    }
+
     pub fn if_proof_is_killed(&mut self, _script: &str) {}
 
     pub fn stop(&mut self) {

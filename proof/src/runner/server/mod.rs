@@ -247,7 +247,11 @@ impl Server {
     }
 
     fn connections(&self, instance: &Instance) -> Connections {
-        Connections::new(instance.endpoint.clone(), self.options.clone())
+        let mut options = self.options.clone();
+        if let Some(program) = instance.program.as_ref().map(Arc::downgrade) {
+            options.cpu_time = Arc::new(move || program.upgrade()?.cpu_time());
+        }
+        Connections::new(instance.endpoint.clone(), options)
     }
 
     fn first_instance(&self) -> Arc<Instance> {
