@@ -11,6 +11,7 @@ use std::time::Instant;
 use proof::bencode::Decoder;
 use proof::wire::Message;
 
+const PROOF: &str = env!("CARGO_BIN_EXE_proof");
 const ROUNDS: usize = 3;
 const MOST_GROWTH: f64 = 15.0;
 
@@ -44,6 +45,22 @@ const JOBS: &[(&str, usize, Job)] = &[
     ("`replay`: KB sent and returned", 1000, |folder, size| {
         replay(folder, &eval(&format!("\"{}\"", "x".repeat(size * 1000))))
     }),
+    ("`serve`: requests", 1000, |folder, count| served(folder, "serve", count)),
+    ("`proxy --record`: requests", 1000, |folder, count| {
+        served(folder, "proxy builtin --record recorded.toml", count)
+    }),
+    ("`repro --script`: steps", 250, |folder, count| {
+        write_checks(folder, 0, "");
+        write_script(folder, &(eval("(+ 1 2)").repeat(count) + "expect.value = '4'\n"));
+        proof(folder, "repro own.long --script", 0)
+    }),
+    ("`diff`: checks that changed", 250, |folder, count| {
+        for (value, code) in [("3", 0), ("4", 1)] {
+            write_checks(folder, count, value);
+            proof(folder, &format!("own. --json {value}.json"), code)();
+        }
+        proof(folder, "diff 3.json 4.json", 1)
+    }),
     ("`matrix`: reports", 10, |folder, count| matrix(folder, count, "")),
     ("`matrix --html`: reports", 10, |folder, count| matrix(folder, count, "--html")),
     ("Encoding and decoding: messages", 100_000, |_, count| {
@@ -59,13 +76,22 @@ const JOBS: &[(&str, usize, Job)] = &[
 ];
 
 /// Those whose input has no size.
-const FIXED: &[&str] = &["version", "list", "explain eval.value", "--profile builtin"];
+const FIXED: &[&str] = &[
+    "version",
+    "list",
+    "completions bash",
+    "explain eval.value",
+    "snippets --profile builtin",
+    "--profile builtin",
+];
 
 fn proof(folder: &Path, arguments: &str, code: i32) -> Box<dyn Fn()> {
     let (folder, arguments) = (folder.to_owned(), arguments.to_owned());
     Box::new(move || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_proof"));
-        command.args(arguments.split_whitespace()).current_dir(&folder).stdout(Stdio::null());
+        let mut command = Command::new(PROOF);
+        let words =
+            arguments.split_whitespace().map(|word| if word == "proof" { PROOF } else { word });
+        command.args(words).current_dir(&folder).stdout(Stdio::null());
         let output = command.env_remove("PROOF_PROFILE").output().unwrap();
         let complaint = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(code), "proof {arguments}: {complaint}");
@@ -85,9 +111,20 @@ fn write_checks(folder: &Path, count: usize, value: &str) {
     fs::write(folder.join("proof.toml"), "extends = 'builtin'\nscripts = ['own.toml']\n").unwrap();
 }
 
-fn replay(folder: &Path, steps: &str) -> Box<dyn Fn()> {
+fn write_script(folder: &Path, steps: &str) {
     fs::write(folder.join("own.toml"), format!("[[checks]]\nid = 'long'\n{steps}")).unwrap();
+}
+
+fn replay(folder: &Path, steps: &str) -> Box<dyn Fn()> {
+    write_script(folder, steps);
     proof(folder, "replay own.toml --profile builtin", 0)
+}
+
+/// A command for clients, with `replay` as its client.
+fn served(folder: &Path, command: &str, count: usize) -> Box<dyn Fn()> {
+    write_script(folder, &eval("(+ 1 2)").repeat(count));
+    let client = "proof replay own.toml --profile builtin --address 127.0.0.1:{port} --disruptive";
+    proof(folder, &format!("{command} -- {client}"), 0)
 }
 
 fn matrix(folder: &Path, count: usize, flags: &str) -> Box<dyn Fn()> {

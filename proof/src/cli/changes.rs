@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::used_files::UsedFiles;
 
 const POLL: Duration = Duration::from_millis(100);
+/// A large tree is polled less often, so that waiting takes at most this part of a core.
+const SHARE_OF_CORE: f64 = 0.1;
 
 /// The time and size of each watched file.
 #[derive(PartialEq)]
@@ -26,13 +28,16 @@ impl Snapshot {
 
     /// Returns once something has changed, and has then stayed the same for a moment.
     pub fn next(self, paths: &[PathBuf], outputs: &UsedFiles) -> Self {
-        let mut latest = Self::take(paths, outputs);
+        let mut previous = None;
         loop {
-            std::thread::sleep(POLL);
-            let previous = std::mem::replace(&mut latest, Self::take(paths, outputs));
-            if latest != self && latest == previous {
-                return latest;
+            let began = Instant::now();
+            let latest = Some(Self::take(paths, outputs)).filter(|latest| *latest != self);
+            if let Some(settled) = previous.take_if(|it| Some(&*it) == latest.as_ref()) {
+                return settled;
             }
+            let rest = began.elapsed().div_f64(SHARE_OF_CORE);
+            std::thread::sleep(if latest.is_some() { POLL } else { POLL.max(rest) });
+            previous = latest;
         }
     }
 }
