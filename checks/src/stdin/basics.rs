@@ -284,6 +284,9 @@ async fn expect_late_read_to_work(cx: &Context, wait: &Snippet) -> Outcome {
     }
     let reply = reading.until("`done`", has_stopped).await?;
     // What becomes of input that nobody asked for is a matter for `stdin.early`.
+    if !reply.is_done() {
+        send_input(cx, &session, "").await?;
+    }
     expect!(
         reply.has_status("need-input") || !reply.has_status("eval-error"),
         "given [\"one\", \"\"] before it began, a read threw, want \"one\""

@@ -30,7 +30,7 @@ pub struct ConnectionOptions {
     /// Only on a server that proof didn't start.
     pub(crate) footprint: Option<Arc<Footprint>>,
     pub(crate) hangs: Hangs,
-    /// The CPU time that the server has used, where that is known.
+    /// The CPU time that the server has used, where that is known and may extend a wait.
     pub(crate) cpu_time: Arc<dyn Fn() -> Option<Duration> + Send + Sync>,
     pub(super) connections_made: Arc<AtomicU32>,
     pub(super) recorded: Budget,

@@ -248,7 +248,8 @@ impl Server {
 
     fn connections(&self, instance: &Instance) -> Connections {
         let mut options = self.options.clone();
-        if let Some(program) = instance.program.as_ref().map(Arc::downgrade) {
+        let program = instance.program.as_ref().filter(|_| !options.timeout_is_explicit);
+        if let Some(program) = program.map(Arc::downgrade) {
             options.cpu_time = Arc::new(move || program.upgrade()?.cpu_time());
         }
         Connections::new(instance.endpoint.clone(), options)
