@@ -28,6 +28,7 @@ const ALLOWED: &[(&str, &str)] = &[
     ("lookup", "lookup.missing-arguments lookup.unknown-ns lookup.odd-symbol lookup.sweep"),
     ("name-marks", "completion.own-definition lookup.own-definition"),
     ("stderr", "load-file.printed"),
+    ("print-then-wait", "stdin.eof-after-text"),
     ("empty-values", "eval.side-effects"),
     ("string", "eval.no-overtaking print.editors-printers"),
     ("value", "session.unknown session.closed session.close-twice"),
