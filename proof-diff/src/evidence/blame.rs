@@ -1,5 +1,9 @@
 //! Which changed files a failure counts against. Imports narrow the blame, and never excuse.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
 use super::Subject;
 use crate::checks::Ran;
 use crate::graph::Graph;
@@ -18,40 +22,47 @@ pub enum Blame {
 
 /// For each subject, in order.
 pub fn of(ran: &Ran, subjects: &[Subject], project: &Project, graph: &Graph) -> Vec<Blame> {
-    let (result, mut blames) = (&ran.result, vec![Blame::None; subjects.len()]);
+    let result = &ran.result;
     if !result.counts_against() {
-        return blames;
+        return vec![Blame::None; subjects.len()];
     }
-    let reaches = |subject: &Subject, test: &str| {
-        let runs = ran.observed.sources.get(&subject.file.path).into_iter().flat_map(|it| &it.runs);
-        // Tests that depend on it are all related, which spares a walk of the graph.
-        let depends = |id| !graph.is_test(id) && subject.dependents(graph).files.contains(&id);
-        project.id(test).is_some_and(|id| subject.is_related(id) || depends(id))
-            || runs.into_iter().any(|run| run.test.as_deref() == Some(test))
-    };
-    let is_named = |subject: &Subject| {
-        result.definition.kind != CheckKind::Test && result.output.contains(&subject.file.path)
-    };
     let mut files: Vec<_> =
         result.failures.iter().filter(|it| !it.old).map(|it| &*it.file).collect();
     files.dedup();
     if files.is_empty() {
         files.push("");
     }
-    let only_prose = subjects.iter().all(|it| it.prose);
-    for file in files {
-        let own: Vec<_> = subjects.iter().map(|it| reaches(it, file) || is_named(it)).collect();
-        let has_owner = own.contains(&true);
-        for ((blame, subject), &is_own) in blames.iter_mut().zip(subjects).zip(&own) {
-            // Configuration reaches every file without being imported.
-            let is_shared = !has_owner && (only_prose || !subject.prose)
-                || paths::configures(&subject.file.path).is_some();
-            if is_own {
-                *blame = Blame::Own;
-            } else if is_shared && *blame == Blame::None {
-                *blame = Blame::Shared;
+    let mut has_owner = vec![false; files.len()];
+    let is_owner = |subject: &Subject| {
+        let path = &subject.file.path;
+        let is_named = result.definition.kind != CheckKind::Test && result.output.contains(path);
+        let runs = ran.observed.sources.get(path).map_or(&[][..], |it| &it.runs);
+        let dependents = LazyCell::new(|| FxHashSet::from_iter(subject.dependents(graph).files));
+        // Tests that depend on it are all related, which spares a walk of the graph.
+        let reaches = |id| subject.is_related(id) || !graph.is_test(id) && dependents.contains(&id);
+        let mut owns_any = false;
+        for (&file, has_owner) in files.iter().zip(&mut has_owner) {
+            if is_named
+                || project.id(file).is_some_and(reaches)
+                || runs.iter().any(|run| run.test.as_deref() == Some(file))
+            {
+                (owns_any, *has_owner) = (true, true);
             }
         }
-    }
-    blames
+        owns_any
+    };
+    let owners: Vec<_> = subjects.iter().map(is_owner).collect();
+
+    let (is_unowned, only_prose) = (has_owner.contains(&false), subjects.iter().all(|it| it.prose));
+    let blame = |(subject, is_owner): (&Subject, bool)| {
+        // Configuration reaches every file without being imported.
+        let is_shared = is_unowned && (only_prose || !subject.prose)
+            || paths::configures(&subject.file.path).is_some();
+        match (is_owner, is_shared) {
+            (true, _) => Blame::Own,
+            (false, true) => Blame::Shared,
+            (false, false) => Blame::None,
+        }
+    };
+    subjects.iter().zip(owners).map(blame).collect()
 }
