@@ -15,6 +15,8 @@ use crate::{connection, eval};
 
 /// A server gives no sign of having noticed that a client is gone, so it is given this long.
 const TIME_TO_NOTICE: Duration = Duration::from_millis(100);
+/// A server that starts a session and two evals in this time needs no full timeout for one more.
+const QUICK_EVALS: Duration = Duration::from_millis(200);
 
 /// Fields of the wrong type don't wedge the session
 ///
@@ -42,9 +44,15 @@ pub async fn wrong_types(cx: &Context) -> Outcome {
     refs = [cider::SECOND_CONNECTION, cider::TOOLING_SESSION, reports::JANK_1022],
 )]
 pub async fn sessions_at_once(cx: &Context) -> Outcome {
+    let started = Instant::now();
     let sleeper = Sleeper::start(cx).await?;
+    if started.elapsed() < QUICK_EVALS {
+        // An eval can't be the control, since it would wait for the sleeper too.
+        cx.connect().await?.session().await?.control(Message::request("describe")).await?;
+    }
     let other = cx.connect().await?.session().await?;
     expect_working(cx, &other, "while another session was busy, ").await?;
+    other.forget_control();
     skip_unless(
         !sleeper.eval.so_far().is_done(),
         "`sleep` ended before the other session answered",

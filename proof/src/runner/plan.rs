@@ -64,7 +64,7 @@ impl Plan {
         } else {
             selected
         };
-        // Starting a copy takes the CPU, which is free once most checks have ended.
+        // Starting a copy takes the CPU, so those checks give way to others that wait.
         wanted.sort_by_key(|check| (check.disruptive, check.own_copy));
         let (mut checks, mut blocked) = (IndexMap::new(), HashMap::new());
         for check in wanted {

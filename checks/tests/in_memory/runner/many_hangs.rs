@@ -37,6 +37,25 @@ fn hangs_overlap_and_give_the_verdicts_of_full_waits() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn an_eval_that_waits_for_another_session_is_judged_early_unless_all_evals_are_slow() {
+    let one_at_a_time = delayed(|request, busy_until| {
+        let (due, message) = (*busy_until, &request.message);
+        if message.text("code").is_some_and(|code| code.contains("sleep")) {
+            *busy_until = Some(Instant::now() + 60 * SECOND);
+        } else if message.is_op("interrupt") {
+            *busy_until = None;
+        }
+        due.filter(|_| message.is_op("eval"))
+    });
+    let slow =
+        delayed(|request, _| request.message.is_op("eval").then(|| Instant::now() + 3 * SECOND));
+    let (id, started) = ("robust.sessions-at-once", Instant::now());
+    assert_eq!(verdicts(&run(one_at_a_time, None, &[id]).await), [(id, Verdict::Fail)]);
+    assert!(started.elapsed() < 5 * SECOND, "{:?}", started.elapsed());
+    assert_eq!(summary(&run(slow, None, &[id]).await), [""; 0]);
+}
+
 /// A copy starts only once the one before it has stopped.
 struct Locking(memory::InMemory, Shared<Weak<()>>);
 
