@@ -116,6 +116,8 @@ pub(crate) fn has_ex(reply: &Reply) -> bool {
 /// Skips if `printed` is the start of `whole` and then a mark that more was left out, as the
 /// printers of Elixir and Node.js do.
 pub(crate) fn skip_if_abridged(printed: &str, whole: &str) -> Outcome {
+    // OCaml's also moves a long value to a line of its own.
+    let [printed, whole] = [printed, whole].map(|text| text.replace('\n', " "));
     let common = printed.chars().zip(whole.chars()).take_while(|(a, b)| a == b).count();
     let rest: String = printed.chars().skip(common).collect();
     if common >= 100 && rest.len() < 100 && (rest.contains("...") || rest.contains('…')) {

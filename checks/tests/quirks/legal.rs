@@ -17,5 +17,9 @@ quirks! {
         |request, _| request.reply(Message::status(["done", "no-info"])),
     );
     "legal/abridged-values" => rewriting("value", |value| if value.len() > 4096 { cut(value, 4096) + "\" <> ..." } else { value.to_owned() });
+    "legal/abridged-and-wrapped-values" => rewriting("value", |value| match value.len() > 4096 {
+        true => cut(value, 300).replacen(' ', "\n", 1) + "\"... (* truncated *)",
+        false => value.to_owned(),
+    });
     "legal/ex-of-any-shape" => editing_replies(|reply| if reply.has("ex") { reply.with("root-ex", Value::NIL) } else { reply });
 }

@@ -17,6 +17,7 @@ pub fn unknown_name(words: &str) -> Option<&str> {
         let wordings = "(unable to|could not|can't|cannot) (resolve|find|locate|load such)|unresolved|\
             no such (namespace|var)|is not defined|unknown symbol|ClassNotFound|No module named|\
             undefined (function|symbol|(local )?variable|method)|uninitialized constant|\
+            unbound (value|module|variable)|\
             attempt to (call|index) (a nil value|global)|is not a function";
         Regex::new(&format!("(?i).*({wordings}).*")).expect("a valid pattern")
     });
@@ -54,4 +55,22 @@ pub fn mistake_in(profile: &Profile, contract: &Contract, tried: &Tried) -> Opti
     is_mistake.then(|| {
         format!("the `{name}` snippet at {place} doesn't run: {code} threw {words}\n{advice}")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unknown_name;
+
+    #[test]
+    fn the_line_that_names_what_is_missing_is_found() {
+        for line in [
+            "Unable to resolve symbol: future in this context",
+            "NameError: name 'prnt' is not defined",
+            "Error: Unbound module Thread",
+            "Error: Unbound value In_channel.input_line",
+        ] {
+            assert_eq!(unknown_name(&format!("Line 1:\n{line}\n")), Some(line));
+        }
+        assert_eq!(unknown_name("Attempting to call unbound fn: #'user/f"), None);
+    }
 }
