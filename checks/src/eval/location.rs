@@ -62,7 +62,8 @@ impl Place {
 
     fn problem(&self, subject: &str, wanted: &str) -> String {
         let said = self.said.clone().map_or_else(Value::from, Value::from);
-        format!("for a function {subject} {wanted}, {} gave {said}, want that", self.source)
+        let source = &self.source;
+        format!("for a function {subject} {wanted}, {source} gave the place {said}, want {wanted}")
     }
 
     pub fn grade_file(&self, cx: &Context, file: &SourceFile, subject: &str) {

@@ -70,8 +70,9 @@ pub async fn after_done(cx: &Context) -> Outcome {
     // On a busy machine, `done` may take longer than the snippet waits, so there are three tries.
     for _ in 0..3 {
         let late = Late::start(cx, &cx.session().await?).await?;
-        let limit = late.limit.as_millis();
-        expect_eq!(late.output(cx).await, late.line, "within {limit} ms of `done`, the output was");
+        let (limit, code) = (late.limit.as_millis(), shown(late.eval.request.get("code")));
+        let output = late.output(cx).await;
+        expect_eq!(output, late.line, "within {limit} ms of `done` for {code}, the output was");
         if late.eval.so_far().out().is_empty() {
             for message in late.eval.connection.received().iter().filter(|it| it.has("out")) {
                 // For a reply to a request, `wire.session-echo` looks at the session.
