@@ -1,5 +1,5 @@
 # Checks the latest release of each server, and publishes the matrix on GitHub Pages.
-# dialtone and repartee are left out: they are installed from a checkout.
+# dialtone, repartee and neotop are left out: they are installed from a checkout.
 name: Compatibility
 on:
   schedule:

@@ -9,12 +9,12 @@ macro_rules! embed {
 /// Each server profile's name and TOML.
 pub const SERVERS: &[(&str, &str)] = embed!("servers":
     "builtin", "clojure", "cider-nrepl", "babashka", "nbb", "squint", "clojure-clr", "basilisp",
-    "jank", "let-go", "dialtone", "repartee", "hy-nrepl", "nrepl-python",
+    "jank", "let-go", "dialtone", "repartee", "neotop", "hy-nrepl", "nrepl-python",
 );
 
 /// Each language's name and TOML.
 pub const LANGUAGES: &[(&str, &str)] = embed!("languages":
-    "clojure", "javascript", "python", "hy", "erlang", "elixir", "lua", "ruby",
+    "clojure", "javascript", "python", "hy", "erlang", "elixir", "ocaml", "lua", "ruby",
 );
 
 /// Each client profile's name and TOML.

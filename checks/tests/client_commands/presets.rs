@@ -100,6 +100,7 @@ const COLUMNS: &[(&str, [&str; 3])] = &[
     ),
     ("dialtone", ["", "", "eval.ns eval.unknown-ns"]),
     ("repartee", ["", "", "eval.ns eval.unknown-ns"]),
+    ("neotop", ["", "", "eval.ns eval.unknown-ns"]),
 ];
 
 pub fn trials() -> Vec<Trial> {

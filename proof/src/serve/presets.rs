@@ -63,6 +63,7 @@ pub const PRESETS: &[Preset] = &[
     ),
     preset("dialtone", "error-with-done err-with-ex no-late-output"),
     preset("repartee", "error-with-done err-with-ex no-late-output"),
+    preset("neotop", "string-versions err-with-ex no-late-output"),
 ];
 
 /// Each group changes one thing in different ways, so a server has at most one of it.
