@@ -1,5 +1,6 @@
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 use crate::bencode::Value;
 use crate::wire::{Event, Seen, VALUE_OVERHEAD};
@@ -18,7 +19,7 @@ pub struct Recent<K> {
 
 impl<K> Default for Recent<K> {
     fn default() -> Self {
-        Self { newer: HashMap::new(), older: HashMap::new(), newer_weight: 0 }
+        Self { newer: HashMap::default(), older: HashMap::default(), newer_weight: 0 }
     }
 }
 
