@@ -7,13 +7,14 @@ use tracing::debug;
 
 use super::Server;
 use super::instance::Instance;
-use super::starter::{Starter, cores};
+use super::starter::Starter;
 
 const MAX_COPIES: usize = 8;
 /// Longer than any snippet waits, so that only a hang counts as a stall.
 const MIN_STALL: Duration = Duration::from_millis(400);
 /// A copy is started for a free core if the checks that are left would take this many starts.
-const STARTS_TO_PAY_OFF: u32 = 4;
+/// It breaks even at one, but a new copy also has to warm up.
+const STARTS_TO_PAY_OFF: u32 = 2;
 /// The pace of checks says nothing until they have run for this part of a start.
 const STARTS_TO_SEE_PACE: f64 = 1.0 / 3.0;
 const QUICK_START: Duration = Duration::from_secs(1);
@@ -68,7 +69,6 @@ impl Server {
     /// Adds copies while checks wait for one. Ends when no more can be added.
     pub(super) async fn add_copies(&self, checks_left: impl Fn() -> usize) -> Option<()> {
         let (pool, starter) = (&self.pool, self.starter.as_ref()?);
-        let cores = cores();
         let began = Instant::now();
         let (mut moved_at, mut attempts_ended) = (began, 0);
         while self.can_grow_from(1) {
@@ -85,8 +85,8 @@ impl Server {
                 stall: moved_at.elapsed(),
                 attempts_ended,
                 checks_left: checks_left(),
-                // With none up, a check restarts one.
-                has_free_core: live.max(1) < cores,
+                // With none up, a check restarts one. Each turn that is taken has a core too.
+                has_free_core: live.max(1) < starter.turns.available_permits(),
                 has_crashed: self.crashes.has_any(),
             };
             // That restart may need a port that is fixed.
@@ -128,6 +128,7 @@ mod tests {
         for (progress, wanted) in [
             (calm, false),
             (slow, true),
+            (Progress { attempts_ended: 60, ..calm }, true),
             (Progress { has_free_core: false, ..slow }, false),
             (Progress { elapsed: seconds(0.5), attempts_ended: 1, ..calm }, false),
             (Progress { attempts_ended: 0, ..calm }, false),

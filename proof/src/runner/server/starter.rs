@@ -15,7 +15,7 @@ use crate::runner::{Events, RunEvent};
 const MIN_BLOCKED: Duration = Duration::from_secs(5);
 const STARTS_TILL_BLOCKED: u32 = 8;
 
-pub fn cores() -> usize {
+fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
